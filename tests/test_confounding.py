@@ -72,6 +72,15 @@ def test_a_batch_passes_unless_it_shifts_both_the_outcome_and_the_features(link,
     assert (finding.status, finding.rungs) == ("pass", [])
 
 
+def test_a_model_with_no_skill_within_batches_warns_though_its_features_are_honest():
+    random = np.random.default_rng(0)
+    site = np.arange(300) % 2
+    y = 3 * site + random.normal(size=300)
+    finding = finding_of(AUDIT, pd.DataFrame({"x": y + 2 * random.normal(size=300), "site": site, "y": y}), repeats=1)
+    assert finding.status == "warn"
+    assert finding.measures["within"].value < 0.1
+
+
 @pytest.mark.parametrize("rows", [16, 200])
 def test_a_batch_for_each_class_cannot_be_separated(rows):
     finding = finding_of(AUDIT, batched(1, rows=rows), repeats=1)

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import adjusted_rand_score
 from support import cohort, finding_of, public, simulated, study_of
 
 from reportgen.audits import order
 from reportgen.audits.duplicates import AUDIT
-from reportgen.dependence import near_copies
+from reportgen.dependence import leaves
 
 duplicates_in = partial(finding_of, AUDIT, repeats=1, target="y")
 
@@ -43,7 +44,7 @@ def test_copies_match_in_categories_and_missing_cells_and_may_conflict():
 
 
 def test_near_copies_are_found_across_leaves(monkeypatch):
-    monkeypatch.setattr(near_copies, "LEAF_ROWS", 200)
+    monkeypatch.setattr(leaves, "LEAF_ROWS", 200)
     assert study_of(with_copies(simulated(800, 10), 400, 0.02)).design.unit_count == pytest.approx(800, abs=8)
 
 
@@ -58,6 +59,15 @@ def test_shuffled_replicates_with_no_name_are_found():
     assert finding.status == "avoided"
     assert finding.measures["probe_stratified"].value > 0.9
     assert finding.measures["probe_grouped"].value < 0.65
+
+
+def test_faint_replicates_are_found_beneath_a_shared_factor_and_long_tails():
+    table = cohort(120, 4, likeness=0.9, features=150, signal=0)
+    patients, features = table.pop("patient_id"), table.columns.drop("y")
+    factor = np.random.default_rng(2).normal(size=(len(table), 3)).repeat(50, axis=1)
+    table[features] = np.exp((table[features] + 2 * factor) / 2)
+    order = np.random.default_rng(3).permutation(len(table))
+    assert adjusted_rand_score(patients[order], study_of(table.iloc[order]).design.units) > 0.9
 
 
 def test_a_few_copies_are_counted_but_leave_the_design_alone():

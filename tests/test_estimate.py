@@ -1,6 +1,7 @@
 """The estimate and every metric, recomputed with plain scikit-learn on the folds in predictions.csv."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 from sklearn import metrics as sk
@@ -8,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import cohort, folds_in, plain_logistic, simulated
+from support import cohort, folds_in, plain_logistic, simulated, study_of
 
 import reportgen
 
@@ -101,6 +102,16 @@ def test_the_interval_counts_patients_and_not_rows():
     once = audited(people)[0]["estimate"]
     copied = audited(people.loc[people.index.repeat(20)])[0]["estimate"]
     assert copied["high"] - copied["low"] > 0.8 * (once["high"] - once["low"])
+
+
+@pytest.mark.parametrize("metric", ["r2", "rmse"])
+def test_the_worse_end_allows_for_extrapolation_where_a_prediction_strays(metric):
+    """The far row is predicted well, so its own error widens nothing. Two misses of 20 among 200 rows add about 4."""
+    table = simulated(200, features=2, signal=1, shares=None)
+    strayed = pd.concat([table[1:], pd.DataFrame({"x0": [10], "x1": [10], "y": [20]})])
+    usual, stray = (study_of(rows, metric=metric).estimate for rows in (table, strayed))
+    worst = {"r2": lambda score, y: (1 - score.low) * y.var(), "rmse": lambda score, y: score.high**2}[metric]
+    assert worst(stray, strayed.y) - worst(usual, table.y) > 3
 
 
 class Spy(ClassifierMixin, BaseEstimator):

@@ -30,6 +30,14 @@ def test_the_score_falls_for_the_member_that_matters(regression):
     assert finding.measures["frequency"].value > 0.55
 
 
+def test_an_unsure_fall_warns_where_members_bear_on_the_outcome():
+    finding = pairs_in(interactions(effects=(0.7, 0), rows=300))
+    gaps = [finding.measures[f"{key}_gap"] for key in pairs.CASES]
+    assert all(gap.low < 0 for gap in gaps)
+    assert finding.status == "warn"
+    assert "may score lower" in finding.summary
+
+
 def test_members_that_do_not_matter_pass():
     finding = pairs_in(interactions(effects=(0, 0)))
     assert finding.status == "pass"

@@ -34,6 +34,7 @@ def audited(table, **options):
         (TWO, TWO.y + 0.4 * NOISE, "warn"),
         (TWO, TWO.y * (NOISE > -0.2), "warn"),
         (AMOUNT, AMOUNT.y + 0.6 * NOISE, "warn"),
+        (AMOUNT, AMOUNT.y + 1.1 * NOISE, "warn"),
         (TWO.assign(y=1 * (NOISE > 0.3)), NOISE, "warn"),
         (AMOUNT, 3 * AMOUNT.y + 0.66 * NOISE, "warn"),
     ],
@@ -43,6 +44,12 @@ def test_a_column_made_from_the_outcome_is_named_and_priced(table, extra, status
     assert (finding.status, finding.columns) == (status, ["extra"])
     assert finding.measures["gap"].value > 0.05
     assert [(rung.measure, rung.tone) for rung in finding.rungs] == [(finding.measures["without"], "alert")]
+
+
+@pytest.mark.parametrize("correlation", [0.7, 0.8])
+def test_a_second_measurement_on_the_same_scale_is_no_copy(correlation):
+    other_eye = correlation * AMOUNT.y + np.sqrt(1 - correlation**2) * AMOUNT.y.std() * NOISE
+    assert audited(AMOUNT.assign(extra=other_eye)).status == "pass"
 
 
 def test_columns_that_give_the_outcome_only_together_are_found():

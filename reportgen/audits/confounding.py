@@ -218,8 +218,8 @@ def _status(batching: Batching, measures: dict[str, Measure]) -> Status:
     gap, guess = batching.gap, study.metric.value(study.dummy[1])
     skill = study.metric.sign * (study.estimate.value - guess)
     is_all_batch = gap.value > (1 - SKILL_LEFT) * skill and not study.clearly_beats(measures["within"], guess)
-    if gap.counts and batching.follows and is_all_batch and study.clearly_beats(study.estimate, guess):
-        return "fail"
+    if gap.counts and is_all_batch:
+        return "fail" if batching.follows and study.clearly_beats(study.estimate, guess) else "warn"
     # Strong confounding leaves few rows to compare, so the gap is least sure where it is most likely.
     is_flattered = batching.follows and (gap.counts or (gap.value > 0 and gap.bounds[1] >= 2 * gap.limit))
     return "warn" if is_flattered or batching.is_partly_unchecked else "pass"
@@ -233,6 +233,8 @@ def _verdict(batching: Batching, status: Status) -> str:
     if batching.is_partly_unchecked:
         share = percent(batching.uncompared)
         return f", but {share} of rows are in batches with a single outcome and cannot be checked."
+    if not batching.follows and status == "warn":
+        return ": it shows no skill among the rows of one batch."
     if not batching.follows:
         return ", but for the same outcome its predictions do not clearly differ between batches."
     return ", and its predictions follow the batch, so the score may be flattered." if status == "warn" else "."
@@ -282,7 +284,7 @@ AUDIT = Audit(
     f"(p ≤ {DEPENDS}) and the score within batches is clearly {intervals.MATTERS} lower or could be twice that, or "
     f"when the link is strong and {UNCOMPARED_WARNS:.0%} of rows are in batches with a single outcome. It fails when "
     "batch and outcome cannot be separated, or when the score within batches is not clearly above guessing and has "
-    "under a third of the skill.",
+    "under a third of the skill; that only warns if predictions do not clearly follow the batch.",
     limits="It knows only the batches that are named or found. Sites that truly see different patients also lower the "
     "score within sites, and the overall score is then the right one for use across those same sites. Unnamed "
     "replicates can make a link look surer than it is. Under RMSE or MAE the scores here are R².",

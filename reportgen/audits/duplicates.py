@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from reportgen.audits import careless
 from reportgen.audits.audit import Audit
 from reportgen.dependence.copies import Copies
+from reportgen.dependence.leaves import FEWEST_MEASUREMENTS
 from reportgen.dependence.links import FEWEST_LINKS, FEWEST_LINKS_SHARE, joined, links_within
-from reportgen.dependence.near_copies import FEWEST_MEASUREMENTS
 from reportgen.dependence.ties import Tie
 from reportgen.evaluation.study import Study
 from reportgen.results.finding import Finding
@@ -50,6 +50,9 @@ def _priced(study: Study, tie: Tie, copies: Copies, near: int, detail: str) -> F
         found, noun = f"include {kinds} copies of others", "copies"
     else:
         found, noun = f"clump into about {tie.after.count:,} groups, as replicates do", "similar rows"
+        detail += (
+            " Groups that are told by likeness alone miss some replicates, so the estimate may still be flattered."
+        )
     return price.finding(
         "duplicates",
         f"The {counted(len(tie.after.units), 'row')} {found}, and {price.scores(f'with {noun} kept together')}",
@@ -98,8 +101,8 @@ AUDIT = Audit(
     question="Are some rows copies of others, and what would splitting them add?",
     method="Finds rows with identical features, and compares their number with what rows that differ in one column "
     "foresee, since coarse features repeat by chance. Finds near copies by a jump in the distances to a row’s "
-    "neighbours, and unnamed replicates by neighbours that crowd. The estimate keeps them together; the audit scores "
-    "the model and a nearest neighbour without that.",
+    "neighbours, and unnamed replicates by neighbours that crowd once the table’s leading factors are damped. The "
+    "estimate keeps them together; the audit scores the model and a nearest neighbour without that.",
     rule=f"{careless.RULE} Fewer than {FEWEST_LINKS} copies, or under {FEWEST_LINKS_SHARE:.0%} of "
     "every class, are counted but not joined. Warns when copies make up most of a class, so that no split can hold "
     "them.",

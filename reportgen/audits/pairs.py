@@ -12,6 +12,7 @@ from reportgen.dependence.ties import pair_members
 from reportgen.evaluation import intervals
 from reportgen.evaluation.design import Design, Fold
 from reportgen.evaluation.engine import Trial
+from reportgen.evaluation.predictions import Predictions
 from reportgen.evaluation.study import Study
 from reportgen.models.steps import STANDARDISE, Step
 from reportgen.results.exhibits import Dot, Dots, Figure
@@ -42,15 +43,20 @@ def run(whole: Study) -> Finding:
     if not cases:
         return skipped(f"Holding members out needs {FEWEST_MEMBERS} or more in a column, and each class among several.")
 
-    seen, frequency = study.estimate, _frequency_baseline(study, members)
+    averages = _by_average_outcomes(study, members)
+    seen, frequency = study.estimate, study.score(averages)
     shared = _both_seen(study.design, members)
     scores = listed(f"{number(case.score.value, seen.digits)} for {case.label}" for case in cases)
     falls = any(case.gap.counts for case in cases)
-    summary = (
-        f"Members recur: {study.metric.label} is {seen.text()} when they may be in training, but {scores}."
-        if falls
-        else f"New members do not clearly lower the score: {seen.text()} when they may be in training, {scores}."
-    )
+    # Few members make a wide interval, so a fall seldom counts even where members plainly bear on the outcome.
+    may_fall = study.gap(averages, study.dummy[1]).counts and any(case.gap.value >= case.gap.limit for case in cases)
+    is_warned, known = falls or may_fall, f"{seen.text()} when they may be in training"
+    if falls:
+        summary = f"Members recur: {study.metric.label} is {known}, but {scores}."
+    elif may_fall:
+        summary = f"Members recur and bear on the outcome, so new ones may score lower: {known}, {scores}."
+    else:
+        summary = f"New members do not clearly lower the score: {known}, {scores}."
     counts = [f"{len(np.unique(side)):,} in {quoted(name)}" for side, name in zip(members.T, names, strict=True)]
     detail = (
         f"The members number {listed(counts)}. In the estimate, {percent(shared)} of test pairs have both members in "
@@ -68,7 +74,7 @@ def run(whole: Study) -> Finding:
         )
         measures |= {"repeated": Measure(tie.joins), "stratified": price.own.careless, "gap": price.own.gap.plain()}
         rungs += [price.rung("repeated pairs")] * price.own.gap.counts
-        if price.is_trap and not falls:
+        if price.is_trap and not is_warned:
             summary += f" Repeated pairs are kept together; a {price.split} gives {price.own.careless.text()}."
     else:
         price = None
@@ -79,11 +85,11 @@ def run(whole: Study) -> Finding:
     )
     chart = Dots(capitalised(study.metric.label), [*dots, Dot("Members’ average outcomes alone", frequency, "muted")])
     return Finding(
-        status="warn" if falls else "avoided" if price and price.is_trap else "pass",
+        status="warn" if is_warned else "avoided" if price and price.is_trap else "pass",
         summary=summary,
         detail=detail,
         advice="The estimate holds for new pairs of known members. If the model is meant for new members, report the "
-        "matching score." * falls,
+        "matching score." * is_warned,
         columns=names,
         measures=measures,
         rungs=rungs,
@@ -147,10 +153,10 @@ class _AverageOutcomes:
         return np.reshape(self.sums[members] / (self.counts[members] + 1), (len(members), -1))
 
 
-def _frequency_baseline(study: Study, members: Integers) -> Measure:
+def _by_average_outcomes(study: Study, members: Integers) -> Predictions:
     averages = Step("average outcomes", _AverageOutcomes(members.max() + 1, len(study.dataset.target.classes)))
     model = replace(study.default_model.with_steps(averages, STANDARDISE), name="members’ average outcomes")
-    return study.score(study.predict(Trial(model, study.design.splits, members))[0])
+    return study.predict(Trial(model, study.design.splits, members))[0]
 
 
 AUDIT = Audit(
@@ -162,7 +168,8 @@ AUDIT = Audit(
     "a rule that knows only each member’s average outcome. The estimate keeps repeated pairs together but lets members "
     "recur. Where both columns name the same kind of thing, a member is held out of both.",
     rule=f"Warns when new members lower the score by at least {intervals.MATTERS}, with an interval over members that "
-    "excludes zero. Otherwise it is avoided when splitting repeated pairs would inflate the score.",
+    "excludes zero, or with a wider one if the members’ average outcomes clearly beat guessing. Otherwise it is "
+    "avoided when splitting repeated pairs would inflate the score.",
     limits="Pairs are never inferred. A new member may still be a close relative of a known one. Holding out both "
     "members leaves about two thirds of the rows to train on, which costs a little by itself. A model that knows "
     "members only by name must fall to chance when both are new.",

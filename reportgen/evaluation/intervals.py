@@ -6,10 +6,11 @@ docs/scores.md gives the reasons, and docs/error-rates.md the coverage.
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
+from scipy.stats import median_abs_deviation
 
 from reportgen.arrays import Floats, Integers
 from reportgen.evaluation.design import Design
-from reportgen.evaluation.metrics import ROC_AUC, Metric
+from reportgen.evaluation.metrics import RMSE, ROC_AUC, Metric
 from reportgen.evaluation.predictions import Predictions
 from reportgen.results.measure import Gap, Measure
 
@@ -18,6 +19,10 @@ OVERLAP, INSTABILITY, SINGLE_ROUND = 1.4, 1.75, 1.6
 It is inflated about as Nadeau and Bengio do, and more for a model whose score moves from one repeat to the next."""
 IN_ORDER = 1.5
 """Adjacent blocks are not quite independent, and the past is a smaller training set, which a loss feels most."""
+OF_QUANTITY = 1.2
+"""The error in predicting a quantity has no bound, and gains most from the rows that each fold holds out."""
+UNSEEN_STRAYS = 2
+"""Where the farthest prediction strays beyond a normal tail, so many more such errors may have gone unseen."""
 MATTERS = 0.03
 """The smallest gap that counts: in the metric's own units, or for an error, in standard deviations of the target."""
 
@@ -28,7 +33,7 @@ def estimate(metric: Metric, predictions: Predictions, design: Design, is_held_o
     effects = _effects(metric, predictions, design.jackknife_blocks(predictions.pooled[0].rows))
     is_wider = design.kind == "blocked" or (design.kind == "temporal" and metric.scale != "share")
     jackknife = _variance(effects.mean(axis=0)) * (IN_ORDER if is_wider else 1)
-    error = float(np.sqrt(jackknife)) if is_held_out else _standard_error(metric, predictions, jackknife)
+    error = float(np.sqrt(jackknife if is_held_out else _cross_validated(metric, predictions, jackknife)))
     quantile = _quantile(effects)
     cases = _cases(metric, design) * design.informative_share
     if metric.scale == "share":
@@ -37,9 +42,12 @@ def estimate(metric: Metric, predictions: Predictions, design: Design, is_held_o
         low, high = (2 * end - 1 for end in _wilson((value + 1) / 2, error / 2, quantile, cases))
     elif metric.scale == "explained":
         high, low = (1 - end for end in _on_log_scale(1 - value, error, quantile, 1 / cases))
+        low -= _unseen_squares(predictions, cases) / (float(predictions.pooled[0].observed.var()) or np.inf)
     else:
         low, high = _on_log_scale(value, error, quantile, _yardstick(metric, predictions) / cases)
         high = min(high, _worst_loss(metric, predictions))
+        if metric == RMSE:
+            high = float(np.sqrt(high**2 + _unseen_squares(predictions, cases)))
     return Measure(value, min(low, value), max(high, value))
 
 
@@ -80,11 +88,21 @@ def _variance(effects: Floats) -> float:
     return float((len(effects) - 1) * effects.var())
 
 
-def _standard_error(metric: Metric, predictions: Predictions, jackknife: float) -> float:
+def _cross_validated(metric: Metric, predictions: Predictions, jackknife: float) -> float:
+    """The variance of a score whose rows also trained the other folds' models."""
+    widening = OF_QUANTITY if metric.scale in ("explained", "error") else 1
     if len(predictions.repeats) == 1:
-        return float(np.sqrt(SINGLE_ROUND * jackknife))
+        return widening * SINGLE_ROUND * jackknife
     by_repeat = [metric.value(Predictions([repeat])) for repeat in predictions.repeats]
-    return float(np.sqrt(OVERLAP * jackknife + INSTABILITY * np.nan_to_num(np.var(by_repeat, ddof=1))))
+    return widening * (OVERLAP * jackknife + INSTABILITY * float(np.nan_to_num(np.var(by_repeat, ddof=1))))
+
+
+def _unseen_squares(predictions: Predictions, cases: float) -> float:
+    """What new rows may add to the mean squared error: long-tailed features make a model extrapolate now and then."""
+    predicted = predictions.pooled[0].predicted
+    farthest = np.abs(predicted - np.median(predicted)).max()
+    if_normal = median_abs_deviation(predicted, scale="normal") * np.sqrt(2 * np.log(len(predicted)))
+    return UNSEEN_STRAYS * max(0.0, float(farthest**2 - if_normal**2)) / cases
 
 
 def _quantile(effects: Floats) -> float:

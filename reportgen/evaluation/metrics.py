@@ -136,6 +136,7 @@ PRECISION = Metric("precision", "precision", terms.confusion, _precision, cases=
 F1 = Metric("f1", "F1", terms.confusion, _f1, cases="balanced")
 ROC_AUC = Metric("roc_auc", "ROC AUC", terms.placements, _mean, needs="scores", cases="balanced")
 R2 = Metric("r2", "R²", terms.variance_explained, _r2, "explained")
+RMSE = Metric("root_mean_squared_error", "RMSE", terms.squared_error, lambda sums: np.sqrt(_mean(sums)), "error")
 
 CLASSIFICATION = (
     BALANCED_ACCURACY,
@@ -152,7 +153,7 @@ CLASSIFICATION = (
 )
 REGRESSION = (
     R2,
-    Metric("root_mean_squared_error", "RMSE", terms.squared_error, lambda sums: np.sqrt(_mean(sums)), "error"),
+    RMSE,
     Metric("mean_absolute_error", "MAE", terms.absolute_error, _mean, "error"),
     Metric("spearman", "Spearman correlation", terms.rank_products, _correlation, "correlation"),
 )

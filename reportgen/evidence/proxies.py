@@ -28,8 +28,10 @@ MARGIN = 2.5
 COPY_UNITS, COPY_AGREEMENT, COPY_DISTANCE, COPY_CORRELATION = 30, 0.99, 8.0, 0.99
 SCORE_UNITS = 200
 MIRROR_AGREEMENT, CLOSE_AGREEMENT, CLOSE_DISTANCE, CLOSE_CORRELATION = 0.8, 0.95, 3.4, 0.96
-LARGEST_ERROR, ERROR_UNITS = 0.6, 100
+SMALL_ERROR, ERROR_UNITS = 0.6, 100
 """Of a noisy copy, in steps between classes or in standard deviations of the target. Less with fewer units."""
+LARGEST_ERROR_IN_CLASSES = 0.8
+"""Beyond this a mere effect of one standard deviation for each class would look the same."""
 FAINT, PLAIN = 0.02, 0.45
 """A column that explains less of the outcome is not suspected for its name, or for its scale."""
 MARKED_UNITS, UNMARKED_UNITS = 15, 50
@@ -203,14 +205,17 @@ class Scan:
         outcome = self.dataset.target.values[rows].astype(float)
         errors = self.dataset.features[column.name].to_numpy(dtype=float, na_value=np.nan)[rows] - outcome
         outcome, errors = outcome[~np.isnan(errors)], errors[~np.isnan(errors)]
-        largest = LARGEST_ERROR * min(1, self.design.unit_count / ERROR_UNITS)
-        if not outcome.std() or not 0 < errors.std() <= largest * (1 if self.has_classes else outcome.std()):
+        if not outcome.std() or not errors.std():
             return None
-        standard = errors / errors.std()
-        tie = np.mean(standard * (outcome - outcome.mean())) / outcome.std()
-        # A cause on the same scale varies less than the outcome; a noisy copy varies more.
-        is_plus_error = max(abs(standard.mean()), abs(tie)) < MARGIN / np.sqrt(len(errors))
-        is_plus_error &= (outcome + errors).std() > outcome.std()
+        size, margin = errors.std() / (1 if self.has_classes else outcome.std()), MARGIN / np.sqrt(len(errors))
+        tie, excess = (np.corrcoef(errors, outcome + errors * share)[0, 1] for share in (0, 0.5))
+        # A cause on the same scale varies less than the outcome, a second measurement as much, and a noisy copy more.
+        if size <= SMALL_ERROR * min(1, self.design.unit_count / ERROR_UNITS):
+            varies_more = excess > 0
+        else:
+            is_too_large = self.has_classes and size > LARGEST_ERROR_IN_CLASSES
+            varies_more = excess > MARGIN / np.sqrt(self.design.unit_count) and not is_too_large
+        is_plus_error = varies_more and abs(tie) < margin and abs(errors.mean() / errors.std()) < 1.2 * margin
         return Suspect([column.name], "looks like the outcome itself plus a random error") if is_plus_error else None
 
     def _by_name(self, column: Column) -> Suspect | None:
