@@ -16,7 +16,8 @@ from reportgen.config import Config, read_config
 from reportgen.data.source import Data, load, with_target
 from reportgen.errors import FormatError, InputError
 from reportgen.models.choice import model_name
-from reportgen.render.files import contents, predictions_csv
+from reportgen.render.files import contents
+from reportgen.render.spreadsheet import predictions_csv
 from reportgen.render.terminal import summary
 from reportgen.results.result import Layout, Result
 from reportgen.settings import FORMATS, Settings

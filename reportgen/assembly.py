@@ -85,7 +85,7 @@ def _convergence(study: Study) -> list[str]:
 
 
 def _ladder(study: Study) -> Figure:
-    guess = Dot("Guessing", Measure(study.metric.value(study.dummy[1])), "muted")
+    guess = Dot("Guessing", Measure(study.guess), "muted")
     estimate = Dot(f"This report’s estimate, on {study.design.unseen}", study.estimate)
     offered = [rung for finding in study.findings for rung in finding.rungs]
     # Harmless shortcuts give way when the ladder is full.

@@ -1,6 +1,5 @@
 """The command line. The heavy libraries are imported only once a command runs, so that --help is quick."""
 
-import gc
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -9,23 +8,32 @@ from typing import Any
 
 import click
 
-from reportgen.errors import BAD_INPUT, INCOMPLETE, INTERRUPTED, InputError, WorkerError
+from reportgen.errors import BAD_INPUT, INCOMPLETE, INTERRUPTED, InputError, WorkerError, one_line
 from reportgen.settings import OPTIONS, Settings, flag
 
 FILE = click.Path(path_type=Path)
 
 
-def _run(command: str, *arguments: Any) -> None:
-    # Imports and page layout make millions of objects that last, and collecting so often costs a twelfth of a run.
-    gc.set_threshold(20_000)
+def _run(command: str, *arguments: Any, starts_workers: bool = False) -> None:
     try:
+        from reportgen import processes
+
+        processes.tune_memory()
+        if starts_workers:
+            processes.start(processes.count(Settings.jobs))
         sys.exit(getattr(import_module("reportgen.commands"), command)(*arguments))
     except (InputError, WorkerError) as error:
-        click.echo(f"Error: {' '.join(str(error).split())}", err=True)
+        click.echo(f"Error: {one_line(error)}", err=True)
         sys.exit(BAD_INPUT if isinstance(error, InputError) else INCOMPLETE)
     except KeyboardInterrupt:
         click.echo("Interrupted. Any earlier report is as it was.", err=True)
         sys.exit(INTERRUPTED)
+
+
+def _will_use_every_core(flags: dict[str, Any]) -> bool:
+    """Where the flags alone show it, the workers' imports can overlap this process's."""
+    is_slow = flags.get("tune") or flags["model"] not in (None, "logistic", "ridge")
+    return bool(is_slow and not flags["jobs"] and not flags.get("scheduler"))
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:
@@ -72,7 +80,7 @@ def main() -> None:
 @click.option("--config", type=FILE, metavar="FILE", help="Options and answers from a reportgen.toml. Flags win.")
 def audit(data: Path | None, config: Path | None, **flags: Any) -> None:
     """Audit the table DATA and write the report."""
-    _run("audit", data, config, _given(flags))
+    _run("audit", data, config, _given(flags), starts_workers=config is None and _will_use_every_core(flags))
 
 
 @_with_options(*(name for name in OPTIONS if name != "scheduler"))
@@ -99,7 +107,7 @@ def render(report: Path, config: Path | None, **flags: Any) -> None:
 @click.argument("data", type=FILE)
 def verify(report: Path, data: Path, **flags: Any) -> None:
     """Rerun a report.pdf or report.json on DATA and list what differs."""
-    _run("verify", report, data, _given(flags))
+    _run("verify", report, data, _given(flags), starts_workers=_will_use_every_core(flags))
 
 
 @main.command()

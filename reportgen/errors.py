@@ -25,6 +25,10 @@ class FormatError(RuntimeError):
         self.written = written
 
 
+def one_line(message: object) -> str:
+    return " ".join(str(message).split())
+
+
 def unknown(kind: str, name: str, known: Collection[str]) -> InputError:
     """The error for a mistyped name, with the nearest real one or else the first few."""
     by_folded = {other.casefold(): other for other in known}

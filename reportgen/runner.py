@@ -18,7 +18,7 @@ from reportgen.assembly import assemble
 from reportgen.audits import battery, claim
 from reportgen.data.dataset import build_dataset
 from reportgen.data.source import Source
-from reportgen.errors import InputError, WorkerError
+from reportgen.errors import InputError, WorkerError, one_line
 from reportgen.evaluation.engine import Engine
 from reportgen.evaluation.metrics import metric_named
 from reportgen.evaluation.planning import plan
@@ -85,8 +85,7 @@ def _fit_headline(study: Study) -> None:
     except WorkerError:
         raise
     except Exception as error:
-        message = " ".join(str(error).split())
-        raise InputError(f"The model could not be fitted. {type(error).__name__}: {message}") from error
+        raise InputError(f"The model could not be fitted. {type(error).__name__}: {one_line(error)}") from error
     if not study.metric.applies_to(first):
         raise InputError(f"The metric {study.metric.name} needs {study.metric.needs}, which this model does not give.")
     if not all(np.isfinite(values).all() for values in (first.predicted, first.scores) if values is not None):

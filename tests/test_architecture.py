@@ -5,7 +5,18 @@ import ast
 import pytest
 from support import ROOT
 
-LAYERS = ["errors", "arrays", "settings", "results", "data", "models", "dependence", "evaluation", "evidence"]
+LAYERS = [
+    "errors",
+    "arrays",
+    "processes",
+    "settings",
+    "results",
+    "data",
+    "models",
+    "dependence",
+    "evaluation",
+    "evidence",
+]
 LAYERS += ["audits", "checklists", "render"]
 READ_ONLY_A_RESULT = {"checklists", "render"}
 

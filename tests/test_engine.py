@@ -212,6 +212,7 @@ def test_stacking_under_forward_validation_sees_no_later_row():
 def test_the_worker_count_changes_no_number(monkeypatch):
     monkeypatch.setattr(engine, "WORKERS_PAY_AFTER", 0)
     monkeypatch.setattr(engine, "WORTH_SENDING", 0)
+    monkeypatch.setattr(engine, "WORTH_STARTING", 0)
     options = {"only": CORE, "effort": "quick", "repeats": 1, "tune": "random", "folds": 3}
     alone, spread = (reportgen.audit(cohort(20, 3, features=4), jobs=jobs, **options).to_dict() for jobs in (1, 2))
     assert (alone.pop("run")["workers"], spread.pop("run")["workers"]) == (1, 2)

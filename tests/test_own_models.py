@@ -82,6 +82,7 @@ def assert_equals_plain(report, table, plain, target="y", decode=None):
 def eager_workers(monkeypatch):
     monkeypatch.setattr(engine, "WORKERS_PAY_AFTER", 0)
     monkeypatch.setattr(engine, "WORTH_SENDING", 0)
+    monkeypatch.setattr(engine, "WORTH_STARTING", 0)
 
 
 THREE = named((0.3, 0.3, 0.4), ("10", "b", "a"))

@@ -130,7 +130,7 @@ def test_no_verdict_on_a_clear_case_depends_on(name, change):
 
 
 def test_no_verdict_depends_on_the_workers(monkeypatch):
-    for limit in ("WORTH_SENDING", "WORKERS_PAY_AFTER"):
+    for limit in ("WORTH_STARTING", "WORTH_SENDING", "WORKERS_PAY_AFTER"):
         monkeypatch.setattr(engine, limit, 0)
     case, expected = clear_case("subjects")
     result = trials.audit(case, tuple(expected), **QUICK, jobs=2).result

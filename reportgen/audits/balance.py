@@ -96,7 +96,7 @@ def _resists_skew(study: Study, rare: int) -> bool:
 
 def _remedies(whole: Study, rare: int) -> Table:
     study = whole.for_comparisons(REMEDY_ROWS)
-    model = study.default_model if study.model.is_own else study.model
+    model = study.built_in_model
     plain = model.uncorrected
     variants = {"None": plain}
     if model.learner.divide_by_share:

@@ -12,20 +12,22 @@ from reportgen.evaluation.metrics import BALANCED_ACCURACY, R2, ROC_AUC, Metric
 from reportgen.evaluation.predictions import Predictions
 from reportgen.evaluation.study import Study
 from reportgen.models.builtin import guesser
+from reportgen.models.model import FEW_TREES, Model
 from reportgen.results.exhibits import Dot, Dots, Figure, Histogram
 from reportgen.results.finding import Finding, Status
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import capitalised, counted, number
 
 WARN_FROM, FAIL_FROM = 0.05, 0.10
-SETTLED_ON_SUBSAMPLE = 0.01
-"""Only so small a p-value ends the test on a subsample, so that a second look adds little to the error rate."""
-BATCH = 25
+SETTLED_AT_FIRST_LOOK = 0.01
+"""Only so small a p-value ends a reduced test, so that a second look adds little to the error rate."""
+FEWEST_AT_ONCE, MOST_LABELS_AT_ONCE = 25, 3_000_000
 
 
 @dataclass(frozen=True)
 class PermutationTest:
     study: Study
+    model: Model
     statistic: Metric
     observed: float
     shuffled: Floats
@@ -39,12 +41,14 @@ class PermutationTest:
 def run(whole: Study) -> Finding:
     study = whole.two_sided
     guess, guessed = study.dummy
-    dummy, lead = study.metric.value(guessed), study.gap(study.predictions, guessed)
-    test = _permutation_test(study.for_comparisons(study.settings.workload.permutation_rows))
-    # A subsample can miss a weak signal that the whole table shows.
-    larger = study.for_comparisons()
-    if test.p_value > SETTLED_ON_SUBSAMPLE and len(larger.design.rows) > len(test.study.design.rows):
-        test = _permutation_test(larger)
+    dummy, lead = study.guess, study.gap(study.predictions, guessed)
+    # Calibration would only cost time here, as it does not change a model's ranking of the rows.
+    model, larger = study.model.uncorrected, study.for_comparisons()
+    test = _permutation_test(study.for_comparisons(study.settings.workload.permutation_rows), model.with_fewer_trees)
+    # A subsample or a small forest can miss a weak signal that the whole shows.
+    is_whole = test.model == model and len(larger.design.rows) <= len(test.study.design.rows)
+    if test.p_value > SETTLED_AT_FIRST_LOOK and not is_whole:
+        test = _permutation_test(larger, model)
 
     scores = (
         f"{study.metric.label} is {study.estimate.text()} against {number(dummy, study.estimate.digits)} for guessing"
@@ -65,7 +69,7 @@ def run(whole: Study) -> Finding:
     else:
         status, advice = "pass", ""
         summary = f"{capitalised(scores)}, and the model beats shuffled labels ({p})."
-        if not study.clearly_beats(study.estimate, dummy):
+        if not study.has_skill:
             summary += " The estimate’s interval still reaches the guess, so the skill may be slight."
 
     return Finding(
@@ -78,10 +82,8 @@ def run(whole: Study) -> Finding:
     )
 
 
-def _permutation_test(study: Study) -> PermutationTest:
+def _permutation_test(study: Study, model: Model) -> PermutationTest:
     """Besag and Clifford's sequential test: it stops once the p-value can no longer fall below FAIL_FROM."""
-    # Calibration would only cost time here, as it does not change a model's ranking of the rows.
-    model = study.model.uncorrected
     splits = study.design.splits[:1]
     (true,) = study.predict(Trial(model, splits))
     has_scores = ROC_AUC.applies_to(true.folds[0])
@@ -96,15 +98,19 @@ def _permutation_test(study: Study) -> PermutationTest:
     enough = round(FAIL_FROM * (planned + 1))
     labels = islice(study.design.permutations(study.dataset.target.values), planned)
     shuffled: list[float] = []
-    while batch := [Trial(model, study.design.folds_for(y), labels=y) for y in islice(labels, BATCH)]:
+    count = FEWEST_AT_ONCE
+    while batch := [Trial(model, study.design.folds_for(y), labels=y) for y in islice(labels, count)]:
         # A shuffle for which the statistic is undefined counts against the model.
         scores = [value(p) if p else np.nan for p in study.engine.attempt(batch)]
         shuffled += np.nan_to_num(scores, nan=observed).tolist()
         reached = np.cumsum(np.array(shuffled) >= observed - 1e-12)
         if reached[-1] >= enough:
             stop = int(np.searchsorted(reached, enough)) + 1
-            return PermutationTest(study, statistic, observed, np.array(shuffled[:stop]), enough / stop)
-    return PermutationTest(study, statistic, observed, np.array(shuffled), (reached[-1] + 1) / (planned + 1))
+            return PermutationTest(study, model, statistic, observed, np.array(shuffled[:stop]), enough / stop)
+        # As many as the test is foreseen to need: each batch prepares the folds anew.
+        foreseen = (enough - reached[-1]) * len(shuffled) // (reached[-1] + 1)
+        count = max(FEWEST_AT_ONCE, min(foreseen, MOST_LABELS_AT_ONCE // len(study.design.units)))
+    return PermutationTest(study, model, statistic, observed, np.array(shuffled), (reached[-1] + 1) / (planned + 1))
 
 
 def _detail(test: PermutationTest, whole: Study) -> str:
@@ -112,9 +118,10 @@ def _detail(test: PermutationTest, whole: Study) -> str:
     how = f", {design.permutation_name}," if design.permutation_name else ""
     is_early = len(test.shuffled) < whole.settings.workload.permutations
     sample = f" and a subsample of {len(design.rows):,} rows" if len(design.rows) < len(whole.design.rows) else ""
+    forest = f", with a forest of {FEW_TREES} trees" if test.model != whole.model.uncorrected else ""
     return (
-        f"The test compares {'pooled ' * design.is_small}{test.statistic.label} on one round of folds{sample}. Of "
-        f"{len(test.shuffled)} shuffles of the labels{how} {test.reached or 'none'} reached the true labels’ "
+        f"The test compares {'pooled ' * design.is_small}{test.statistic.label} on one round of folds{sample}{forest}. "
+        f"Of {len(test.shuffled)} shuffles of the labels{how} {test.reached or 'none'} reached the true labels’ "
         f"{number(test.observed)}{', and the test stopped there' * is_early}."
     )
 
@@ -147,7 +154,9 @@ AUDIT = Audit(
     question="Does the model do better than guessing?",
     method="Scores guesses that ignore the features on the same folds, then refits the model on shuffled labels. The "
     "statistic is ROC AUC where the model gives scores, else balanced accuracy, and R² for regression. Labels move "
-    "between whole groups. The test stops early once significance is out of reach.",
+    "between whole groups. The test stops early once significance is out of reach. It first runs on a subsample of "
+    f"a large table, and with {FEW_TREES} of a forest’s trees; unless that gives p ≤ {SETTLED_AT_FIRST_LOOK}, it runs "
+    "again with more rows and the whole forest.",
     rule=f"Warns from p = {WARN_FROM}, and fails from p = {FAIL_FROM}. It also warns when the model beats shuffled "
     "labels but its headline score does not beat guessing.",
     limits="A fail means that skill is not shown, not that there is none: a few dozen rows often cannot show a real "

@@ -37,7 +37,7 @@ def run(study: Study) -> Finding:
         return skipped("The model makes too few mistakes for its calibration to be measured. More rows would tell.")
 
     slope, intercept, error = reliability.line(repeats, study.design.jackknife_blocks(first.rows))
-    if slope.bounds[0] <= 0 and not study.clearly_beats(study.estimate, study.metric.value(study.dummy[1])):
+    if slope.bounds[0] <= 0 and not study.has_skill:
         return skipped("The predictions show no clear skill, so there is nothing to calibrate.")
     measures = {"slope": slope, "intercept": intercept, "mean_error": Measure(error)}
     said, happened = (

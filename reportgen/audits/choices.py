@@ -31,7 +31,7 @@ FEWEST_COMPLETE, FEWEST_COMPLETE_PER_CLASS = 10, 2
 
 def run(whole: Study) -> Finding:
     study = alternatives.affordable(whole)
-    model = study.default_model if study.model.is_own else study.model.untuned
+    model = study.built_in_model.untuned
     choices = {key: (name, trial) for key, name, trial in _choices(study, model)}
     if not choices:
         return skipped("No other choice applies: the model ignores scale, and there is nothing to impute, code or bin.")
@@ -88,7 +88,7 @@ def _with_codes(dataset: Dataset) -> Floats:
 
 def _changes_conclusion(study: Study, usual: Measure, other: Alternative) -> bool:
     """Only a gain counts: that a choice which nobody made would lose the signal says nothing against the estimate."""
-    guess = study.metric.value(study.dummy[1])
+    guess = study.guess
     return (
         other.is_better
         and study.clearly_beats(other.score, guess)

@@ -215,11 +215,11 @@ def _status(batching: Batching, measures: dict[str, Measure]) -> Status:
     if not batching.is_separable:
         is_one_of_many = 0 < 2 * len(batching.isolated) < len(study.dataset.target.classes)
         return "warn" if is_one_of_many and batching.uncompared < UNCOMPARED_FAILS else "fail"
-    gap, guess = batching.gap, study.metric.value(study.dummy[1])
+    gap, guess = batching.gap, study.guess
     skill = study.metric.sign * (study.estimate.value - guess)
     is_all_batch = gap.value > (1 - SKILL_LEFT) * skill and not study.clearly_beats(measures["within"], guess)
     if gap.counts and is_all_batch:
-        return "fail" if batching.follows and study.clearly_beats(study.estimate, guess) else "warn"
+        return "fail" if batching.follows and study.has_skill else "warn"
     # Strong confounding leaves few rows to compare, so the gap is least sure where it is most likely.
     is_flattered = batching.follows and (gap.counts or (gap.value > 0 and gap.bounds[1] >= 2 * gap.limit))
     return "warn" if is_flattered or batching.is_partly_unchecked else "pass"

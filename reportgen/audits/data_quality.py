@@ -128,7 +128,7 @@ def _disguised(study: Study, numbers: Numbers) -> tuple[Issue | None, Labels]:
     columns, cells = numbers.names(is_disguised.any(axis=0)), int(is_disguised.sum())
 
     # The user's own model may not take missing values.
-    small, model = study.for_comparisons(), study.default_model if study.model.is_own else study.model
+    small, model = study.for_comparisons(), study.built_in_model
     blanked = study.dataset.matrix.copy()
     rows, places = np.nonzero(is_disguised)
     blanked[rows, numbers.places[places]] = np.nan
@@ -168,7 +168,7 @@ def _missing(study: Study, is_missing: Labels) -> Issue | None:
     small = replace(study.for_comparisons(MISSINGNESS_ROWS), metric=metrics_for(target.task)[0])
     indicators = is_missing[:, worst[:MISSINGNESS_COLUMNS]].astype(float)
     (alone,) = small.predict(Trial(small.default_model, small.design.splits, indicators))
-    score, guess = small.score(alone), Measure(small.metric.value(small.dummy[1]))
+    score, guess = small.score(alone), Measure(small.guess)
     scores = f"{small.metric.label} {score.with_interval()}, against {guess.text()} for guessing"
     extent = f"{percent(cells / is_missing.size)} of cells, most in {quoted(columns[0])}"
     issue = Issue(

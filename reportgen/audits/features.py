@@ -8,7 +8,7 @@ from reportgen.arrays import Floats
 from reportgen.audits.audit import Audit, skipped
 from reportgen.evaluation.predictions import Predicted, Predictions
 from reportgen.evaluation.study import Study
-from reportgen.evidence import alternatives, importance
+from reportgen.evidence import importance
 from reportgen.results.exhibits import Table
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Measure
@@ -46,7 +46,7 @@ def run(whole: Study) -> Finding:
     cut = np.sort(ranking.by_fold, axis=1)[:, -top, None]
     times = ((ranking.by_fold >= cut) & (ranking.by_fold > 0)).sum(axis=0)
     steady = [place for place in ranking.leading if times[place] > folds / 2][:NAMED]
-    has_skill = whole.clearly_beats(whole.estimate, whole.metric.value(whole.dummy[1]))
+    has_skill = whole.has_skill
     is_unsteady = has_skill and not ranking.is_stand_in and times.max() <= folds / 2
 
     place_in = f"among the top {top}" if top > 1 else "first"
@@ -79,7 +79,7 @@ def run(whole: Study) -> Finding:
 
 
 def _by_weight(whole: Study) -> Ranking:
-    study = alternatives.one_round(whole.for_comparisons())
+    study = whole.for_comparisons().one_round
     model, target = study.model if study.model.is_linear else study.default_model, study.dataset.target
     weights = importance.weights(study, model, study.design.splits[0])
     mean = weights.mean(axis=0)
@@ -102,7 +102,7 @@ def _by_weight(whole: Study) -> Ranking:
 
 
 def _by_shuffling(whole: Study) -> Ranking:
-    study = alternatives.one_round(whole.for_comparisons(SHUFFLED_ROWS))
+    study = whole.for_comparisons(SHUFFLED_ROWS).one_round
     metric = study.metric
     intact, shuffled = importance.shuffled(study, SHUFFLES)
     losses = metric.sign * (metric.value(intact) - np.array([metric.value(each) for each in shuffled]))

@@ -125,7 +125,7 @@ def _change(study: Study, score: Measure) -> str:
     rises = score.value > estimate.value
     margin = hypot(estimate.value - estimate.bounds[rises], score.value - score.bounds[not rises])
     is_better = rises == (study.metric.sign > 0)
-    if is_better and not study.clearly_beats(score, study.metric.value(study.dummy[1])):
+    if is_better and not study.clearly_beats(score, study.guess):
         return ""
     limit = study.gap(study.predictions, study.predictions, SUSPECT_RISE if is_better else intervals.MATTERS).limit
     return ("better" if is_better else "worse") * (abs(score.value - estimate.value) > max(margin, limit))

@@ -105,7 +105,7 @@ def _point(study: Study, splits: Splits, both: Predictions) -> Point:
 
 
 def _diagnose(study: Study, training: float, validation: Measure, rise: Gap) -> tuple[Status, str, str]:
-    guess = study.metric.value(study.dummy[1])
+    guess = study.guess
     room = (1.0 if study.metric.sign > 0 else 0.0) - guess
     learned, kept, *ends = ((score - guess) / (room or 1) for score in (training, validation.value, *validation.bounds))
     more = f"More {study.design.unit}s"
@@ -136,7 +136,7 @@ def _figure(study: Study, whole: Study, points: list[Point]) -> Figure:
 
     training = [Measure(float(np.mean(p.training)), *np.quantile(p.training, [0.1, 0.9]).tolist()) for p in points]
     unit = study.design.unit
-    guess = [study.metric.value(study.dummy[1])] * len(sizes)
+    guess = [study.guess] * len(sizes)
     lines = [
         line("Training rows", training, "alert"),
         line("Test rows", scores, "main"),

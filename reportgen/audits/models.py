@@ -23,7 +23,7 @@ def run(whole: Study) -> Finding:
     score, others = alternatives.compare(study, study.model, dict(references.values()))
     best, is_own = others[0], study.model.is_own
     # Between two models that both do no better than guessing, which is the less wrong is of no interest.
-    is_beaten = best.is_better and study.clearly_beats(best.score, study.metric.value(study.dummy[1]))
+    is_beaten = best.is_better and study.clearly_beats(best.score, study.guess)
     advice = ""
     if is_beaten and is_own:
         advice = "Report this reference beside the model, and say what the model offers that it does not."

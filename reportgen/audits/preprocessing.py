@@ -18,6 +18,7 @@ ALWAYS_ON_LADDER = ("scaling", "selection")
 class Price:
     key: str
     name: str
+    study: Study
     model: str | None
     """The model that stood in for the audited one, if one did."""
     before: Measure
@@ -30,8 +31,7 @@ class Price:
 
 
 def run(whole: Study) -> Finding:
-    study = whole.for_comparisons()
-    prices = [_price(study, shortcut) for shortcut in shortcuts(study)]
+    prices = [_price(shortcut) for shortcut in shortcuts(whole)]
     costly = sorted((price for price in prices if price.gap.counts), key=lambda price: -price.gap.value)
     measures: dict[str, Measure] = {}
     for price in prices:
@@ -51,23 +51,29 @@ def run(whole: Study) -> Finding:
         else "",
         causes=[price.key for price in costly],
         measures=measures,
-        rungs=[_rung(price, whole) for price in prices if price.gap.counts or (study is whole and _is_routine(price))],
-        tables=[_table(prices, study, whole)],
+        rungs=[_rung(price, whole) for price in prices if price.gap.counts or _is_routine(price, whole)],
+        tables=[_table(prices, whole)],
     )
 
 
-def _price(study: Study, shortcut: Shortcut) -> Price:
-    study = shortcut.subsample or study
+def _price(shortcut: Shortcut) -> Price:
+    study = shortcut.study
     before, inside = study.predict(shortcut.before, shortcut.inside)
     model = shortcut.inside.model
     stand_in = None if (model.name, model.is_own) == (study.model.name, study.model.is_own) else model.name
     return Price(
-        shortcut.key, shortcut.name, stand_in, study.score(before), study.score(inside), study.gap(before, inside)
+        shortcut.key,
+        shortcut.name,
+        study,
+        stand_in,
+        study.score(before),
+        study.score(inside),
+        study.gap(before, inside),
     )
 
 
-def _is_routine(price: Price) -> bool:
-    return price.key in ALWAYS_ON_LADDER and price.model is None
+def _is_routine(price: Price, whole: Study) -> bool:
+    return price.key in ALWAYS_ON_LADDER and price.model is None and price.study is whole
 
 
 def _summary(prices: list[Price], costly: list[Price]) -> str:
@@ -97,7 +103,11 @@ def _rung(price: Price, whole: Study) -> Dot:
     return Dot(label, price.before, "alert" if price.gap.counts else "muted")
 
 
-def _table(prices: list[Price], study: Study, whole: Study) -> Table:
+def _table(prices: list[Price], whole: Study) -> Table:
+    study = whole.for_comparisons()
+    reduction = study.reduction(whole)
+    if reduction and prices[0].study is whole:
+        reduction = f"{reduction.removesuffix('.')}, but for standard scaling and selection."
     rows = [
         [
             capitalised(price.name) + "*" * bool(price.model),
@@ -109,7 +119,7 @@ def _table(prices: list[Price], study: Study, whole: Study) -> Table:
     ]
     caption = (
         f"{capitalised(study.metric.label)} on the same folds when a step is fitted on all rows before the split, and "
-        f"when it is fitted inside each training fold. A positive gap flatters.{study.reduction(whole)}"
+        f"when it is fitted inside each training fold. A positive gap flatters.{reduction}"
     )
     if any(price.key == "oversampling" for price in prices):
         caption += " SMOTE makes up rows of the rare class; only real rows are scored"

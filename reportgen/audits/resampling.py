@@ -46,10 +46,10 @@ def run(whole: Study) -> Finding:
     k = design.fold_count
     if loo is None or k not in by_count:
         return skipped("The model cannot be fitted on the smallest training sets that this comparison needs.")
-    k_fold, guessed = by_count[k], study.dummy[1]
+    k_fold = by_count[k]
     loo_score, k_fold_score, gap = study.score(loo), study.score(k_fold), study.gap(loo, k_fold)
     differs = gap.counts or study.gap(k_fold, loo).counts
-    beats_guessing = [study.clearly_beats(score, metric.value(guessed)) for score in (loo_score, k_fold_score)]
+    beats_guessing = [study.clearly_beats(score, study.guess) for score in (loo_score, k_fold_score)]
     changes_conclusion = differs and beats_guessing[0] != beats_guessing[1]
     across = _across_datasets(study)
 
@@ -97,7 +97,9 @@ def _sample(whole: Study) -> Study:
 def _across_datasets(study: Study) -> AcrossDatasets | None:
     """Two halves with no unit in common are independent datasets, so half their squared difference is a variance."""
     design = study.design
-    pairs, most = HALVES_CHEAP if study.model.is_linear else HALVES_COSTLY
+    # Where features outnumber rows, each fit of a classifier is calibrated by five more.
+    is_calibrated = bool(study.dataset.target.classes) and study.dataset.matrix.shape[1] >= len(design.rows)
+    pairs, most = HALVES_CHEAP if study.model.is_linear and not is_calibrated else HALVES_COSTLY
     halves = [
         half.subsample(most, design.random("half", 2 * pair + side), per_class=3)
         for pair in range(pairs)

@@ -153,7 +153,7 @@ def _concentration(study: Study) -> float:
 
 
 def _curse(whole: Study) -> dict[str, Measure]:
-    study = whole.on(replace(whole.for_comparisons(PROBE_ROWS).design, repeats=1))
+    study = whole.for_comparisons(PROBE_ROWS).one_round
     neighbours = stand_in("knn", study.dataset, study.metric.name, study.settings.seed)
     return dict(
         zip(("linear", "neighbours"), map(study.score, study.predict(study.default_model, neighbours)), strict=True)

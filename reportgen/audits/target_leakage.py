@@ -1,6 +1,5 @@
 """Is the answer among the features?"""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -97,7 +96,7 @@ def _advice(suspect: Suspect, them: str) -> str:
 
 def _alone(study: Study, columns: list[Column]) -> dict[str, Measure]:
     """One round of folds with the default model. Levels get a weight each, as their codes may be in any order."""
-    study = study.on(replace(study.design, repeats=1))
+    study = study.one_round
     trials = []
     for column in columns:
         if column.values is None or (column.has_levels and column.codes.max() < proxies.BINS):

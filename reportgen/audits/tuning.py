@@ -10,7 +10,6 @@ from reportgen.audits.audit import Audit, skipped
 from reportgen.evaluation import intervals
 from reportgen.evaluation.predictions import Predictions
 from reportgen.evaluation.study import Study
-from reportgen.evidence import alternatives
 from reportgen.models.builtin import tuned
 from reportgen.models.model import Model
 from reportgen.models.printing import printed
@@ -32,7 +31,7 @@ def run(whole: Study) -> Finding:
         return _not_checked(model)
     study = whole.for_comparisons(whole.settings.workload.permutation_rows)
     if not model.learner.is_tuned:
-        study, model = alternatives.one_round(study), tuned(model, "grid", study.metric.name, study.settings.seed)
+        study, model = study.one_round, tuned(model, "grid", study.metric.name, study.settings.seed)
     (nested,) = study.predict(model)
     searches = [searched for _, searched in study.engine.searches[model.learner]]
     if (blind := sum(not searched.scored for searched in searches)) >= len(searches) / 2:

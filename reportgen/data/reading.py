@@ -14,7 +14,7 @@ from reportgen.data.delimited import read_delimited
 from reportgen.data.frames import from_frame
 from reportgen.data.h5ad import read_h5ad
 from reportgen.data.table import Table
-from reportgen.errors import InputError
+from reportgen.errors import InputError, one_line
 from reportgen.settings import Settings
 
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
@@ -31,7 +31,7 @@ def read_table(path: Path, named: set[str], settings: Settings) -> tuple[Table, 
         return _read(_unzipped(data), path, named, settings), hashlib.sha256(data).hexdigest()
     except Exception as error:
         # Each format's library has errors of its own for a damaged file.
-        reason = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
+        reason = one_line(getattr(error, "strerror", None) or error).rstrip(".")
         raise InputError(f"Cannot read {path}: {reason}{'.' * (not reason.endswith('?'))}") from error
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
-from sklearn.utils.extmath import randomized_svd
 
 from reportgen.arrays import Floats
 from reportgen.dependence.leaves import ROWS_PER_MATE, Leaf
@@ -49,8 +48,8 @@ def _evened(leaf: Leaf) -> Leaf:
     points = ndtri(ranks(leaf.points) - 0.5 / len(leaf.rows))
     points -= points.mean(axis=0)
     factors = min(MOST_FACTORS, points.shape[1] // 2, len(points) // ROWS_PER_FACTOR)
-    scores, sizes, axes = randomized_svd(points, factors + 1, random_state=0)
-    points -= scores * (sizes - sizes[-1]) @ axes
+    variances, axes = (part[..., -factors - 1 :] for part in np.linalg.eigh(points.T @ points))
+    points -= points @ axes * (1 - np.sqrt(np.maximum(variances[0], 0) / np.maximum(variances, 1e-12))) @ axes.T
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
     rounding = leaf.rounding / (leaf.points.var(axis=0).sum() or 1)
     return replace(leaf, points=points / np.where(lengths > 0, lengths, 1), rounding=rounding)

@@ -1,10 +1,10 @@
 """Which rows stay together, and every split, subsample and permutation that respects it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from hashlib import blake2b
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 from zlib import crc32
 
 import numpy as np
@@ -78,6 +78,10 @@ class Design:
     seed: int
     dependence: Dependence = field(default_factory=Dependence)
     """What was found to tie rows together, for the audits that price it."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a worker needs: not the cached folds, nor how the units were found."""
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {"dependence": Dependence()}
 
     @property
     def scheme(self) -> str:

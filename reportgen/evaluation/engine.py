@@ -4,19 +4,21 @@ from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from time import perf_counter
 from typing import Any, Self
 
 import cloudpickle
-import joblib
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from reportgen import processes
 from reportgen.arrays import Integers, Labels
 from reportgen.data.dataset import Dataset
 from reportgen.evaluation import workers
 from reportgen.evaluation.design import Fold, Splits
-from reportgen.evaluation.fitting import Fit, Outcome, Question, Task, perform
+from reportgen.evaluation.fitting import Fit, Outcome, Outcomes, Question, Task, perform
 from reportgen.evaluation.predictions import Predicted, Predictions
 from reportgen.models.learner import Learner
 from reportgen.models.model import Model
@@ -24,9 +26,13 @@ from reportgen.models.search import Candidate, Searched
 
 WORKERS_PAY_AFTER = 2.5
 """Seconds of fitting, done and foreseen, that repay starting workers. It decides where fits run, never their result."""
-WORTH_SENDING = 0.5
-"""Seconds of one request, foreseen, below which workers are not started for it."""
+WORTH_STARTING, WORTH_SENDING = 0.5, 0.06
+"""Seconds of one request, foreseen, below which workers are not started for it, and not used even once started."""
 BATCH_SECONDS = 0.1
+LARGE_CELLS = 200_000
+"""From this size of a training set, a linear fit is mostly arithmetic."""
+FITS_PER_PIECE = 4
+"""A fold's fits are shared out among the workers if each then gets so many, to repay preparing the fold again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +75,7 @@ class Engine(ExitStack):
         self.unconverged: set[Hashable] = set()
         self.searches: dict[Learner, list[tuple[Fold, Searched]]] = {}
         """What each tuned learner's search did in each fold of its first trial."""
-        self._jobs: int = joblib.cpu_count() if jobs < 1 else jobs
+        self._jobs = processes.count(jobs)
         self._on_fits = on_fits
         self._kept: dict[Hashable, Predicted] = {}
         self._workers: workers.Workers | None = None
@@ -85,7 +91,12 @@ class Engine(ExitStack):
         return self._workers.count if self._workers else 1
 
     def features_for(self, model: Model) -> Any:
-        return self.dataset.features if model.is_own else self.dataset.matrix
+        return self._table if model.is_own else self.dataset.matrix
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        """Copying gathers the columns into one block for each type, from which rows are taken far sooner."""
+        return self.dataset.features.copy()
 
     def run(self, trials: Sequence[Trial]) -> list[Predictions]:
         return [predictions for predictions in self._run(trials, may_fail=False) if predictions]
@@ -123,23 +134,33 @@ class Engine(ExitStack):
     def _fit(
         self, wanted: dict[Hashable, tuple[Trial, Fold]], may_fail: bool = False, question: Question | None = None
     ) -> dict[Hashable, Outcome]:
-        tasks: dict[Hashable, Task] = {}
-        keys: dict[Hashable, list[Hashable]] = {}
+        sharing: dict[Hashable, list[Hashable]] = {}
         for key, (trial, fold) in wanted.items():
-            model = trial.model
-            features = self.features_for(model) if trial.features is None else trial.features
-            labels = self.dataset.target.values if trial.labels is None else trial.labels
-            shared = id(features), id(trial.places), model.stages[0], fold.key
-            task = tasks.setdefault(shared, Task(features, trial.places, fold, [], may_fail and model.is_own))
-            task.fits.append(Fit(model, labels, self._settled(trial, fold), question))
-            keys.setdefault(shared, []).append(key)
-
+            shared = id(self._features(trial)), id(trial.places), trial.model.stages[0], fold.key
+            sharing.setdefault(shared, []).append(key)
+        pieces = [piece for keys in sharing.values() for piece in self._shared_out(keys)]
+        tasks = [self._task([wanted[key] for key in keys], may_fail, question) for keys in pieces]
         done: dict[Hashable, Outcome] = {}
-        for task_keys, outcomes in zip(keys.values(), self._outcomes(list(tasks.values())), strict=True):
-            done.update(zip(task_keys, outcomes, strict=False))
+        for keys, outcomes in zip(pieces, self._outcomes(tasks), strict=True):
+            done |= {key: outcome for key, outcome in zip(keys, outcomes, strict=True) if outcome}
             self._on_fits(len(done), len(wanted))
         self.fits += len(done)
         return done
+
+    def _features(self, trial: Trial) -> Any:
+        return self.features_for(trial.model) if trial.features is None else trial.features
+
+    def _shared_out(self, keys: list[Hashable]) -> list[list[Hashable]]:
+        count = max(1, min(self._workers.count if self._workers else self._jobs, len(keys) // FITS_PER_PIECE))
+        return [keys[start::count] for start in range(count)]
+
+    def _task(self, sharing: list[tuple[Trial, Fold]], may_fail: bool, question: Question | None) -> Task:
+        fits = []
+        for trial, fold in sharing:
+            labels = self.dataset.target.values if trial.labels is None else trial.labels
+            fits.append(Fit(trial.model, labels[fold.train], labels[fold.test], self._settled(trial, fold), question))
+        trial, fold = sharing[0]
+        return Task(self._features(trial), trial.places, fold, fits, may_fail and trial.model.is_own)
 
     def _settled(self, trial: Trial, fold: Fold) -> Candidate | None:
         searches = self.searches.get(trial.model.learner)
@@ -148,26 +169,36 @@ class Engine(ExitStack):
         unseen = np.setdiff1d(fold.test, fold.train)
         return next((searched.chosen for other, searched in searches if np.isin(unseen, other.test).all()), None)
 
-    def _outcomes(self, tasks: list[Task]) -> Iterator[list[Outcome]]:
+    def _outcomes(self, tasks: list[Task]) -> Iterator[Outcomes]:
         """Work here until the work proves long enough for workers, which first spend a second on imports."""
         models = {fit.model for task in tasks for fit in task.fits}
         may_send = bool(self._jobs > 1 or self._workers) and _can_travel(models)
+        is_light = all(model.is_light for model in models)
+        is_remote = self._workers is not None and self._workers.are_remote
+        if is_light and may_send and not is_remote and tasks and np.mean([t.cells for t in tasks]) > LARGE_CELLS:
+            yield from workers.in_threads(tasks, self._jobs)
+            return
+        sends = may_send and self._workers is not None and (is_remote or not is_light)
         done, spent, size = 0, 0.0, 1
-        while done < len(tasks) and not (may_send and self._workers):
+        while done < len(tasks) and not sends:
             started = perf_counter()
             outcomes = perform(tasks[done : done + size])
             done, spent = done + len(outcomes), spent + perf_counter() - started
             size = max(1, min(2 * size, int(BATCH_SECONDS * done / spent)))
-            foreseen = spent / done * (len(tasks) - done)
-            if may_send and foreseen > WORTH_SENDING and self._seconds + spent + foreseen > WORKERS_PAY_AFTER:
-                self._workers = self.enter_context(workers.local(self._jobs))
+            sends = may_send and self._is_worth_sending(spent, foreseen=spent / done * (len(tasks) - done))
             yield from outcomes
         self._seconds += spent
-        if self._workers and done < len(tasks):
+        if done < len(tasks):
+            self._workers = self._workers or self.enter_context(workers.local(self._jobs))
             yield from self._workers.perform(tasks[done:])
 
+    def _is_worth_sending(self, spent: float, foreseen: float) -> bool:
+        if processes.are_started(self._jobs):
+            return foreseen > WORTH_SENDING
+        return foreseen > WORTH_STARTING and self._seconds + spent + foreseen > WORKERS_PAY_AFTER
+
     def use_cluster(self, address: str, model: Model) -> None:
-        tables = [self.dataset.matrix, *[self.dataset.features] * model.is_own]
+        tables = [self.dataset.matrix, self._table] if model.is_own else [self.dataset.matrix]
         self._workers = self.enter_context(workers.cluster(address, tables))
 
 

@@ -4,10 +4,10 @@ import io
 import random
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout, suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn import config_context, set_config
@@ -43,7 +43,8 @@ Question = Callable[[Fitted, Fold, Any], Any]
 
 class Fit(NamedTuple):
     model: Model
-    labels: Labels
+    training_labels: Labels
+    test_labels: Labels
     settled: Candidate | None = None
     """Hyperparameters to use in place of a search."""
     question: Question | None = None
@@ -56,6 +57,10 @@ class Outcome(NamedTuple):
     answer: Any
 
 
+Outcomes: TypeAlias = list[Outcome | None]
+"""One for each fit of a task: None where it may fail, and does."""
+
+
 @dataclass(frozen=True)
 class Task:
     """Fits on one fold of one table whose models begin with the same label-free steps."""
@@ -66,6 +71,14 @@ class Task:
     fits: list[Fit]
     may_fail: bool = False
 
+    @property
+    def cells(self) -> int:
+        """Of its training rows."""
+        return len(self.fold.train) * int(np.prod(np.shape(self.features)[1:]))
+
+    def tolerating(self) -> AbstractContextManager[None]:
+        return suppress(ValueError) if self.may_fail else nullcontext()
+
     def features_of(self, rows: Integers) -> Any:
         return take(self.features, rows if self.places is None else self.places[rows])
 
@@ -73,7 +86,7 @@ class Task:
 def take(features: Any, rows: Integers) -> Any:
     if hasattr(features, "iloc"):
         return features.take(rows)
-    return features.tocsr()[rows] if hasattr(features, "tocsr") else np.asarray(features)[rows]
+    return features.tocsr()[rows] if hasattr(features, "tocsr") else np.asarray(features).take(rows, axis=0)
 
 
 def inner_folds(fold: Fold, is_classification: bool) -> InnerFolds:
@@ -93,6 +106,8 @@ def contained() -> Iterator[list[warnings.WarningMessage]]:
         config_context(),
     ):
         # Thousands of fits would repeat each warning; the one that bears on the result is counted instead.
+        # The other filters go first, because a forest copies them all for each of its trees.
+        warnings.resetwarnings()
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", ConvergenceWarning)
         try:
@@ -111,37 +126,36 @@ def set_stage(model: Model, seed: int) -> None:
         np.random.seed(seed)  # noqa: NPY002
 
 
-def perform(tasks: list[Task]) -> list[list[Outcome]]:
-    """A task that may fail, and does, has no outcomes."""
-    done = []
+def perform(tasks: list[Task]) -> list[Outcomes]:
     with contained() as caught:
-        for task in tasks:
-            caught.clear()
-            try:
-                done.append(_perform(task, caught))
-            except ValueError:
-                if not task.may_fail:
-                    raise
-                done.append([])
-    return done
+        return [outcomes_of(task, caught) for task in tasks]
 
 
-def _perform(task: Task, caught: list[warnings.WarningMessage]) -> list[Outcome]:
+def outcomes_of(task: Task, caught: list[warnings.WarningMessage]) -> Outcomes:
+    """Call it within `contained`."""
+    caught.clear()
+    with task.tolerating():
+        return _perform(task, caught)
+    return [None] * len(task.fits)
+
+
+def _perform(task: Task, caught: list[warnings.WarningMessage]) -> Outcomes:
     fold, first = task.fold, task.fits[0]
     set_stage(first.model, fold.design.seed)
-    shared = Training(task.features_of(fold.train), first.labels[fold.train]).through(first.model.stages[0])
+    shared = Training(task.features_of(fold.train), first.training_labels).through(first.model.stages[0])
     test = transform(shared.transformers, task.features_of(fold.test))
     shared_converged = not caught
-    outcomes = []
-    for fit in task.fits:
+    outcomes: Outcomes = [None] * len(task.fits)
+    for place, fit in enumerate(task.fits):
         caught.clear()
-        fitted, output = _settled_or_searched(fit, fold, shared.features, test)
-        predicted = Predicted(fold.test, fit.labels[fold.test], *output, fit.model.learner.classes)
-        converged, answer = shared_converged and not caught, None
-        if fit.question:
-            whole = fitted._replace(transformers=shared.transformers + fitted.transformers)
-            answer = fit.question(whole, fold, task.features_of(fold.test))
-        outcomes.append(Outcome(predicted, converged, fitted.searched, answer))
+        with task.tolerating():
+            fitted, output = _settled_or_searched(fit, fold, shared.features, test)
+            predicted = Predicted(fold.test, fit.test_labels, *output, fit.model.learner.classes)
+            converged, answer = shared_converged and not caught, None
+            if fit.question:
+                whole = fitted._replace(transformers=shared.transformers + fitted.transformers)
+                answer = fit.question(whole, fold, task.features_of(fold.test))
+            outcomes[place] = Outcome(predicted, converged, fitted.searched, answer)
     return outcomes
 
 
@@ -149,8 +163,8 @@ def _settled_or_searched(fit: Fit, fold: Fold, train: Any, test: Any) -> tuple[F
     if fit.settled is not None:
         # What suited more rows may not fit these (30 neighbours among 20 rows), and a search would pass over it.
         with suppress(ValueError):
-            return _fit(fit.model.fixed(fit.settled), fit.labels, fold, train, test)
-    return _fit(fit.model, fit.labels, fold, train, test)
+            return _fit(fit.model.fixed(fit.settled), fit.training_labels, fold, train, test)
+    return _fit(fit.model, fit.training_labels, fold, train, test)
 
 
 def _fit(model: Model, labels: Labels, fold: Fold, train: Any, test: Any) -> tuple[Fitted, Output]:
@@ -160,7 +174,7 @@ def _fit(model: Model, labels: Labels, fold: Fold, train: Any, test: Any) -> tup
     if model.is_own:
         # The user's steps may change their input in place (copy=False), which the next fit must not see.
         train, test = _copied(train), _copied(test)
-    done = Training(train, labels[fold.train], inner_folds(fold, bool(learner.classes))).through(model.stages[1])
+    done = Training(train, labels, inner_folds(fold, bool(learner.classes))).through(model.stages[1])
     assert done.inner_folds is not None
     rows = done.features, done.labels, done.inner_folds
     if learner.search:

@@ -3,8 +3,10 @@
 docs/scores.md gives the reasons, and docs/error-rates.md the coverage.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 from scipy.special import stdtrit
 from scipy.stats import median_abs_deviation
 
@@ -12,6 +14,7 @@ from reportgen.arrays import Floats, Integers
 from reportgen.evaluation.design import Design
 from reportgen.evaluation.metrics import RMSE, ROC_AUC, Metric
 from reportgen.evaluation.predictions import Predictions
+from reportgen.evaluation.terms import summed
 from reportgen.results.measure import Gap, Measure
 
 OVERLAP, INSTABILITY, SINGLE_ROUND = 1.4, 1.75, 1.6
@@ -29,11 +32,10 @@ MATTERS = 0.03
 
 def estimate(metric: Metric, predictions: Predictions, design: Design, is_held_out: bool = False) -> Measure:
     """Held-out rows trained nothing, so their interval is not widened for that."""
-    value = metric.value(predictions)
-    effects = _effects(metric, predictions, design.jackknife_blocks(predictions.pooled[0].rows))
+    value, by_repeat, effects = _jackknife(metric, predictions, design.jackknife_blocks(predictions.pooled[0].rows))
     is_wider = design.kind == "blocked" or (design.kind == "temporal" and metric.scale != "share")
-    jackknife = _variance(effects.mean(axis=0)) * (IN_ORDER if is_wider else 1)
-    error = float(np.sqrt(jackknife if is_held_out else _cross_validated(metric, predictions, jackknife)))
+    jackknife = _variance(effects) * (IN_ORDER if is_wider else 1)
+    error = float(np.sqrt(jackknife if is_held_out else _cross_validated(metric, by_repeat, jackknife)))
     quantile = _quantile(effects)
     cases = _cases(metric, design) * design.informative_share
     if metric.scale == "share":
@@ -56,8 +58,8 @@ def gap(metric: Metric, first: Predictions, second: Predictions, design: Design,
     if design.kind == "temporal":
         first, second = among(first, second.pooled[0].rows), among(second, first.pooled[0].rows)
     blocks = design.jackknife_blocks(second.pooled[0].rows)
-    value = metric.sign * (metric.value(first) - metric.value(second))
-    effects = _effects(metric, first, blocks).mean(axis=0) - _effects(metric, second, blocks).mean(axis=0)
+    ahead, behind = _jackknife(metric, first, blocks), _jackknife(metric, second, blocks)
+    value, effects = metric.sign * (ahead.value - behind.value), ahead.effects - behind.effects
     margin = _quantile(effects) * float(np.sqrt(_variance(effects)))
     limit = matters * _yardstick(metric, second)
     # Enough decimals to show the limit, and one more for a gap that would otherwise print as zero.
@@ -72,28 +74,36 @@ def among(predictions: Predictions, rows: Integers) -> Predictions:
     return Predictions([[fold for fold in repeat if len(fold.rows)] for repeat in kept])
 
 
-def _effects(metric: Metric, predictions: Predictions, blocks: Integers) -> Floats:
-    """For each repeat and unit, how far the score moves when the unit's predictions are left out."""
-    effects = []
+class _Jackknife(NamedTuple):
+    value: float
+    by_repeat: Floats
+    effects: Floats
+    """How far the score moves when each block's predictions are left out."""
+
+
+def _jackknife(metric: Metric, predictions: Predictions, blocks: Integers) -> _Jackknife:
+    totals, effects = [], []
     for pooled, terms in zip(predictions.pooled, metric.terms_by_repeat(predictions), strict=True):
         rows = len(terms)
-        by_block = csr_array((np.ones(rows), (blocks[pooled.rows], np.arange(rows))), (blocks.max() + 1, rows)) @ terms
-        total = by_block.sum(axis=0)
-        effects.append(metric.of_sums(total - by_block) - metric.of_sums(total))
+        by_block = (
+            csc_array((np.ones(rows), blocks[pooled.rows], np.arange(rows + 1)), (blocks.max() + 1, rows)) @ terms
+        )
+        totals.append(summed(terms))
+        effects.append(metric.of_sums(totals[-1] - by_block) - metric.of_sums(totals[-1]))
     # The AUC is computed as the mean of its two sides, but moves by the sum of their changes.
-    return np.nan_to_num(effects, nan=0.0, posinf=0.0, neginf=0.0) * (2 if metric == ROC_AUC else 1)
+    moves = np.nan_to_num(effects, nan=0.0, posinf=0.0, neginf=0.0).mean(axis=0) * (2 if metric == ROC_AUC else 1)
+    return _Jackknife(metric.of_repeats(np.array(totals)), metric.of_sums(np.array(totals)), moves)
 
 
 def _variance(effects: Floats) -> float:
     return float((len(effects) - 1) * effects.var())
 
 
-def _cross_validated(metric: Metric, predictions: Predictions, jackknife: float) -> float:
+def _cross_validated(metric: Metric, by_repeat: Floats, jackknife: float) -> float:
     """The variance of a score whose rows also trained the other folds' models."""
     widening = OF_QUANTITY if metric.scale in ("explained", "error") else 1
-    if len(predictions.repeats) == 1:
+    if len(by_repeat) == 1:
         return widening * SINGLE_ROUND * jackknife
-    by_repeat = [metric.value(Predictions([repeat])) for repeat in predictions.repeats]
     return widening * (OVERLAP * jackknife + INSTABILITY * float(np.nan_to_num(np.var(by_repeat, ddof=1))))
 
 

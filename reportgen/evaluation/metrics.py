@@ -49,13 +49,16 @@ class Metric:
             return [np.vstack([self.terms(fold) for fold in repeat]) for repeat in predictions.repeats]
         return [self.terms(pooled) for pooled in predictions.pooled]
 
-    def value(self, predictions: Predictions) -> float:
-        sums = np.array([rows.sum(axis=0) for rows in self.terms_by_repeat(predictions)])
+    def of_repeats(self, sums: Floats) -> float:
+        """The score, from each repeat's sums."""
         return float(np.mean(self.of_sums(sums.sum(axis=0) if self.is_ranking else sums)))
+
+    def value(self, predictions: Predictions) -> float:
+        return self.of_repeats(np.array([terms.summed(rows) for rows in self.terms_by_repeat(predictions)]))
 
     def values(self, parts: list[Predicted]) -> Floats:
         """The score of each part for which it is defined."""
-        scores = self.of_sums(np.array([self.terms(part).sum(axis=0) for part in parts]))
+        scores = self.of_sums(np.array([terms.summed(self.terms(part)) for part in parts]))
         return scores[np.isfinite(scores)]
 
 

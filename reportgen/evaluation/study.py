@@ -57,6 +57,11 @@ class Study:
     def default_model(self) -> Model:
         return stand_in(None, self.dataset, self.metric.name, self.settings.seed)
 
+    @property
+    def built_in_model(self) -> Model:
+        """For audits that change a model's steps, which is never done to the user's own."""
+        return self.default_model if self.model.is_own else self.model
+
     @cached_property
     def guessers(self) -> list[Model]:
         """The rules that ignore the features and draw no lots."""
@@ -76,6 +81,15 @@ class Study:
         tried = zip(self.guessers, self.predict(*self.guessers), strict=True)
         return max(tried, key=lambda pair: round(self.metric.sign * self.metric.value(pair[1]), 12))
 
+    @cached_property
+    def guess(self) -> float:
+        """The dummy's score."""
+        return self.metric.value(self.dummy[1])
+
+    @property
+    def has_skill(self) -> bool:
+        return self.clearly_beats(self.estimate, self.guess)
+
     @property
     def two_sided(self) -> "Study":
         """In a metric that a constant guess cannot ace, as it does sensitivity or specificity."""
@@ -85,13 +99,25 @@ class Study:
     def on(self, design: Design) -> "Study":
         return self if design is self.design else replace(self, design=design)
 
+    @property
+    def one_round(self) -> "Study":
+        return self.on(replace(self.design, repeats=1)) if self.design.repeats > 1 else self
+
     def for_comparisons(self, rows: int | None = None) -> "Study":
         """The same study, on fewer rows or repeats if it is large."""
         effort = self.settings.workload
-        width = max(1.0, self.dataset.matrix.shape[1] / CELLS_PER_ROW)
-        design = self.design.at_most(rows or max(effort.permutation_rows, int(effort.comparison_rows / width)))
-        is_large = len(design.rows) * width > effort.repeated_rows
-        return self.on(replace(design, repeats=1) if is_large and design.repeats > 1 else design)
+        rows = rows or max(effort.permutation_rows, int(effort.comparison_rows / self._breadth))
+        sample = self.on(self.design.at_most(rows))
+        return sample.one_round if sample.size > effort.repeated_rows else sample
+
+    @property
+    def size(self) -> float:
+        """In rows, of which a wide one counts as several."""
+        return len(self.design.rows) * self._breadth
+
+    @property
+    def _breadth(self) -> float:
+        return max(1.0, self.dataset.matrix.shape[1] / CELLS_PER_ROW)
 
     def reduction(self, whole: "Study") -> str:
         """A sentence that says how this study is smaller than the whole one, if it is."""

@@ -11,11 +11,18 @@ from reportgen.arrays import Floats, Labels
 from reportgen.evaluation.predictions import Predicted
 
 
+def summed(terms: Floats) -> Floats:
+    """Several times as fast as `sum` over a few long columns."""
+    return np.asarray(np.einsum("ij->j", terms))
+
+
 def confusion(part: Predicted) -> Floats:
     """For each class in turn: is the row of it, was it predicted, and both."""
-    labels = np.arange(part.classes)
-    observed, predicted = part.observed[:, None] == labels, part.predicted[:, None] == labels
-    return np.hstack([observed, predicted, observed & predicted]).astype(float)
+    terms, starts = np.zeros((len(part.rows), 3 * part.classes)), np.arange(len(part.rows)) * 3 * part.classes
+    cells = terms.ravel()
+    cells[starts + part.observed] = cells[starts + part.classes + part.predicted] = 1
+    cells[starts + 2 * part.classes + part.observed] = part.observed == part.predicted
+    return terms
 
 
 def _averaged(values: Floats) -> Floats:
@@ -71,7 +78,9 @@ def placements(part: Predicted) -> Floats:
             terms = np.zeros((len(scores), 2))
             own, others = oriented[is_side], np.sort(oriented[~is_side])
             if len(own) and len(others):
-                beaten = (np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")) / 2
+                # Searching for sorted values is several times as fast.
+                order, beaten = np.argsort(own), np.empty(len(own))
+                beaten[order] = sum(np.searchsorted(others, own[order], side) for side in ("left", "right")) / 2
                 terms[is_side] = _averaged(beaten / len(others)) / len(own)
             sides.append(terms)
     return np.hstack(sides)

@@ -1,6 +1,5 @@
-"""Where fits run when they leave this process: local workers, or a Dask cluster."""
+"""Where fits run side by side: in threads, in local worker processes, or on a Dask cluster."""
 
-import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -13,10 +12,13 @@ from typing import Any
 import joblib
 from threadpoolctl import threadpool_limits
 
+from reportgen import processes
 from reportgen.errors import InputError, WorkerError
-from reportgen.evaluation.fitting import Outcome, Task, perform
+from reportgen.evaluation.fitting import Outcomes, Task, contained, outcomes_of, perform
 
 CHUNKS_PER_WORKER = 8
+CELLS_AT_ONCE = 100_000_000
+"""Each fit copies its training rows, so this bounds the memory however many cores there are."""
 CONNECT_SECONDS = 10
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -24,9 +26,10 @@ _ONE_AT_A_TIME = threading.Lock()
 @dataclass(frozen=True)
 class Workers:
     count: int
-    perform_chunks: Callable[[list[list[Task]]], Iterable[list[list[Outcome]]]]
+    perform_chunks: Callable[[list[list[Task]]], Iterable[list[Outcomes]]]
+    are_remote: bool = False
 
-    def perform(self, tasks: list[Task]) -> Iterator[list[Outcome]]:
+    def perform(self, tasks: list[Task]) -> Iterator[Outcomes]:
         size = -(-len(tasks) // (self.count * CHUNKS_PER_WORKER))
         chunks = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         try:
@@ -38,18 +41,23 @@ class Workers:
             ) from None
 
 
+def in_threads(tasks: list[Task], count: int) -> Iterator[Outcomes]:
+    """For the built-in linear models on large arrays: NumPy lets go of the interpreter, and nothing need be sent."""
+    count = min(count, max(2, CELLS_AT_ONCE // max(task.cells for task in tasks)))
+    parallel = joblib.Parallel(count, backend="threading", return_as="generator")
+    with contained():
+        yield from parallel(joblib.delayed(outcomes_of)(task, []) for task in tasks)
+
+
 @contextmanager
 def local(count: int) -> Iterator[Workers]:
-    # Workers left from an earlier audit would not find the modules that lie beside this one's model.
-    paths = {"initializer": _search_in, "initargs": (tuple(sys.path),)}
-    with joblib.parallel_config(backend="loky", inner_max_num_threads=1):
-        parallel = joblib.Parallel(count, return_as="generator", batch_size=1, **paths)
-    with parallel:
-        yield Workers(count, lambda chunks: parallel(map(joblib.delayed(perform), chunks)))
+    with processes.parallel(count) as parallel:
+        send = joblib.delayed(_perform_locally)
+        yield Workers(count, lambda chunks: parallel(send(processes.SearchPath(), chunk) for chunk in chunks))
 
 
-def _search_in(folders: tuple[str, ...]) -> None:
-    sys.path[:] = folders
+def _perform_locally(search_path: object, chunk: list[Task]) -> list[Outcomes]:
+    return perform(chunk)
 
 
 @contextmanager
@@ -74,7 +82,7 @@ def cluster(address: str, tables: list[Any]) -> Iterator[Workers]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             return client.submit(function, _Parcel(content), *others, pure=False)
 
-    def perform_chunks(chunks: list[list[Task]]) -> Iterator[list[list[Outcome]]]:
+    def perform_chunks(chunks: list[list[Task]]) -> Iterator[list[Outcomes]]:
         light = [[replace(t, features=places.get(id(t.features), t.features)) for t in chunk] for chunk in chunks]
         return (future.result() for future in [submit(_perform_on, chunk, *sent) for chunk in light])
 
@@ -82,7 +90,7 @@ def cluster(address: str, tables: list[Any]) -> Iterator[Workers]:
         client.wait_for_workers(1)
         # As tasks, which the scheduler keeps and can run again. Scattered data dies with the last worker to hold it.
         sent = [submit(attrgetter("content"), table) for table in tables]
-        yield Workers(max(1, len(client.nthreads())), perform_chunks)
+        yield Workers(max(1, len(client.nthreads())), perform_chunks, are_remote=True)
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,7 @@ class _Parcel:
     content: Any
 
 
-def _perform_on(chunk: _Parcel, *tables: Any) -> list[list[Outcome]]:
+def _perform_on(chunk: _Parcel, *tables: Any) -> list[Outcomes]:
     """The chunk's tasks give a sent table's place for their features."""
     tasks = [replace(t, features=tables[t.features]) if isinstance(t.features, int) else t for t in chunk.content]
     # A Dask worker may have several threads, but a fit sets the process's seeds and warning filters.

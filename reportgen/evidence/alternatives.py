@@ -1,6 +1,6 @@
 """Several alternatives to one model, each compared with it on the same folds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from msgspec import structs
 from scipy.special import ndtri
@@ -29,11 +29,7 @@ class Alternative:
 def affordable(whole: Study) -> Study:
     study = whole.for_comparisons(whole.settings.workload.permutation_rows)
     is_large = len(study.design.rows) * whole.dataset.matrix.shape[1] >= ONE_ROUND_FROM
-    return one_round(study) if is_large else study
-
-
-def one_round(study: Study) -> Study:
-    return study.on(replace(study.design, repeats=1)) if study.design.repeats > 1 else study
+    return study.one_round if is_large else study
 
 
 def compare(study: Study, model: Model, others: dict[str, Trial | Model]) -> tuple[Measure, list[Alternative]]:

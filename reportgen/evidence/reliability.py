@@ -12,7 +12,7 @@ from reportgen.arrays import Floats, Integers
 from reportgen.evaluation import intervals
 from reportgen.evaluation.predictions import Predicted
 from reportgen.evidence.association import units_per_level
-from reportgen.models.logistic import newton
+from reportgen.models.solvers import newton
 from reportgen.results.measure import Measure
 
 SUREST = 1e-4

@@ -32,50 +32,53 @@ OVERSAMPLED_ROWS = 10_000
 class Shortcut:
     key: str
     name: str
+    study: Study
+    """The rows and rounds on which it is priced."""
     before: Trial
     """The step fitted on every row, test rows included."""
     inside: Trial
-    subsample: Study | None = None
-    """Where both are on fewer rows than the other shortcuts."""
 
 
-def shortcuts(study: Study) -> Iterator[Shortcut]:
+def shortcuts(whole: Study) -> Iterator[Shortcut]:
     """Those that apply to this table, made one at a time because each holds a copy of it."""
-    dataset, design = study.dataset, study.design
-    model = study.default_model if study.model.is_own else study.model
+    study, dataset, model = whole.for_comparisons(), whole.dataset, whole.built_in_model
     scaled = study.default_model if ignores_scale(model) else model
-    classes = dataset.target.classes
+    classes, seed = dataset.target.classes, study.design.seed
+    # Scaling and selection stand beside the estimate on the ladder, so they get its rounds where that is cheap.
+    routine = whole if model.is_linear and whole.size <= whole.settings.workload.comparison_rows else study
 
     # scikit-learn's scalers pass over missing cells, which leaves imputation inside the folds on both sides.
     unscaled = scaled.with_steps(IMPUTE, DROP_CONSTANT)
-    standard, min_max = Step("standard scaling", StandardScaler()), Step(MIN_MAX.name, MinMaxScaler())
-    yield Shortcut("scaling", standard.name, _before(study, [standard], unscaled), Trial(scaled, design.splits))
-    yield Shortcut(
-        "min_max", min_max.name, _before(study, [min_max], unscaled), Trial(unscaled.then(MIN_MAX), design.splits)
-    )
+    yield _moved(routine, "scaling", Step(STANDARDISE.name, StandardScaler()), unscaled, scaled)
+    yield _moved(study, "min_max", Step(MIN_MAX.name, MinMaxScaler()), unscaled, unscaled.then(MIN_MAX))
     if np.isnan(dataset.numeric).any():
-        yield Shortcut("imputation", IMPUTE.name, _before(study, [IMPUTE], model), Trial(model, design.splits))
+        yield _moved(study, "imputation", IMPUTE, model, model)
 
     width = int(np.count_nonzero(np.fmin.reduce(dataset.matrix) < np.fmax.reduce(dataset.matrix)))
-    fewest_rows = min(len(fold.train) for repeat in design.splits for fold in repeat)
+    fewest_rows = min(len(fold.train) for repeat in study.design.splits for fold in repeat)
     if kept := min(SELECTED, width // 2):
         selector = SelectKBest(f_classif if classes else f_regression, k=kept)
-        yield _added(study, model, "selection", Step(f"selecting {kept} of {width:,} features", selector))
+        yield _added(routine, model, "selection", Step(f"selecting {kept} of {width:,} features", selector))
     if components := min(COMPONENTS, width // 2, fewest_rows // 2):
-        pca = Step("principal components", PCA(components, random_state=design.seed), uses_labels=False)
+        pca = Step("principal components", PCA(components, random_state=seed), uses_labels=False)
         yield _added(study, model, "pca", pca)
     if classes and max(counts := np.bincount(dataset.target.values)) >= OVERSAMPLED_FROM * min(counts):
-        fewer = study.on(design.at_most(OVERSAMPLED_ROWS))
-        yield replace(_added(fewer, model.uncorrected, "oversampling", smote(design.seed)), subsample=fewer)
+        fewer = study.on(study.design.at_most(OVERSAMPLED_ROWS))
+        yield _added(fewer, model.uncorrected, "oversampling", smote(seed))
     if dataset.categorical:
         yield _target_encoding(study, model)
     if study.model.is_own:
         yield from _own_steps(study)
 
 
+def _moved(study: Study, key: str, step: Step, rest: Model, model: Model) -> Shortcut:
+    """`model` does the step's work inside the folds, and `rest` is what remains of it."""
+    return Shortcut(key, step.name, study, _before(study, [step], rest), Trial(model, study.design.splits))
+
+
 def _added(study: Study, model: Model, key: str, step: Step) -> Shortcut:
     before = _before(study, [IMPUTE, STANDARDISE, step], model.with_steps())
-    return Shortcut(key, step.name, before, Trial(model.then(step), study.design.splits))
+    return Shortcut(key, step.name, study, before, Trial(model.then(step), study.design.splits))
 
 
 class _MeanEncoder:
@@ -99,7 +102,7 @@ def _target_encoding(study: Study, model: Model) -> Shortcut:
     features = np.column_stack([*codes, dataset.numeric])
     step = Step("target encoding", _MeanEncoder(len(codes), len(dataset.target.classes)))
     inside = Trial(model.with_steps(step, *model.steps), study.design.splits, features)
-    return Shortcut("target_encoding", step.name, _before(study, [step], model, features), inside)
+    return Shortcut("target_encoding", step.name, study, _before(study, [step], model, features), inside)
 
 
 def _own_steps(study: Study) -> Iterator[Shortcut]:
@@ -113,7 +116,7 @@ def _own_steps(study: Study) -> Iterator[Shortcut]:
             before = _before(study, list(model.steps[:done]), model.with_steps(*model.steps[done:]))
         except RowsRemovedError:
             return
-        yield Shortcut(f"step_{done}", f"the model’s step {done} ({step.name})", before, inside)
+        yield Shortcut(f"step_{done}", f"the model’s step {done} ({step.name})", study, before, inside)
         inside = before
 
 

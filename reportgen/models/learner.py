@@ -11,10 +11,12 @@ from sklearn.base import clone
 from reportgen.arrays import Floats, Labels
 from reportgen.models.inner import InnerFolds
 from reportgen.models.labels import CODES, Naming
-from reportgen.models.logistic import newton
-from reportgen.models.parts import is_search, parts, splits_rows
+from reportgen.models.parts import FORESTS, is_a, is_search, parts, splits_rows
 from reportgen.models.search import Candidate, Search
+from reportgen.models.solvers import newton
 
+PREDICT_THE_LIKELIEST = ("LogisticRegression", *FORESTS)
+"""Their `predict` would only work out the probabilities again."""
 FLAT_SLOPE = 1e-3
 """In log odds for one standard deviation of the scores."""
 
@@ -111,8 +113,8 @@ class FittedLearner:
         scores[:, present] = seen
         if are_probabilities and self.learner.divide_by_share:
             predicted = present[(seen / self.shares[present]).argmax(axis=1)]
-        elif self.sigmoids is not None:
-            predicted = scores.argmax(axis=1)
+        elif self.sigmoids is not None or is_a(self.estimator, *PREDICT_THE_LIKELIEST):
+            predicted = present[seen.argmax(axis=1)]
         else:
             predicted = self._decisions(features)
         return Output(predicted, scores, are_probabilities)

@@ -12,7 +12,7 @@ from typing import Any
 import joblib
 from sklearn.base import BaseEstimator
 
-from reportgen.errors import InputError, unknown
+from reportgen.errors import InputError, one_line, unknown
 from reportgen.models.parts import LIBRARIES
 
 PICKLES = (".joblib", ".pkl", ".pickle", ".sav", ".gz")
@@ -46,7 +46,7 @@ def load(given: str) -> tuple[Any, Path | None]:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        message = " ".join(str(error).split()).removesuffix(".")
+        message = one_line(error).removesuffix(".")
         hint = " A class of your own loads from its source: --model FILE.py:NAME." * ("__main__" in message)
         raise InputError(f"Cannot load the model from {place}. {type(error).__name__}: {message}.{hint}") from error
 

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple, Self
 from reportgen.arrays import Labels
 from reportgen.models.inner import InnerFolds
 from reportgen.models.learner import Learner
-from reportgen.models.parts import is_search
+from reportgen.models.parts import FORESTS, is_a, is_search
 from reportgen.models.search import Candidate, lightened
 from reportgen.models.steps import AS_ARRAY, ROW_SPACE, Step
+
+FEW_TREES = 25
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ class Model:
         steps = (*steps, AS_ARRAY) if self.takes_arrays else steps
         shared = tuple(takewhile(lambda step: not step.uses_labels, steps))
         return shared, steps[len(shared) :]
+
+    @property
+    def is_light(self) -> bool:
+        """Linear or a guess, so that a few small fits are done sooner than sent to a worker."""
+        return not self.is_own and (self.is_linear or not self.steps)
 
     def with_steps(self, *steps: Step) -> Self:
         return replace(self, steps=steps)
@@ -66,6 +73,13 @@ class Model:
         if learner.calibrate == "never" and not learner.divide_by_share and not learner.search:
             return self
         return replace(self, learner=replace(learner, calibrate="never", divide_by_share=False, search=None))
+
+    @cached_property
+    def with_fewer_trees(self) -> Self:
+        """A forest's trees are alike, so a few rank the rows nearly as all do. Any other model stays as it is."""
+        template = self.learner.template
+        is_large = is_a(template, *FORESTS) and template.n_estimators > FEW_TREES
+        return self.fixed({"n_estimators": FEW_TREES}) if is_large else self
 
 
 class Training(NamedTuple):

@@ -10,7 +10,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from reportgen.data.dataset import Dataset
-from reportgen.errors import InputError, unknown
+from reportgen.errors import InputError, one_line, unknown
 from reportgen.models import bare
 from reportgen.models.labels import naming_for
 from reportgen.models.learner import Learner
@@ -66,7 +66,7 @@ def _fresh(given: Any) -> Any:
     try:
         estimator = clone(given)
     except Exception as error:
-        message = " ".join(str(error).split())
+        message = one_line(error)
         raise InputError(f"The model cannot be cloned, so it cannot be refitted in each fold. {message}") from error
     if kept := next(filter(is_prefitted, parts(estimator, through_functions=True)), None):
         raise InputError(

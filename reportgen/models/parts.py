@@ -9,6 +9,7 @@ from inspect import getclosurevars, isfunction, ismethod
 from typing import Any
 
 LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm")
+FORESTS = ("RandomForestClassifier", "RandomForestRegressor", "ExtraTreesClassifier", "ExtraTreesRegressor")
 LABEL_FREE_CLASSES = ("Pipeline", "ColumnTransformer", "FeatureUnion", "VarianceThreshold")
 LABEL_FREE_MODULES = tuple(
     f"sklearn.{name}"

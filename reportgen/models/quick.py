@@ -64,13 +64,9 @@ class _Imputer:
 
     def fit_transform(self, features: Any) -> Floats | None:
         original, values = self.original, _plain(features)
-        is_usual = original.strategy in ("mean", "median") and not original.add_indicator
-        if (
-            values is None
-            or not is_usual
-            or original.missing_values is not np.nan
-            or np.isnan(values).all(axis=0).any()
-        ):
+        imputes_nan = isinstance(original.missing_values, float) and np.isnan(original.missing_values)
+        is_usual = imputes_nan and original.strategy in ("mean", "median") and not original.add_indicator
+        if values is None or not is_usual or np.isnan(values).all(axis=0).any():
             return None
         self.medians = MedianImputer()
         self.medians.training = values

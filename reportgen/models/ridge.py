@@ -3,7 +3,8 @@
 from typing import Self
 
 from reportgen.arrays import Floats, Labels
-from reportgen.models.logistic import Linear, solve
+from reportgen.models.logistic import Linear
+from reportgen.models.solvers import solver
 
 
 class QuickRidge(Linear):
@@ -12,7 +13,7 @@ class QuickRidge(Linear):
     def fit(self, features: Floats, labels: Labels) -> Self:
         centre = features.mean(axis=0)
         centred = features - centre
-        self.coef_ = solve(centred.T @ centred, self.alpha, (labels - labels.mean()) @ centred)
+        self.coef_ = solver(centred.T @ centred, self.alpha)((labels - labels.mean()) @ centred)
         self.intercept_ = labels.mean() - centre @ self.coef_
         return self
 

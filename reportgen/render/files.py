@@ -1,18 +1,13 @@
 """The content of every file in a report's folder."""
 
-import re
 from collections.abc import Collection
 
 import msgspec
-import pandas as pd
 
 from reportgen.checklists import registry
 from reportgen.checklists.methods import methods
 from reportgen.results.result import Result
 from reportgen.results.stored import ATTACHMENT
-
-FORMULA = re.compile(r"^(?=[=@\t\r]|[+-](?![\d.]*$))")
-"""The start of a label that a spreadsheet would run as a formula."""
 
 
 def contents(result: Result, formats: Collection[str]) -> tuple[dict[str, bytes], str | None]:
@@ -40,11 +35,3 @@ def contents(result: Result, formats: Collection[str]) -> tuple[dict[str, bytes]
     if "html" in formats or failure:
         files["report.html"] = page.html.encode()
     return files, failure
-
-
-def predictions_csv(predictions: pd.DataFrame) -> bytes:
-    labels = predictions.select_dtypes("category")
-    as_text = {
-        name: labels[name].cat.rename_categories(lambda label: FORMULA.sub("'", label)) for name in labels.columns
-    }
-    return predictions.assign(**as_text).to_csv(index=False, lineterminator="\n").encode()
