@@ -8,7 +8,7 @@ from tqdm import tqdm
 from benchmarks.scoreboard.tables import scoreboard
 from benchmarks.scoreboard.trials import SCENARIOS, outcomes
 
-PUBLISHED_SEED = 100
+PUBLISHED_SEED = 200
 """Limits are chosen on lower seeds, never on this one."""
 
 

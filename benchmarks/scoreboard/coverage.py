@@ -19,6 +19,7 @@ class Setting:
     outcome_varies: bool = False
     is_messy: bool = False
     """With correlated, heavy-tailed, categorical and missing values."""
+    model: str | None = None
 
     def __str__(self):
         size = f"{self.units} subjects × {self.rows_per_unit}" if self.rows_per_unit > 1 else str(self.units)
@@ -28,6 +29,7 @@ class Setting:
             *[f"{self.minority:.0%} positive"] * (self.minority < 0.5),
             *["outcome varies within subjects"] * self.outcome_varies,
             *["messy"] * self.is_messy,
+            *filter(None, [self.model]),
         ]
         return f"{size} rows, {self.features} features, {', '.join(traits)}"
 
@@ -38,7 +40,7 @@ class Setting:
         units = uneven_units(random, self.units, self.rows_per_unit)
         table = population.clustered(random, units, LIKENESS, self.outcome_varies)
         table = table.assign(subject=units) if self.rows_per_unit > 1 else table
-        return Case(table, fresh=population.fresh(random, FRESH_ROWS), units=units)
+        return Case(table, self.model, population.fresh(random, FRESH_ROWS), units=units)
 
 
 SETTINGS = [
@@ -58,6 +60,9 @@ SETTINGS = [
     Setting(600, 30, 2, classes=0),
     Setting(20, 5, 2, classes=0, rows_per_unit=10, outcome_varies=True),
     Setting(100, 10, 2, classes=0, rows_per_unit=4),
+    Setting(100, 10, 1.5, minority=0.35, model="forest"),
+    Setting(30, 10, 1.5, rows_per_unit=4, model="forest"),
+    Setting(100, 5, 2, classes=0, is_messy=True, model="forest"),
 ]
 # The estimate is made whatever the audits, and balance is the cheapest of them.
 COVERAGE = [

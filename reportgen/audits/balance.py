@@ -16,7 +16,7 @@ from reportgen.evaluation.study import Study
 from reportgen.models.remedies import resamplers
 from reportgen.results.exhibits import Bars, Figure, Histogram, Table
 from reportgen.results.finding import Finding, Status
-from reportgen.results.measure import Measure
+from reportgen.results.measure import Measure, digits_for
 from reportgen.results.phrases import capitalised, counted, number, percent, quoted
 
 SKEWED_RATIO = 3
@@ -109,7 +109,7 @@ def _remedies(whole: Study, rare: int) -> Table:
         rare_only = predictions.against_the_rest(rare)
         balanced = intervals.estimate(BALANCED_ACCURACY, predictions, study.design)
         others = ACCURACY.value(predictions), SENSITIVITY.value(rare_only), ROC_AUC.value(predictions)
-        return [f"{balanced.text()} ({balanced.interval()})", *(number(value, balanced.digits) for value in others)]
+        return [balanced.in_brief(), *(number(value, balanced.digits) for value in others)]
 
     rows = [[name, *cells(p)] for name, p in zip(variants, study.predict(*variants.values()), strict=True)]
     caption = (
@@ -128,7 +128,7 @@ def _distribution(study: Study) -> Finding:
     extremes = max(1, int(EXTREME_SHARE * len(values)))
     dominance = float(squares[-extremes:].sum() / squares.sum())
     lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
-    digits = Measure(median, median - values.std() / 20, median + values.std() / 20).digits
+    digits = digits_for(values.std(), median)
     summary = (
         f"The target has median {number(median, digits)}, with its middle half from {number(lower, digits)} to "
         f"{number(upper, digits)}. Its most extreme {counted(extremes, 'value')} make{'s' * (extremes == 1)} up "

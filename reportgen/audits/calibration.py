@@ -12,7 +12,7 @@ from reportgen.evidence import reliability
 from reportgen.evidence.reliability import Forecasts
 from reportgen.results.exhibits import Chart, Figure, Line, Lines, Tone
 from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
+from reportgen.results.measure import Measure, digits_for
 from reportgen.results.phrases import number, percent, quoted
 
 SLOPES = 0.8, 1.25
@@ -51,7 +51,7 @@ def run(study: Study) -> Finding:
         )
         means = percent(said), percent(happened)
     else:
-        digits = Measure(happened, happened - spread / 20, happened + spread / 20).digits
+        digits = digits_for(spread, happened)
         means = number(said, digits), number(happened, digits)
 
     shift = SHIFT * (1 if target.classes else spread)

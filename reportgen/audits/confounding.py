@@ -18,7 +18,7 @@ from reportgen.evidence import association, batches
 from reportgen.evidence.levels import FEWEST_UNITS_NAMED, Levels
 from reportgen.results.exhibits import Dot, Table
 from reportgen.results.finding import Finding, Status
-from reportgen.results.measure import Gap, Measure
+from reportgen.results.measure import Gap, Measure, digits_for
 from reportgen.results.phrases import counted, listed, number, percent, quoted
 
 COMPARED_ROWS, TESTED_ROWS = 20_000, 2_000
@@ -254,7 +254,7 @@ def _table(batching: Batching) -> Table:
     levels, target = batching.levels, batching.study.dataset.target
     common = [1] if target.task == "binary" else sorted(np.argsort([-n for n in target.counts.values()])[:4])
     header = [f"Share of {quoted(target.classes[code])}" for code in common] or [f"Mean {quoted(target.name)}"]
-    digits = Measure(0, -target.values.std() / 20, target.values.std() / 20).digits
+    digits = digits_for(target.values.std())
     rows = []
     for letter, level in zip(ascii_uppercase, levels.largest(SHOWN), strict=False):
         labels = target.values[levels.codes == level]

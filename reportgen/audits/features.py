@@ -109,7 +109,7 @@ def _by_shuffling(whole: Study) -> Ranking:
     leading = {}
     for place in np.argsort(-losses, kind="stable")[: min(SHOWN, np.count_nonzero(losses > 0))].tolist():
         gap = study.gap(intact, shuffled[place])
-        leading[place] = gap.plain(), gap.text() + f" ({gap.interval()})" * bool(gap.interval())
+        leading[place] = gap.plain(), gap.in_brief()
     by_fold = np.array([_moved(intact, each) for each in shuffled]).T
     caption = (
         f"The {metric.label} {'lost' if metric.sign > 0 else 'added'} when one feature is shuffled among the test "

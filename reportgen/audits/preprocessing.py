@@ -112,7 +112,7 @@ def _table(prices: list[Price], whole: Study) -> Table:
         [
             capitalised(price.name) + "*" * bool(price.model),
             *price.scores,
-            f"{price.gap.text()} ({price.gap.interval()})" if price.gap.interval() else price.gap.text(),
+            price.gap.in_brief(),
             "yes" if price.gap.counts else "no",
         ]
         for price in prices

@@ -30,7 +30,7 @@ WORTH_STARTING, WORTH_SENDING = 0.5, 0.06
 """Seconds of one request, foreseen, below which workers are not started for it, and not used even once started."""
 BATCH_SECONDS = 0.1
 LARGE_CELLS = 200_000
-"""From this size of a training set, a linear fit is mostly arithmetic."""
+"""From this size of a training set, a built-in model's fit is mostly arithmetic."""
 FITS_PER_PIECE = 4
 """A fold's fits are shared out among the workers if each then gets so many, to repay preparing the fold again."""
 
@@ -80,6 +80,7 @@ class Engine(ExitStack):
         self._kept: dict[Hashable, Predicted] = {}
         self._workers: workers.Workers | None = None
         self._seconds = 0.0
+        self._no_columns = np.empty((len(dataset.features), 0))
 
     def __enter__(self) -> Self:
         # One thread here and in each worker: sums are then taken in one order, whatever the worker count.
@@ -91,7 +92,7 @@ class Engine(ExitStack):
         return self._workers.count if self._workers else 1
 
     def features_for(self, model: Model) -> Any:
-        return self._table if model.is_own else self.dataset.matrix
+        return self._table if model.is_own else self._no_columns if model.is_guess else self.dataset.matrix
 
     @cached_property
     def _table(self) -> pd.DataFrame:
@@ -170,15 +171,17 @@ class Engine(ExitStack):
         return next((searched.chosen for other, searched in searches if np.isin(unseen, other.test).all()), None)
 
     def _outcomes(self, tasks: list[Task]) -> Iterator[Outcomes]:
-        """Work here until the work proves long enough for workers, which first spend a second on imports."""
         models = {fit.model for task in tasks for fit in task.fits}
-        may_send = bool(self._jobs > 1 or self._workers) and _can_travel(models)
-        is_light = all(model.is_light for model in models)
         is_remote = self._workers is not None and self._workers.are_remote
-        if is_light and may_send and not is_remote and tasks and np.mean([t.cells for t in tasks]) > LARGE_CELLS:
-            yield from workers.in_threads(tasks, self._jobs)
-            return
-        sends = may_send and self._workers is not None and (is_remote or not is_light)
+        is_large = sum(task.cells for task in tasks) > LARGE_CELLS * len(tasks)
+        if self._jobs > 1 and is_large and not is_remote and not any(model.is_own for model in models):
+            return workers.in_threads(tasks, self._jobs)
+        may_send = (self._jobs > 1 or is_remote) and _can_travel(models)
+        is_sure = is_remote or (self._workers is not None and not all(model.is_light for model in models))
+        return self._here_or_sent(tasks, may_send, sends=may_send and is_sure)
+
+    def _here_or_sent(self, tasks: list[Task], may_send: bool, sends: bool) -> Iterator[Outcomes]:
+        """Work here until the work proves long enough for workers, which first spend a second on imports."""
         done, spent, size = 0, 0.0, 1
         while done < len(tasks) and not sends:
             started = perf_counter()

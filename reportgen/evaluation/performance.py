@@ -53,7 +53,7 @@ def _by_class(study: Study) -> Table:
         alone = study.predictions.against_the_rest(code)
         sensitivity = intervals.estimate(SENSITIVITY, alone, study.design.against_the_rest(code))
         scores = [number(metric.value(alone), sensitivity.digits) for metric in others]
-        rows.append([label, f"{count:,}", f"{sensitivity.text()} ({sensitivity.interval()})", *scores])
+        rows.append([label, f"{count:,}", sensitivity.in_brief(), *scores])
     header = ["Class", "Rows", "Sensitivity (95% CI)", *(capitalised(metric.label) for metric in others)]
     return Table("Each class against the rest.", header, rows)
 

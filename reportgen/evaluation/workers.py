@@ -10,14 +10,14 @@ from operator import attrgetter
 from typing import Any
 
 import joblib
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from reportgen import processes
 from reportgen.errors import InputError, WorkerError
 from reportgen.evaluation.fitting import Outcomes, Task, contained, outcomes_of, perform
 
 CHUNKS_PER_WORKER = 8
-CELLS_AT_ONCE = 100_000_000
+CELLS_AT_ONCE = 60_000_000
 """Each fit copies its training rows, so this bounds the memory however many cores there are."""
 CONNECT_SECONDS = 10
 _ONE_AT_A_TIME = threading.Lock()
@@ -42,11 +42,18 @@ class Workers:
 
 
 def in_threads(tasks: list[Task], count: int) -> Iterator[Outcomes]:
-    """For the built-in linear models on large arrays: NumPy lets go of the interpreter, and nothing need be sent."""
+    """For built-in models on large arrays: their arithmetic lets go of the interpreter, and nothing need be sent."""
     count = min(count, max(2, CELLS_AT_ONCE // max(task.cells for task in tasks)))
     parallel = joblib.Parallel(count, backend="threading", return_as="generator")
+    openmp = ThreadpoolController().select(user_api="openmp")
+
+    def perform_one(task: Task) -> Outcomes:
+        # OpenMP keeps a limit for each thread.
+        with openmp.limit(limits=1):
+            return outcomes_of(task, caught=[])
+
     with contained():
-        yield from parallel(joblib.delayed(outcomes_of)(task, []) for task in tasks)
+        yield from parallel(map(joblib.delayed(perform_one), tasks))
 
 
 @contextmanager

@@ -53,8 +53,9 @@ def table(
 ) -> Table:
     name, score = first
     rows = [[capitalised(name), score.text(), "", ""]]
+    finer = any(other.lead.hangs_on_rounding for other in alternatives)
     for other in alternatives:
-        lead = other.lead.text() + f" ({other.lead.interval()})" * bool(other.lead.interval())
+        lead = structs.replace(other.lead, decimals=other.lead.decimals + finer).in_brief()
         verdict = "better" if other.is_better else "worse" if other.is_worse else "no"
         rows.append([capitalised(other.name), number(other.score.value, score.digits), lead, verdict])
     caption = (

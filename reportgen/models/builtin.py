@@ -142,4 +142,4 @@ def memoriser(classes: int) -> Model:
 def guesser(name: str, classes: int, **rule: Any) -> Model:
     """A model that ignores the features; `rule` goes to scikit-learn's dummy."""
     estimator = dummy.DummyClassifier(**rule) if classes else dummy.DummyRegressor(**rule)
-    return Model(name, (), Learner(estimator, classes))
+    return Model(name, (), Learner(estimator, classes), is_guess=True)

@@ -27,6 +27,8 @@ class Model:
     """The user's model, which gets the table as it is. The others get the Dataset's matrix."""
     is_linear: bool = False
     """An L2-penalised linear model of ours: cheap to fit, and indifferent to a rotation of its inputs."""
+    is_guess: bool = False
+    """It ignores the features."""
     takes_arrays: bool = False
     """The user's estimator, of a kind that is known to ignore column names."""
     transform_output: str = "default"
@@ -42,8 +44,8 @@ class Model:
 
     @property
     def is_light(self) -> bool:
-        """Linear or a guess, so that a few small fits are done sooner than sent to a worker."""
-        return not self.is_own and (self.is_linear or not self.steps)
+        """A few of its small fits are done sooner than sent to a worker."""
+        return self.is_linear or self.is_guess
 
     def with_steps(self, *steps: Step) -> Self:
         return replace(self, steps=steps)

@@ -38,8 +38,17 @@ class Measure(Struct, frozen=True, omit_defaults=True):
         low, high = self.bounds
         return f"{number(low, self.digits)} to {number(high, self.digits)}" if low < high else ""
 
+    def in_brief(self) -> str:
+        """For a table whose heading names the interval."""
+        return f"{self.text()} ({self.interval()})" if self.interval() else self.text()
+
     def with_interval(self) -> str:
         return f"{self.text()} (95% CI {self.interval()})" if self.interval() else self.text()
+
+
+def digits_for(spread: float, size: float = 0) -> int:
+    """Decimals enough for a value of about that size, of a quantity with that standard deviation."""
+    return Measure(size, size - spread / 20, size + spread / 20).digits
 
 
 class Gap(Measure, frozen=True, kw_only=True):
@@ -50,6 +59,14 @@ class Gap(Measure, frozen=True, kw_only=True):
     limit: float
     """The size from which it matters."""
     decimals: int
+
+    @property
+    def hangs_on_rounding(self) -> bool:
+        """Whether its printed digits leave open if it is large enough, or clear of zero."""
+        is_large = round(abs(self.value), self.decimals) >= round(self.limit, self.decimals)
+        nearest = min(map(abs, self.bounds))
+        is_clear = self.bounds[0] > 0 or self.bounds[1] < 0
+        return is_large and (not round(nearest, self.decimals) or (is_clear and abs(self.value) < self.limit))
 
     def text(self) -> str:
         return signed(self.value, self.decimals)
