@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test docs setup pango lock
+.PHONY: demo test test-oldest test-newest docs setup pango lock
 
 demo: setup
 	$(BIN)/reportgen audit examples/simulated_cohort.csv
@@ -12,6 +12,16 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -n auto
+
+# The tests alone, on the oldest versions that pyproject.toml allows or the newest that there are.
+test-oldest: RESOLUTION := lowest-direct
+test-newest: RESOLUTION := highest
+test-oldest test-newest: setup
+	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv/$@
+	$(BIN)/uv pip compile pyproject.toml --all-extras --python .venv/$@ --resolution $(RESOLUTION) \
+		--quiet --output-file .venv/$@/versions.txt
+	$(BIN)/uv pip install --quiet --python .venv/$@ --requirement .venv/$@/versions.txt --group dev --editable .
+	.venv/$@/bin/pytest -n auto
 
 docs: setup
 	$(BIN)/python docs/generate_audits.py > docs/audits.md
@@ -36,6 +46,5 @@ pango: $(INSTALLED)
 	else echo "The PDF needs Pango. Install it with: $$install"; exit 1; fi
 
 lock: $(INSTALLED)
-	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock

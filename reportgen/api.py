@@ -14,12 +14,10 @@ import pandas as pd
 from reportgen import output, runner
 from reportgen.config import Config, read_config
 from reportgen.data.source import Data, load, with_target
-from reportgen.errors import FormatError, InputError
+from reportgen.errors import InputError
 from reportgen.models.choice import model_name
-from reportgen.render.files import contents
-from reportgen.render.spreadsheet import predictions_csv
 from reportgen.render.terminal import summary
-from reportgen.results.result import Layout, Result
+from reportgen.results.result import Layout, Result, Statement
 from reportgen.settings import FORMATS, Settings
 
 
@@ -38,11 +36,7 @@ class Report:
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the report's files. Raises FormatError, after writing the rest, if one of them could not be made."""
         output.check(Path(folder), self.inputs)
-        files, failure = contents(self.result, self.formats)
-        written = output.write(files | {"predictions.csv": predictions_csv(self.predictions)}, Path(folder))
-        if failure:
-            raise FormatError(failure, written)
-        return written
+        return output.save(self.result, self.formats, Path(folder), self.predictions)
 
     def __repr__(self) -> str:
         return summary(self.result)
@@ -67,22 +61,42 @@ def audit(
     a scikit-learn estimator. The other options are those of `reportgen audit --help`, with underscores for hyphens;
     they win over those in the `config` file. Raises InputError if the input cannot be audited.
     """
+    return run(request(data, target, model, config, options))
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What was asked for, in arguments and in a settings file."""
+
+    data: Data
+    labels: Any
+    """The target, where it was given as an array."""
+    model: Any
+    settings: Settings
+    statement: Statement
+
+
+def request(
+    data: Data | None, target: Any, model: Any, config: str | PathLike[str] | None, options: dict[str, Any]
+) -> Request:
     stored = read_config(Path(config)) if config else Config()
     data = stored.data if data is None else data
     if data is None:
         raise InputError("Name the table to audit, as in: reportgen audit data.csv")
     model = stored.options.get("model") if model is None else model
-    is_named = target is None or np.isscalar(target)
-    given = options | {"target": target if is_named else None, "model": model_name(model)}
-    settings = Settings.from_options(
-        **stored.options | {key: value for key, value in given.items() if value is not None}
-    )
-    source = load(data, settings)
-    if not is_named:
-        source, name = with_target(source, target)
+    name, labels = (target, None) if np.isscalar(target) else (None, target)
+    given = options | {"target": name, "model": model_name(model)}
+    merged = stored.options | {key: value for key, value in given.items() if value is not None}
+    return Request(data, labels, model, Settings.from_options(**merged), stored.statement)
+
+
+def run(asked: Request) -> Report:
+    source, settings = load(asked.data, asked.settings), asked.settings
+    if asked.labels is not None:
+        source, name = with_target(source, asked.labels)
         settings = replace(settings, target=name)
-    result, predictions = runner.run(source, settings, model, show_progress=not settings.quiet)
-    result = msgspec.structs.replace(result, authors=stored.statement, layout=layout_of(settings))
+    result, predictions = runner.run(source, settings, asked.model, show_progress=not settings.quiet)
+    result = msgspec.structs.replace(result, authors=asked.statement, layout=layout_of(settings))
     return Report(result, predictions, tuple(source.paths.values()), settings.format)
 
 

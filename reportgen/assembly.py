@@ -92,7 +92,7 @@ def _ladder(study: Study) -> Figure:
     room = max(MOST_RUNGS, sum(rung.tone != "muted" for rung in offered))
     kept = sorted(offered, key=lambda rung: rung.tone == "muted")[:room]
     rungs = sorted(kept, key=lambda rung: study.metric.sign * rung.measure.value)
-    caption = "The estimate beside guessing" + ", and what other ways of scoring would have reported" * bool(rungs)
+    caption = "The estimate beside guessing" + (", and what other ways of scoring would have reported" if rungs else "")
     caption += ". Whiskers are 95% intervals."
     if any(rung.tone == "alert" for rung in rungs):
         caption += " Diamonds mark those that change the picture on this table."

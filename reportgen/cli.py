@@ -25,6 +25,9 @@ def _run(command: str, *arguments: Any, starts_workers: bool = False) -> None:
     except (InputError, WorkerError) as error:
         click.echo(f"Error: {one_line(error)}", err=True)
         sys.exit(BAD_INPUT if isinstance(error, InputError) else INCOMPLETE)
+    except MemoryError:
+        click.echo("Error: Out of memory, so nothing was written. Try --jobs 1, or a sample of the table.", err=True)
+        sys.exit(INCOMPLETE)
     except KeyboardInterrupt:
         click.echo("Interrupted. Any earlier report is as it was.", err=True)
         sys.exit(INTERRUPTED)
@@ -55,7 +58,7 @@ def _option(name: str) -> click.Option:
     choices = "|".join(option.type.choices) if isinstance(option.type, click.Choice) else None
     return click.Option(
         [flag(name)],
-        help=option.help + " May be repeated." * option.repeated + shown,
+        help=option.help + (" May be repeated." if option.repeated else "") + shown,
         metavar=option.metavar or choices,
         multiple=option.repeated or option.comma_separated,
         nargs=option.count,

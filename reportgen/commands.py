@@ -10,27 +10,26 @@ from msgspec.structs import replace
 
 from reportgen import api, output, verification
 from reportgen.audits.battery import BATTERY, audit_named
-from reportgen.config import Config, read_config, template
-from reportgen.data.dataset import build_dataset
+from reportgen.config import read_config
+from reportgen.config_template import template
+from reportgen.data.building import build_dataset
 from reportgen.data.source import load
 from reportgen.errors import DONE, FLAGGED, INCOMPLETE, FormatError, InputError
 from reportgen.evaluation.planning import plan
 from reportgen.models.builtin import FAMILIES
 from reportgen.render import overview, terminal
-from reportgen.render.files import contents
-from reportgen.results.stored import ATTACHMENT, read_result
+from reportgen.results.stored import read_result
 from reportgen.settings import OPTIONS, Settings
 
 FAILING = {None: set(), "fail": {"fail"}, "warn": {"fail", "warn"}}
 
 
 def audit(data: Path | None, config: Path | None, flags: dict[str, Any]) -> int:
-    stored = read_config(config) if config else Config()
-    settings = Settings.from_options(**stored.options | flags)
-    if table := data or stored.data:
-        folder = Path(settings.out or f"{Path(table.name.removesuffix('.gz')).stem}-audit")
-        output.check(folder, [table])
-    report = api.audit(data, config=config, **flags)
+    asked = api.request(data, flags.get("target"), flags.get("model"), config, flags)
+    settings, table = asked.settings, Path(str(asked.data))
+    folder = Path(settings.out or f"{Path(table.name.removesuffix('.gz')).stem}-audit")
+    output.check(folder, [table])
+    report = api.run(asked)
     if not settings.quiet:
         click.echo(terminal.summary(report.result) + "\n")
     is_whole = _saved(lambda: report.save(folder), settings.quiet)
@@ -64,21 +63,12 @@ def render(path: Path, config: Path | None, flags: dict[str, Any]) -> int:
     result = replace(result, layout=api.layout_of(settings))
     folder = Path(settings.out or path.parent)
     output.check(folder, [])
-    # Predictions are not in report.json, so those beside it stay only if they are this run's.
-    beside = folder / ATTACHMENT
-    is_same_run = beside.exists() and read_result(beside).run == result.run
-
-    def save() -> list[Path]:
-        try:
-            files, failure = contents(result, settings.format)
-        except (LookupError, ValueError, TypeError, ArithmeticError) as error:
-            raise InputError(f"{path.name} is damaged: its parts do not fit together ({error}).") from None
-        written = output.write(files, folder, kept=["predictions.csv"] * is_same_run)
-        if failure:
-            raise FormatError(failure, written)
-        return written
-
-    return DONE if _saved(save, settings.quiet) else INCOMPLETE
+    try:
+        return DONE if _saved(lambda: output.save(result, settings.format, folder), settings.quiet) else INCOMPLETE
+    except InputError:
+        raise
+    except (LookupError, ValueError, TypeError, ArithmeticError) as error:
+        raise InputError(f"{path.name} is damaged: its parts do not fit together ({error}).") from None
 
 
 def verify(report: Path, data: Path, flags: dict[str, Any]) -> int:

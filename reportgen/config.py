@@ -1,13 +1,9 @@
 """reportgen.toml: options, and the authors' answers."""
 
-import json
-import textwrap
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-import click
 
 from reportgen.checklists.checklist import checklist
 from reportgen.checklists.registry import PUBLICATION_FIELDS
@@ -86,43 +82,3 @@ def _publication(table: Any) -> dict[str, str]:
 
 def _answers(table: Any) -> dict[str, str]:
     return _known(_texts(table, "dome"), "DOME topic", [item.id for item in checklist("dome").items])
-
-
-def template(options: dict[str, Any], notes: list[str]) -> str:
-    """A commented file with these options set, the other options at hand, and the authors' questions."""
-    lines = [
-        "# Run with: reportgen audit --config reportgen.toml",
-        "# A flag on the command line wins over this file.",
-        "",
-    ]
-    lines += [_comment(note) for note in notes]
-    lines += [f"{name} = {_toml(value)}" for name, value in options.items()]
-    lines += ["", "# Other options. Remove the # in front of one to use it."]
-    for name, option in OPTIONS.items():
-        if name not in options and name != "scheduler":
-            choices = f" One of: {', '.join(option.type.choices)}." if isinstance(option.type, click.Choice) else ""
-            default = getattr(Settings, name)
-            text = option.help.partition("; or your own")[0] if name == "model" else option.help + choices
-            lines.append(f"# {name} = {_toml('' if default is None else default)}  # {text}")
-    lines += ["", "[publication]", *(f'{name} = ""' for name in PUBLICATION_FIELDS), ""]
-    lines += [
-        "# Answer in whole sentences. The report marks these as your words, and shows an empty one as open.",
-        "# To bring them in without refitting: reportgen render REPORT.json --config reportgen.toml",
-    ]
-    for items in checklist("dome").sections.values():
-        lines += ["", f"[dome.{items[0].id.partition('.')[0]}]"]
-        for item in items:
-            lines += [
-                _comment(item.ask or f"{item.title}: computed. Add to it if you wish."),
-                f'{item.id.partition(".")[2]} = ""',
-            ]
-    return "\n".join(lines) + "\n"
-
-
-def _toml(value: Any) -> str:
-    # JSON's strings, numbers, booleans and lists are TOML's too.
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _comment(text: str) -> str:
-    return textwrap.fill(text, 110, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False)

@@ -6,11 +6,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 import msgspec
+import pandas as pd
 
 from reportgen.errors import FormatError, InputError
-from reportgen.results.stored import ATTACHMENT
+from reportgen.render.files import contents
+from reportgen.render.spreadsheet import predictions_csv
+from reportgen.results.result import Result
+from reportgen.results.stored import ATTACHMENT, read_result
 
-FILES = ("report.html", "report.pdf", "report.json", "predictions.csv", "methods.md", "dome.json", "dome-v2.json")
+PREDICTIONS = "predictions.csv"
+FILES = ("report.html", "report.pdf", ATTACHMENT, PREDICTIONS, "methods.md", "dome.json", "dome-v2.json")
 FIGURE = re.compile(r"figure-\d\d[a-d]?-\w+\.(svg|png)")
 
 
@@ -45,6 +50,19 @@ def _holds_a_report(folder: Path) -> bool:
     except (OSError, ValueError, msgspec.DecodeError):
         return False
     return True
+
+
+def save(result: Result, formats: Collection[str], folder: Path, predictions: pd.DataFrame | None = None) -> list[Path]:
+    """Raises FormatError, after writing the rest, if one format could not be made."""
+    files, failure = contents(result, formats)
+    if predictions is not None:
+        files[PREDICTIONS] = predictions_csv(predictions)
+    # Predictions are not in report.json, so under a redrawn report they stay only if they are its run's.
+    earlier = read_result(folder / ATTACHMENT) if predictions is None and (folder / ATTACHMENT).exists() else None
+    written = write(files, folder, kept=[PREDICTIONS] if earlier and earlier.run == result.run else [])
+    if failure:
+        raise FormatError(failure, written)
+    return written
 
 
 def write(files: dict[str, bytes], folder: Path, kept: Collection[str] = ()) -> list[Path]:

@@ -2,13 +2,10 @@
 
 import hashlib
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -16,7 +13,7 @@ import pandas as pd
 
 from reportgen.assembly import assemble
 from reportgen.audits import battery, claim
-from reportgen.data.dataset import build_dataset
+from reportgen.data.building import build_dataset
 from reportgen.data.source import Source
 from reportgen.errors import InputError, WorkerError, one_line
 from reportgen.evaluation.engine import Engine
@@ -28,24 +25,10 @@ from reportgen.evaluation.study import Study
 from reportgen.models.choice import choose
 from reportgen.render.progress import Progress
 from reportgen.results.result import Result, Run
+from reportgen.results.work import Work
 from reportgen.settings import Settings
 
 LIBRARIES = ("reportgen", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")
-
-
-@dataclass
-class Stages:
-    """Times each stage, and shows it on the progress bar."""
-
-    progress: Progress
-    seconds: dict[str, float] = field(default_factory=dict)
-
-    @contextmanager
-    def __call__(self, name: str) -> Iterator[None]:
-        started = perf_counter()
-        with self.progress.stage(name):
-            yield
-        self.seconds[name] = perf_counter() - started
 
 
 def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> tuple[Result, pd.DataFrame]:
@@ -59,22 +42,25 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
     choice = choose(model, dataset, metric.name, settings)
     design, design_notes = plan(dataset, settings)
 
-    progress = Progress(stages=1 + len(battery.BATTERY), is_shown=show_progress)
-    stage = Stages(progress)
-    with progress, Engine(dataset, settings.jobs, progress.fitted) as engine:
+    engine = Engine(dataset, settings.jobs)
+    study = Study(dataset, design, choice.model, metric, settings, engine)
+    stages = {"estimate": Work(design.fits, design.fits)} | {
+        a.id: battery.foresee(a, study) for a in battery.BATTERY.values()
+    }
+    with Progress(stages, show_progress) as progress, engine:
+        engine.on_fits = progress.fitted
         if settings.scheduler:
             engine.use_cluster(settings.scheduler, choice.model)
-        study = Study(dataset, design, choice.model, metric, settings, engine)
-        with stage("estimate"):
+        with progress.stage("estimate"):
             _fit_headline(study)
             description, prediction_seconds = inspect(study)
         for audit in battery.BATTERY.values():
-            with stage(audit.id):
+            with progress.stage(audit.id):
                 study = replace(study, findings=(*study.findings, battery.run(audit, study)))
         files, hashes = source.names, source.hashes
         if choice.path:
             files, hashes = files | {"model": choice.path.name}, hashes | {"model": sha256(choice.path)}
-        record = _record(files, engine, stage.seconds | {"prediction": prediction_seconds})
+        record = _record(files, engine, progress.seconds | {"prediction": prediction_seconds})
         result = assemble(study, description, [*dataset.notes, *choice.notes, *design_notes], hashes, record)
         return result, prediction_table(study)
 
@@ -82,7 +68,7 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
 def _fit_headline(study: Study) -> None:
     try:
         first = study.predictions.pooled[0]
-    except WorkerError:
+    except (WorkerError, MemoryError):
         raise
     except Exception as error:
         raise InputError(f"The model could not be fitted. {type(error).__name__}: {one_line(error)}") from error
@@ -104,7 +90,7 @@ def _record(files: dict[str, str], engine: Engine, seconds: dict[str, float]) ->
         date=date.today(),
         versions={name: version(name) for name in LIBRARIES} | {"python": platform.python_version()},
         machine=f"{platform.system()}, {platform.machine()}",
-        workers=engine.worker_count,
+        workers=engine.dispatcher.used,
         files=files,
         fits=engine.fits,
         seconds=seconds,

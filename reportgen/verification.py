@@ -73,7 +73,7 @@ def _require_inputs(stored: Result, files: dict[str, str], model: str | None) ->
         names = listed(f"--{role} ({stored.run.files.get(role) or stored.settings.get(role)})" for role in missing)
         raise InputError(
             f"Missing input: the report was also made with {names}."
-            + " Give a .py file as FILE.py:NAME." * ("model" in missing)
+            + (" Give a .py file as FILE.py:NAME." if "model" in missing else "")
         )
     if unused := sorted(given - needed):
         raise InputError(f"The report was not made with that --{unused[0]}, so leave the option out.")

@@ -1,6 +1,6 @@
 """Helpers for the tests that stop at the Dataset."""
 
-from reportgen.data.dataset import build_dataset
+from reportgen.data.building import build_dataset
 from reportgen.data.source import load
 from reportgen.settings import Settings
 

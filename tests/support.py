@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from reportgen.data.dataset import build_dataset
+from reportgen.data.building import build_dataset
 from reportgen.data.source import load
 from reportgen.evaluation.engine import Engine
 from reportgen.evaluation.metrics import metric_named
@@ -64,7 +64,7 @@ def study_of(data, model=None, **options):
     dataset = build_dataset(load(data, settings), settings)
     metric = metric_named(settings.metric, dataset.target.task)
     design, _ = plan(dataset, settings)
-    engine = Engine(dataset, settings.jobs, lambda done, total: None)
+    engine = Engine(dataset, settings.jobs)
     return Study(dataset, design, choose(model, dataset, metric.name, settings).model, metric, settings, engine)
 
 

@@ -1,8 +1,10 @@
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from support import cohort, finding_of, simulated
+from support import cohort, finding_of, simulated, study_of
 
 from reportgen.audits.baseline import AUDIT
+from reportgen.models import model
 
 
 @pytest.mark.parametrize(("shares", "dummy"), [((0.7, 0.3), 1 / 2), ((0.5, 0.3, 0.2), 1 / 3), (None, 0)])
@@ -36,3 +38,17 @@ def test_ranking_well_without_deciding_well_warns():
     finding = finding_of(AUDIT, simulated(shares=(0.7, 0.3)), model=timid, effort="quick", repeats=1)
     assert finding.status == "warn"
     assert finding.measures["p_value"].value < 0.05
+
+
+@pytest.mark.parametrize(("signal", "trees"), [(2, {3}), (0, {3, 6})])
+def test_a_small_forest_can_only_show_skill_and_the_whole_one_decides_the_rest(signal, trees, monkeypatch):
+    grown, fit = set(), RandomForestClassifier.fit
+    monkeypatch.setattr(model, "FEW_TREES", 3)
+    study = study_of(simulated(60, signal=signal), RandomForestClassifier(6), effort="quick", repeats=1, folds=2)
+    study.predict(study.model)
+    monkeypatch.setattr(
+        RandomForestClassifier, "fit", lambda self, *rows: grown.add(self.n_estimators) or fit(self, *rows)
+    )
+    finding = AUDIT.run(study)
+    assert grown == trees
+    assert ("with a forest of" in finding.detail) == (finding.status == "pass") == (signal > 0)

@@ -1,5 +1,6 @@
 """Each shortcut behind the built-in models, and each of those models, equals plain scikit-learn."""
 
+import pickle
 from copy import deepcopy
 
 import numpy as np
@@ -80,9 +81,17 @@ def test_the_users_column_transformer(step):
     assert_same_step(Quick(step), step, table[5:], table[:5])
 
 
+def test_an_imputer_takes_the_same_path_in_a_worker():
+    sent = pickle.loads(pickle.dumps(Quick(SimpleImputer())))
+    sent.fit_transform(np.array([[1.0], [np.nan]]))
+    assert not isinstance(sent.fitted, SimpleImputer)
+
+
 @pytest.mark.parametrize("C", [0.001, 1, 100])
 @pytest.mark.parametrize("shares", [(0.9, 0.1), (0.2, 0.3, 0.5), (0.2,) * 5])
-@pytest.mark.parametrize(("rows", "width", "signal"), [(9000, 4, 1), (40, 3, 30), (30, 80, 1)])
+@pytest.mark.parametrize(
+    ("rows", "width", "signal"), [(9000, 4, 1), (9000, 20, 1), (800, 50, 3), (40, 3, 30), (30, 80, 1)]
+)
 def test_logistic_regression(rows, width, signal, shares, C):
     table = simulated(rows, width, signal, shares)
     X, y = StandardScaler().fit_transform(table.drop(columns="y")), table["y"].to_numpy()

@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 from support import CORE, cohort, simulated, study_of
 
 import reportgen
-from reportgen.evaluation import engine
+from reportgen.evaluation import dispatch
 from reportgen.evaluation.engine import Trial
 from reportgen.evaluation.fitting import inner_folds
 from reportgen.models.choice import stand_in
@@ -210,13 +210,35 @@ def test_stacking_under_forward_validation_sees_no_later_row():
 
 
 def test_the_worker_count_changes_no_number(monkeypatch):
-    monkeypatch.setattr(engine, "WORKERS_PAY_AFTER", 0)
-    monkeypatch.setattr(engine, "WORTH_SENDING", 0)
-    monkeypatch.setattr(engine, "WORTH_STARTING", 0)
+    monkeypatch.setattr(dispatch, "WORKERS_PAY_AFTER", 0)
+    monkeypatch.setattr(dispatch, "WORTH_SENDING", 0)
+    monkeypatch.setattr(dispatch, "WORTH_STARTING", 0)
     options = {"only": CORE, "effort": "quick", "repeats": 1, "tune": "random", "folds": 3}
     alone, spread = (reportgen.audit(cohort(20, 3, features=4), jobs=jobs, **options).to_dict() for jobs in (1, 2))
     assert (alone.pop("run")["workers"], spread.pop("run")["workers"]) == (1, 2)
     assert alone == spread
+
+
+@pytest.mark.parametrize("model", ["logistic", "knn", "tree"])
+def test_threads_change_no_number(model, monkeypatch):
+    monkeypatch.setattr(dispatch, "LARGE_CELLS", 0)
+    options = {"model": model, "only": CORE, "effort": "quick", "repeats": 1, "folds": 3}
+    alone, spread = (reportgen.audit(cohort(20, 3, features=4), jobs=jobs, **options).to_dict() for jobs in (1, 3))
+    assert (alone.pop("run")["workers"], spread.pop("run")["workers"]) == (1, 3)
+    assert alone == spread
+
+
+def test_labels_that_the_users_model_rejects_spare_the_other_labels_on_that_fold():
+    class Picky(GaussianNB):
+        def fit(self, X, y):
+            if np.mean(y) < 0.2:
+                raise ValueError("too few cases")
+            return super().fit(X, y)
+
+    study = study_of(simulated(60), Picky(), repeats=1)
+    labels = study.dataset.target.values
+    trials = [Trial(study.model, study.design.splits, labels=y) for y in (1 * (np.arange(60) < 6), labels, 1 - labels)]
+    assert [tried is not None for tried in study.engine.attempt(trials)] == [False, True, True]
 
 
 def test_a_question_is_put_to_the_whole_fitted_model():

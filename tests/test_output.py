@@ -70,3 +70,13 @@ def test_labels_are_not_formulas_in_a_spreadsheet(tmp_path):
     table = simulated(shares=(0.25,) * 4).replace({"y": {0: "=1+1", 1: "@cmd", 2: "-1", 3: "+"}})
     reportgen.audit(table, only=["balance"], repeats=1, format="json").save(tmp_path)
     assert set(pd.read_csv(tmp_path / "predictions.csv")["observed"]) == {"'=1+1", "'@cmd", "-1", "+"}
+
+
+@pytest.mark.parametrize("labels", [["well", "ill"], ['said "no"', "a, b"], ["two\nlines", "Größe"]])
+def test_predictions_csv_reads_back_whatever_the_labels(labels, tmp_path):
+    table = simulated().replace({"y": dict(enumerate(labels))})
+    report = reportgen.audit(table, only=["balance"], repeats=1, format="json")
+    report.save(tmp_path)
+    read = pd.read_csv(tmp_path / "predictions.csv", float_precision="round_trip")
+    assert read.to_dict("list") == report.predictions.to_dict("list")
+    assert read["observed"].tolist() == table["y"].tolist()

@@ -39,7 +39,8 @@ from xgboost import XGBClassifier
 
 import reportgen
 from reportgen.errors import InputError
-from reportgen.evaluation import engine
+from reportgen.evaluation import dispatch
+from reportgen.evaluation.engine import Trial
 
 NUMBERS = ["x0", "x1", "x2"]
 
@@ -80,9 +81,9 @@ def assert_equals_plain(report, table, plain, target="y", decode=None):
 
 @pytest.fixture
 def eager_workers(monkeypatch):
-    monkeypatch.setattr(engine, "WORKERS_PAY_AFTER", 0)
-    monkeypatch.setattr(engine, "WORTH_SENDING", 0)
-    monkeypatch.setattr(engine, "WORTH_STARTING", 0)
+    monkeypatch.setattr(dispatch, "WORKERS_PAY_AFTER", 0)
+    monkeypatch.setattr(dispatch, "WORTH_SENDING", 0)
+    monkeypatch.setattr(dispatch, "WORTH_STARTING", 0)
 
 
 THREE = named((0.3, 0.3, 0.4), ("10", "b", "a"))
@@ -152,7 +153,7 @@ def test_xgboost_copes_with_training_rows_that_lack_a_class():
     labels = study.dataset.target.values
     fold = study.design.splits[0][0]
     lacking = type(fold)(fold.train[labels[fold.train] != 1], fold.test, fold.design)
-    (part,) = study.predict(engine.Trial(study.model, [[lacking]]))[0].folds
+    (part,) = study.predict(Trial(study.model, [[lacking]]))[0].folds
     assert set(part.predicted) == {0, 2}
     assert not part.scores[:, 1].any()
 

@@ -61,6 +61,7 @@ FORMS = {
     "no last line end": PLAIN.rstrip(),
     "utf-8 with a mark": PLAIN.encode("utf-8-sig"),
     "utf-16": text(sep="\t").encode("utf-16"),
+    "utf-16 without a mark": text(sep="\t").encode("utf-16-le"),
     "windows-1252": PLAIN.encode("cp1252"),
     "accents stored apart": PLAIN.replace("ü", "u\u0308", 1).replace("ö", "o\u0308"),
     "gzip": gzip.compress(PLAIN.encode()),
@@ -299,7 +300,7 @@ def test_a_csv_imports_no_reader_that_it_does_not_need(tmp_path):
         "load(sys.argv[1], Settings()); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", code, written(tmp_path, PLAIN)], cwd=ROOT, text=True)
-    assert "charset_normalizer" in modules.split()
+    assert "chardet" in modules.split()
     assert not {"python_calamine", "h5py", "arff", "pyarrow.parquet", "scipy"} & set(modules.split())
 
 

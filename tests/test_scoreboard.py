@@ -17,7 +17,7 @@ from benchmarks.scoreboard.faults import FAULTS, shuffled
 from benchmarks.scoreboard.lookalikes import CAN_FAIL, LEAK_AUDITS, LOOKALIKES
 from benchmarks.scoreboard.populations import TARGET, Population, uneven_units
 from benchmarks.scoreboard.scenario import Case
-from reportgen.evaluation import engine
+from reportgen.evaluation import dispatch
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas.errors.PerformanceWarning")
 
@@ -131,7 +131,7 @@ def test_no_verdict_on_a_clear_case_depends_on(name, change):
 
 def test_no_verdict_depends_on_the_workers(monkeypatch):
     for limit in ("WORTH_STARTING", "WORTH_SENDING", "WORKERS_PAY_AFTER"):
-        monkeypatch.setattr(engine, limit, 0)
+        monkeypatch.setattr(dispatch, limit, 0)
     case, expected = clear_case("subjects")
     result = trials.audit(case, tuple(expected), **QUICK, jobs=2).result
     assert result.run.workers == 2

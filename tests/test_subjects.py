@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from support import cohort, simulated, study_of
 
-from reportgen.dependence import subjects
+from reportgen.dependence import stems
 from reportgen.errors import InputError
 
 
@@ -89,7 +89,7 @@ def test_serial_identifiers_and_meaningless_stems_give_no_groups(pattern, seed):
 
 
 def test_stems_chosen_on_a_sample_are_applied_to_every_row(monkeypatch):
-    monkeypatch.setattr(subjects, "IDENTIFIERS_TRIED", 150)
+    monkeypatch.setattr(stems, "IDENTIFIERS_TRIED", 150)
     assert_finds_the_patients(named("S{subject}_{visit}", patients=100), 100)
 
 

@@ -25,10 +25,10 @@ class Setting:
         size = f"{self.units} subjects × {self.rows_per_unit}" if self.rows_per_unit > 1 else str(self.units)
         traits = [
             f"signal {self.signal:g}",
-            *[f"{self.classes} classes"] * (self.classes > 2),
-            *[f"{self.minority:.0%} positive"] * (self.minority < 0.5),
-            *["outcome varies within subjects"] * self.outcome_varies,
-            *["messy"] * self.is_messy,
+            *([f"{self.classes} classes"] if self.classes > 2 else []),
+            *([f"{self.minority:.0%} positive"] if self.minority < 0.5 else []),
+            *(["outcome varies within subjects"] if self.outcome_varies else []),
+            *(["messy"] if self.is_messy else []),
             *filter(None, [self.model]),
         ]
         return f"{size} rows, {self.features} features, {', '.join(traits)}"

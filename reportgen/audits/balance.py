@@ -24,6 +24,7 @@ FEWEST_MINORITY_CASES = 10
 EXTREME_SHARE, DOMINANT_VARIANCE = 0.01, 0.5
 MOST_BARS = 12
 REMEDY_ROWS = 5_000
+ABOUT_EXTREMES = "Check the extreme values. If they are real, predict a logarithm or lead with MAE."
 
 
 def run(study: Study) -> Finding:
@@ -131,7 +132,7 @@ def _distribution(study: Study) -> Finding:
     digits = digits_for(values.std(), median)
     summary = (
         f"The target has median {number(median, digits)}, with its middle half from {number(lower, digits)} to "
-        f"{number(upper, digits)}. Its most extreme {counted(extremes, 'value')} make{'s' * (extremes == 1)} up "
+        f"{number(upper, digits)}. Its most extreme {counted(extremes, 'value')} make{'s' if extremes == 1 else ''} up "
         f"{percent(dominance)} of its variance."
     )
     is_dominated = dominance > DOMINANT_VARIANCE and study.metric.name in ("r2", "root_mean_squared_error")
@@ -140,7 +141,7 @@ def _distribution(study: Study) -> Finding:
     return Finding(
         status="warn" if is_dominated else "pass",
         summary=summary + (f" {study.metric.label} mostly reflects how those are predicted." if is_dominated else ""),
-        advice="Check the extreme values. If they are real, predict a logarithm or lead with MAE." * is_dominated,
+        advice=ABOUT_EXTREMES if is_dominated else "",
         measures={"skewness": Measure(float(skew(values))), "extreme_variance_share": Measure(dominance)},
         figures=[Figure("balance", f"The distribution of {quoted(target.name)}.", [chart])],
     )

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.audits.audit import Audit
+from reportgen.audits.audit import Audit, work_on
 from reportgen.evaluation.engine import Trial
 from reportgen.evaluation.metrics import BALANCED_ACCURACY, R2, ROC_AUC, Metric
 from reportgen.evaluation.predictions import Predictions
@@ -17,6 +17,7 @@ from reportgen.results.exhibits import Dot, Dots, Figure, Histogram
 from reportgen.results.finding import Finding, Status
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import capitalised, counted, number
+from reportgen.results.work import Work
 
 WARN_FROM, FAIL_FROM = 0.05, 0.10
 SETTLED_AT_FIRST_LOOK = 0.01
@@ -120,9 +121,9 @@ def _detail(test: PermutationTest, whole: Study) -> str:
     sample = f" and a subsample of {len(design.rows):,} rows" if len(design.rows) < len(whole.design.rows) else ""
     forest = f", with a forest of {FEW_TREES} trees" if test.model != whole.model.uncorrected else ""
     return (
-        f"The test compares {'pooled ' * design.is_small}{test.statistic.label} on one round of folds{sample}{forest}. "
-        f"Of {len(test.shuffled)} shuffles of the labels{how} {test.reached or 'none'} reached the true labels’ "
-        f"{number(test.observed)}{', and the test stopped there' * is_early}."
+        f"The test compares {'pooled ' if design.is_small else ''}{test.statistic.label} on one round of "
+        f"folds{sample}{forest}. Of {len(test.shuffled)} shuffles of the labels{how} {test.reached or 'none'} reached "
+        f"the true labels’ {number(test.observed)}{', and the test stopped there' if is_early else ''}."
     )
 
 
@@ -147,6 +148,15 @@ def _figure(test: PermutationTest, study: Study, best_guess: str) -> Figure:
     )
 
 
+def foresee(whole: Study) -> Work:
+    effort, model = whole.settings.workload, whole.model
+    study = whole.for_comparisons(effort.permutation_rows)
+    # A linear model's shuffles share the work on a wide table's columns.
+    share = min(1, len(study.design.rows) / whole.dataset.matrix.shape[1]) if model.is_linear else 1
+    is_lighter = model.with_fewer_trees != model or model.learner.is_tuned
+    return work_on(study, whole, effort.permutations * study.design.fold_count, share / 3 if is_lighter else share)
+
+
 AUDIT = Audit(
     id="baseline",
     title="Baseline",
@@ -162,4 +172,5 @@ AUDIT = Audit(
     limits="A fail means that skill is not shown, not that there is none: a few dozen rows often cannot show a real "
     "signal. A leak in the table passes this test as skill.",
     run=run,
+    foresee=foresee,
 )

@@ -33,6 +33,7 @@ from reportgen.audits.audit import Audit, skipped
 from reportgen.errors import WorkerError, unknown
 from reportgen.evaluation.study import Study
 from reportgen.results.finding import Finding
+from reportgen.results.work import Work
 from reportgen.settings import Settings
 
 SHORTCUTS = (groups.AUDIT, duplicates.AUDIT, order.AUDIT, homology.AUDIT, preprocessing.AUDIT, tuning.AUDIT)
@@ -78,6 +79,10 @@ def audit_named(name: str) -> Audit:
 def chosen(settings: Settings) -> list[Audit]:
     only, skip = ([audit_named(name) for name in names] for names in (settings.only, settings.skip))
     return [audit for audit in BATTERY.values() if (audit in only or not only) and audit not in skip]
+
+
+def foresee(audit: Audit, study: Study) -> Work:
+    return audit.foresee(study) if audit in chosen(study.settings) else Work(0, 0)
 
 
 def run(audit: Audit, study: Study) -> Finding:

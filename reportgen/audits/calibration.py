@@ -61,7 +61,7 @@ def run(study: Study) -> Finding:
         "too high": intercept.bounds[1] < -shift and said - happened >= ERROR * spread,
         "too low": intercept.bounds[0] > shift and happened - said >= ERROR * spread,
     }
-    found = " and ".join(fault for fault, is_found in faults.items() if is_found) * (error >= ERROR * spread)
+    found = " and ".join(fault for fault, is_found in faults.items() if is_found and error >= ERROR * spread)
     what = {
         "binary": f"probabilities of class {quoted(target.positive)}",
         "multiclass": "probabilities for the likeliest class",

@@ -76,10 +76,10 @@ class Price:
             status="avoided" if self.is_trap else "pass",
             summary=summary,
             detail=f"{detail} {gaps}".strip(),
-            advice=advice * self.is_trap,
+            advice=advice if self.is_trap else "",
             measures=scores | {key: Measure(value) for key, value in measures.items()},
             rungs=[self.rung(ignored)],
-            figures=[self._figure(name, ignored)] * self.is_trap,
+            figures=[self._figure(name, ignored)] if self.is_trap else [],
         )
 
     def rung(self, ignored: str) -> Dot:
@@ -113,8 +113,8 @@ def compare(study: Study, careless: Design, model: Model) -> Comparison:
     if study.design.kind != "temporal":
         return Comparison(study.score(careful), study.on(careless).score(random), study.gap(random, careful))
     # Paired over units: over periods, the drift that is being priced would count as noise.
-    later = study.on(careless.among(np.sort(careful.pooled[0].rows)))
-    random = intervals.among(random, later.design.rows)
+    later = study.on(careless.among(careful.rows))
+    random = random.among(later.design.rows)
     return Comparison(study.score(careful), later.score(random), later.gap(random, careful))
 
 

@@ -27,6 +27,7 @@ SKILL_LOST = 2 / 3
 NEIGHBOUR_WORK = 2e7
 """Rows with a missing cell × rows × columns, up to which nearest-neighbour imputation is tried."""
 FEWEST_COMPLETE, FEWEST_COMPLETE_PER_CLASS = 10, 2
+ADVICE = "State which preprocessing was used, and whether it was chosen before any score was seen."
 
 
 def run(whole: Study) -> Finding:
@@ -46,8 +47,7 @@ def run(whole: Study) -> Finding:
         summary=capitalised(stand_in + _summary(score, others, decisive)) + study.reduction(whole),
         detail="The usual choices are median imputation, one-hot codes and standard scaling. Each alternative changes "
         "one of them, inside the training folds.",
-        advice="State which preprocessing was used, and whether it was chosen before any score was seen."
-        * any(other.is_better or other.is_worse for other in others),
+        advice=ADVICE if any(other.is_better or other.is_worse for other in others) else "",
         measures={"usual": score} | {keys[other.name]: other.score for other in others},
         tables=[alternatives.table(study, whole, "Preprocessing", ("the usual choices", score), others)],
     )

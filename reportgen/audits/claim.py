@@ -18,6 +18,7 @@ from reportgen.results.phrases import capitalised, number
 from reportgen.results.result import Task
 
 RANGES = {"share": (0, 1), "correlation": (-1, 1), "explained": (-math.inf, 1)}
+ADVICE = "Audit the paper’s own model (--model), and say how its split differs from this one."
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def run(whole: Study, shortcuts: Sequence[Audit]) -> Finding:
         status="warn" if is_higher else "pass",
         summary=summary,
         detail=detail,
-        advice="Audit the paper’s own model (--model), and say how its split differs from this one." * is_higher,
+        advice=ADVICE if is_higher else "",
         measures={"claimed": claimed.measure, "estimate": reference.measure, "nearest": nearest.measure},
         figures=[Figure("claim", caption, [Dots(capitalised(claim.metric.label), dots, claim.value)])],
     )

@@ -70,9 +70,9 @@ def _why_harmless(study: Study, copies: Copies) -> str:
     if not copies.repeats and study.design.kind == "blocked":
         return "No row repeats another. Rows that are merely alike lie together in the file, and blocks allow for that."
     if not copies.repeats:
-        outside = f" outside a row’s own {study.design.unit}" * (study.design.unit != "row")
+        outside = f" outside a row’s own {study.design.unit}" if study.design.unit != "row" else ""
         return f"No row repeats another, and there is no sign of near copies{outside}."
-    repeats = f"{counted(copies.repeats, 'row')} of {len(copies.original):,} repeat{'s' * (copies.repeats == 1)}"
+    repeats = f"{counted(copies.repeats, 'row')} of {len(copies.original):,} repeat{'s' if copies.repeats == 1 else ''}"
     units = study.design.units
     if (units == units[copies.original]).all():
         return f"{repeats} the features of another row of the same {study.design.unit}, so no split parts them."

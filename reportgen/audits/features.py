@@ -20,6 +20,7 @@ MOST_SHUFFLED = 100
 MOST_SHUFFLED_CELLS = 20_000
 """Features × encoded columns: each test row is copied once for each feature."""
 SHUFFLED_ROWS, SHUFFLES = 1_000, 3
+ADVICE = "Do not present the leading features as a signature without new data."
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def run(whole: Study) -> Finding:
         fewest = times[steady].min()
         summary = (
             f"{capitalised(who)} leans most on {listed(quoted(names[place]) for place in steady)}, "
-            f"{'each ' * (len(steady) > 1)}{place_in} of {counted(len(names), 'feature')} in "
+            f"{'each ' if len(steady) > 1 else ''}{place_in} of {counted(len(names), 'feature')} in "
             f"{'all' if fewest == folds else f'{fewest} or more of'} {folds} folds."
         )
     else:
@@ -69,7 +70,7 @@ def run(whole: Study) -> Finding:
         summary=summary,
         detail="Importance is not cause, and correlated features share it or hide each other. The folds share most of "
         "their training rows, so a new dataset would agree less than they do.",
-        advice="Do not present the leading features as a signature without new data." * (not steady or not has_skill),
+        advice=ADVICE if not steady or not has_skill else "",
         measures={
             "top_importance": next(iter(ranking.leading.values()))[0],
             "stability": Measure(float(np.sort(times)[-top:].mean() / folds)),

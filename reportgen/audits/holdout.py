@@ -1,7 +1,6 @@
 """Does the score hold on rows that were kept aside, and were they really kept aside?"""
 
 from collections.abc import Iterator
-from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -81,7 +80,7 @@ def run(study: Study) -> Finding:
         summary=" ".join(sentences),
         detail=" ".join(details).strip(),
         advice=" ".join(concern.advice for concern in concerns) or advice.get(change, ""),
-        causes=["shift"] * is_shifted,
+        causes=["shift"] if is_shifted else [],
         measures={name: found for name, found in scores.items() if found}
         | {
             name: Measure(float(value)) for name, value in (counts | {"label_shift": _label_shift(both, count)}).items()
@@ -120,15 +119,16 @@ def _concerns(study: Study, overlap: Overlap, interleaved: float) -> Iterator[Co
 
 
 def _change(study: Study, score: Measure) -> str:
-    """'worse', 'better' or nothing. The two scores come from different rows, so their margins add in squares."""
+    """'worse', 'better' or nothing."""
     estimate = study.estimate
-    rises = score.value > estimate.value
-    margin = hypot(estimate.value - estimate.bounds[rises], score.value - score.bounds[not rises])
-    is_better = rises == (study.metric.sign > 0)
+    margin = intervals.margin_between(score, estimate)
+    is_better = study.metric.sign * (score.value - estimate.value) > 0
     if is_better and not study.clearly_beats(score, study.guess):
         return ""
-    limit = study.gap(study.predictions, study.predictions, SUSPECT_RISE if is_better else intervals.MATTERS).limit
-    return ("better" if is_better else "worse") * (abs(score.value - estimate.value) > max(margin, limit))
+    limit = (SUSPECT_RISE if is_better else intervals.MATTERS) * intervals.yardstick(study.metric, study.predictions)
+    if abs(score.value - estimate.value) <= max(margin, limit):
+        return ""
+    return "better" if is_better else "worse"
 
 
 def _score_sentence(study: Study, holdout: Holdout, score: Measure | None, change: str) -> str:
@@ -150,9 +150,9 @@ def _score_sentence(study: Study, holdout: Holdout, score: Measure | None, chang
 
 def _overlap_sentence(overlap: Overlap) -> str:
     copied, related = int(overlap.copied.sum()), int(overlap.related.sum())
-    parts = [f"{copied:,} {'is a copy of a training row' if copied == 1 else 'are copies of training rows'}"] * bool(
-        copied
-    )
+    parts = []
+    if copied:
+        parts.append(f"{copied:,} {'is a copy of a training row' if copied == 1 else 'are copies of training rows'}")
     if related and (overlap.related & ~overlap.copied).any():
         parts.append(
             f"{related:,} {'comes' if related == 1 else 'come'} from {counted(overlap.subjects, overlap.noun)} also in "
@@ -174,22 +174,15 @@ def _checked(overlap: Overlap) -> str:
     return f"{rows} Shared subjects were not checked, for want of identifiers (--group)."
 
 
-def _outcomes(both: Dataset, count: int) -> list[np.ndarray]:
-    """For each set: a column for each class, or the one of a numeric outcome."""
-    target = both.target
-    values = target.values[:, None] == np.arange(len(target.classes)) if target.classes else target.values[:, None]
-    return np.split(values.astype(float), [count])
-
-
 def _label_shift(both: Dataset, count: int) -> float:
     """The largest change in a class's share, or that of the mean in training standard deviations."""
-    training, held = _outcomes(both, count)
+    training, held = np.split(both.target.columns, [count])
     change = np.abs(held.mean(axis=0) - training.mean(axis=0)).max()
     return float(change if both.target.classes else change / training.std())
 
 
 def _labels_sentence(both: Dataset, count: int, units: Integers) -> str:
-    training, held = _outcomes(both, count)
+    training, held = np.split(both.target.columns, [count])
     changes = held.mean(axis=0) - training.mean(axis=0)
     variance = np.vstack([training, held]).var(axis=0) * sum(
         1 / len(np.unique(part)) for part in np.split(units, [count])

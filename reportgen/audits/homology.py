@@ -12,7 +12,6 @@ from reportgen.audits.audit import Audit, skipped
 from reportgen.data.sequences import BASES, RESIDUES, cleaned, is_nucleic, letter_shares
 from reportgen.dependence.relatives import SIMILARITIES
 from reportgen.dependence.ties import Tie
-from reportgen.evaluation import intervals
 from reportgen.evaluation.engine import Trial
 from reportgen.evaluation.study import Study
 from reportgen.results.exhibits import Dot, Table
@@ -100,7 +99,7 @@ def _by_similarity(study: Study, tie: Tie) -> list[list[str]]:
     rows = []
     for place, name in enumerate(BANDS):
         if len(members := np.flatnonzero(band == place)) >= FEWEST_ROWS_SCORED:
-            among, cells = intervals.among(predictions, members), ["–", ""]
+            among, cells = predictions.among(members), ["–", ""]
             if np.isfinite(study.metric.value(among)):
                 score = study.on(study.design.regrouped("cluster", tie.after.units).among(members)).score(among)
                 cells = [score.text(), score.interval()]

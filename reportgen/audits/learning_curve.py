@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.audits.audit import Audit, skipped
+from reportgen.audits.audit import Audit, skipped, work_on
 from reportgen.evaluation.design import Fold, Splits, each_fold
 from reportgen.evaluation.engine import Trial
 from reportgen.evaluation.metrics import Metric
@@ -15,6 +15,7 @@ from reportgen.results.exhibits import Figure, Line, Lines, Table, Tone
 from reportgen.results.finding import Finding, Status
 from reportgen.results.measure import Gap, Measure
 from reportgen.results.phrases import capitalised, number, percent
+from reportgen.results.work import Work
 
 SHARES = (0.125, 0.25, 0.375, 0.5, 0.75, 1.0)
 FEWEST_TRAINING_UNITS = 12
@@ -68,7 +69,7 @@ def run(whole: Study) -> Finding:
     return Finding(
         status=status,
         summary=summary,
-        detail=f"The 95% CI of that gain is {rise.interval()}." * bool(rise.interval()),
+        detail=f"The 95% CI of that gain is {rise.interval()}." if rise.interval() else "",
         advice=advice,
         measures=measures,
         figures=[_figure(study, whole, points)],
@@ -182,6 +183,11 @@ def _table(splits: list[ErrorSplit], unit: str) -> Table:
     )
 
 
+def foresee(whole: Study) -> Work:
+    study = whole.for_comparisons()
+    return work_on(study, whole, len(SHARES) * study.design.fits, float(np.mean(SHARES)))
+
+
 AUDIT = Audit(
     id="learning_curve",
     title="Learning curve",
@@ -197,4 +203,5 @@ AUDIT = Audit(
     limits="Overfitting does not bias the cross-validated estimate; it says that the model could be better. The curve "
     "cannot tell a model that is too simple from features that say little.",
     run=run,
+    foresee=foresee,
 )

@@ -31,13 +31,14 @@ def run(whole: Study) -> Finding:
         advice = (
             "The estimate is that of a stand-in, and may understate what the table allows. Audit your own (--model)."
         )
+    detail = "The best of several models is flattered by having been picked, so none replaces the estimate."
+    if is_own and study.default_model.learner.divide_by_share and study.metric.needs == "decisions":
+        detail += " The references set their threshold by the class shares, which the authors’ model may not."
     keys = {name: key for key, (name, _) in references.items()}
     return Finding(
         status="warn" if is_beaten and is_own else "pass",
         summary=_summary(score, best, is_beaten) + study.reduction(whole),
-        detail="The best of several models is flattered by having been picked, so none replaces the estimate."
-        + " The references set their threshold by the class shares, which the authors’ model may not."
-        * (is_own and study.default_model.learner.divide_by_share and study.metric.needs == "decisions"),
+        detail=detail,
         advice=advice,
         measures={"model": score, "best_lead": best.lead.plain()} | {keys[other.name]: other.score for other in others},
         tables=[alternatives.table(study, whole, "Model", (f"{study.model.name} (audited)", score), others)],

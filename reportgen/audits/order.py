@@ -53,7 +53,7 @@ def _independent(study: Study, found: Neighbours, likeness: str) -> Finding:
     return Finding(
         status="pass",
         summary=f"{verdict}: {likeness}.",
-        detail=f"The file is sorted by {keys}, which this check allows for. " * bool(keys) + HOW_TO_SAY,
+        detail=(f"The file is sorted by {keys}, which this check allows for. " if keys else "") + HOW_TO_SAY,
     )
 
 
@@ -134,7 +134,7 @@ def _gap_at_equal_size(study: Study, model: Model) -> Gap:
                 folds.append(Fold(fold.smaller(len(period.train) / len(fold.train)).train, test, fold.design))
     shuffled, forward = study.predict(Trial(model, [folds]), model)
     by_period = [[part for part in shuffled.folds if part.rows[0] in period.rows] for period in forward.folds]
-    later = study.on(study.design.unordered().among(np.sort(forward.pooled[0].rows)))
+    later = study.on(study.design.unordered().among(forward.rows))
     return later.gap(Predictions([[Predicted.joined(parts) for parts in by_period]]), forward)
 
 

@@ -23,6 +23,10 @@ from reportgen.results.phrases import capitalised, counted, listed, number, perc
 FEWEST_MEMBERS = 4
 CASES = {"new_first": (0,), "new_second": (1,), "both_new": (0, 1)}
 """Which of the two columns hold members that training must not see."""
+ADVICE = (
+    "The estimate holds for new pairs of known members. If the model is meant for new members, report the "
+    "matching score."
+)
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,8 @@ def run(whole: Study) -> Finding:
             f"{price.scores('that way')}"
         )
         measures |= {"repeated": Measure(tie.joins), "stratified": price.own.careless, "gap": price.own.gap.plain()}
-        rungs += [price.rung("repeated pairs")] * price.own.gap.counts
+        if price.own.gap.counts:
+            rungs += [price.rung("repeated pairs")]
         if price.is_trap and not is_warned:
             summary += f" Repeated pairs are kept together; a {price.split} gives {price.own.careless.text()}."
     else:
@@ -81,15 +86,14 @@ def run(whole: Study) -> Finding:
     dots = [Dot("Members may be in training", seen), *(Dot(capitalised(c.label), c.score) for c in cases)]
     caption = (
         "Scores with 95% intervals as members are held out of training, and for a rule that knows only each member’s "
-        f"average outcome.{' Time is ignored here.' * (whole.design.kind == 'temporal')}{study.reduction(whole)}"
+        f"average outcome.{' Time is ignored here.' if whole.design.kind == 'temporal' else ''}{study.reduction(whole)}"
     )
     chart = Dots(capitalised(study.metric.label), [*dots, Dot("Members’ average outcomes alone", frequency, "muted")])
     return Finding(
         status="warn" if is_warned else "avoided" if price and price.is_trap else "pass",
         summary=summary,
         detail=detail,
-        advice="The estimate holds for new pairs of known members. If the model is meant for new members, report the "
-        "matching score." * is_warned,
+        advice=ADVICE if is_warned else "",
         columns=names,
         measures=measures,
         rungs=rungs,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reportgen.audits.audit import Audit
+from reportgen.audits.audit import Audit, work_on
 from reportgen.evaluation import intervals
 from reportgen.evaluation.study import Study
 from reportgen.evidence.shortcuts import OVERSAMPLED_ROWS, Shortcut, shortcuts
@@ -10,8 +10,10 @@ from reportgen.results.exhibits import Dot, Table
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Gap, Measure
 from reportgen.results.phrases import capitalised, listed, number
+from reportgen.results.work import Work
 
 ALWAYS_ON_LADDER = ("scaling", "selection")
+USUAL_TRIALS = 8
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,8 @@ def _summary(prices: list[Price], costly: list[Price]) -> str:
 def _rung(price: Price, whole: Study) -> Dot:
     """Where the step done right does not score as the estimate does, the label says what to compare with."""
     is_apart = price.gap.counts and abs(price.inside.value - whole.estimate.value) > price.gap.limit / 2
-    asides = list(filter(None, [price.model, f"{price.scores[1]} if done inside" * is_apart]))
-    label = f"{capitalised(price.name)} before the split" + f" ({'; '.join(asides)})" * bool(asides)
+    asides = list(filter(None, [price.model, f"{price.scores[1]} if done inside" if is_apart else ""]))
+    label = f"{capitalised(price.name)} before the split" + (f" ({'; '.join(asides)})" if asides else "")
     return Dot(label, price.before, "alert" if price.gap.counts else "muted")
 
 
@@ -110,7 +112,7 @@ def _table(prices: list[Price], whole: Study) -> Table:
         reduction = f"{reduction.removesuffix('.')}, but for standard scaling and selection."
     rows = [
         [
-            capitalised(price.name) + "*" * bool(price.model),
+            capitalised(price.name) + ("*" if price.model else ""),
             *price.scores,
             price.gap.in_brief(),
             "yes" if price.gap.counts else "no",
@@ -132,6 +134,11 @@ def _table(prices: list[Price], whole: Study) -> Table:
     return Table(caption, ["Step", "Before", "Inside", "Gap (95% CI)", "Inflates"], rows)
 
 
+def foresee(whole: Study) -> Work:
+    study = whole.for_comparisons()
+    return work_on(study, whole, USUAL_TRIALS * study.design.fits, 1 / USUAL_TRIALS if whole.model.is_own else 1)
+
+
 AUDIT = Audit(
     id="preprocessing",
     title="Preprocessing",
@@ -144,4 +151,5 @@ AUDIT = Audit(
     limits="It prices shortcuts; it does not say that the authors took them. It cannot undo a step that was applied "
     "before the table was saved. It stops at a pipeline step that removes rows.",
     run=run,
+    foresee=foresee,
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.audits.audit import Audit, skipped
+from reportgen.audits.audit import Audit, skipped, work_on
 from reportgen.evaluation import intervals
 from reportgen.evaluation.design import Design
 from reportgen.evaluation.engine import Trial
@@ -15,6 +15,7 @@ from reportgen.results.exhibits import Table
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import capitalised, counted, number
+from reportgen.results.work import Work
 
 OTHER_FOLD_COUNTS = (2, 5, 10)
 ROWS_PER_UNIT = 10
@@ -77,7 +78,7 @@ def run(whole: Study) -> Finding:
         status="warn" if changes_conclusion else "pass",
         summary=summary,
         detail=_detail(study, whole, loo, across),
-        advice="Report both schemes, and do not pick the better one afterwards." * changes_conclusion,
+        advice="Report both schemes, and do not pick the better one afterwards." if changes_conclusion else "",
         measures=measures,
         tables=[_table(study, whole, name, loo, by_count, across)],
     )
@@ -170,6 +171,11 @@ def _table(
     return Table(caption, ["Scheme", "Score", "SD, folds", "SD, reshuffles", "SD, datasets"], rows)
 
 
+def foresee(whole: Study) -> Work:
+    study = _sample(whole)
+    return work_on(study, whole, study.design.unit_count + sum(OTHER_FOLD_COUNTS) * study.design.repeats)
+
+
 AUDIT = Audit(
     id="resampling",
     title="Resampling",
@@ -183,4 +189,5 @@ AUDIT = Audit(
     limits="The spread across datasets is rough, and is that of samples smaller than the table. Leave-one-out trains "
     "on more rows, so a higher score from it need not be optimism.",
     run=run,
+    foresee=foresee,
 )

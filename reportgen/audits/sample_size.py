@@ -25,6 +25,7 @@ STRONGEST_AUC, STRONGEST_R2 = 0.9, 0.8
 """Riley's formulas break down near a perfect model."""
 DISTANCE_ROWS, PROBE_ROWS = 200, 1_000
 FAR_SHORT = 1 / 3
+ADVICE_IF_SHORT = "Keep the model simple or penalised, and do not over-read single coefficients."
 
 
 def run(study: Study) -> Finding:
@@ -40,7 +41,8 @@ def run(study: Study) -> Finding:
     concentration = _concentration(study)
 
     size = f"{counted(total, noun)} for {counted(features, 'feature')}"
-    size += " after encoding" * (features > dataset.features.shape[1])
+    if features > dataset.features.shape[1]:
+        size += " after encoding"
     scarce = f"{counted(cases, noun)} of class {quoted(classes[rare])}" if classes else counted(cases, noun)
     measures = {
         "units": Measure(design.unit_count),
@@ -94,7 +96,7 @@ def run(study: Study) -> Finding:
                 f"That is short of Riley’s minimum for a stable model, about {minimum:,}, but the estimate’s interval "
                 "allows for it."
             )
-        advice = "Keep the model simple or penalised, and do not over-read single coefficients." * (total < minimum)
+        advice = ADVICE_IF_SHORT if total < minimum else ""
     table = Table("The size of the study, beside common guides.", ["", "This table", "Guide"], rows)
     return Finding(
         status=status, summary=summary, detail=detail.strip(), advice=advice, measures=measures, tables=[table]
@@ -130,7 +132,8 @@ def _riley(study: Study, parameters: int, rare: int) -> tuple[int, str]:
         auc = min(ROC_AUC.value(predictions.against_the_rest(rare)), STRONGEST_AUC)
         if auc > 0.5 and (measured := riley.r2_from_auc(auc, prevalence)) > r2:
             r2, assumed = measured, f"a ROC AUC of {auc:.2f}"
-    assumed += ", for the smallest class against the rest" * (target.task == "multiclass")
+    if target.task == "multiclass":
+        assumed += ", for the smallest class against the rest"
     return max(riley.for_binary(parameters, r2, prevalence)), assumed
 
 

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from reportgen.arrays import Integers
 from reportgen.audits.audit import Audit, skipped
+from reportgen.evaluation import intervals
 from reportgen.evaluation.metrics import metric_named
 from reportgen.evaluation.predictions import Predictions
 from reportgen.evaluation.study import Study
@@ -52,7 +52,7 @@ def run(study: Study) -> Finding:
     columns = [Levels.of(_banded(column), study.design.units) for _, column in study.dataset.subgroups.items()]
     subgroups = [found for levels in columns for found in _subgroups(study, predictions, levels)]
     if not any(subgroup.rest for subgroup in subgroups):
-        each = f", and {FEWEST_OF_A_CLASS} of every class" * bool(study.dataset.target.classes)
+        each = f", and {FEWEST_OF_A_CLASS} of every class" if study.dataset.target.classes else ""
         return skipped(
             f"No two subgroups can be compared: each needs {counted(FEWEST_UNITS_NAMED, study.design.unit)}{each}."
         )
@@ -83,8 +83,8 @@ def run(study: Study) -> Finding:
     return Finding(
         status="warn" if behind else "pass",
         summary=summary,
-        detail=f"Not scored, for want of rows or of a class: {counted(unscored, 'level')}." * bool(unscored),
-        advice="Report the score by subgroup, and limit the claim to those where it holds." * bool(behind),
+        detail=f"Not scored, for want of rows or of a class: {counted(unscored, 'level')}." if unscored else "",
+        advice="Report the score by subgroup, and limit the claim to those where it holds." if behind else "",
         columns=list(dict.fromkeys(subgroup.column for subgroup in behind)),
         measures={subgroup.label: subgroup.score for subgroup in subgroups},
         figures=[_figure(study, subgroups, behind)],
@@ -107,7 +107,7 @@ def _banded(column: pd.Series) -> pd.Series:
 
 
 def _subgroups(study: Study, predictions: Predictions, levels: Levels) -> Iterator[Subgroup]:
-    tested = np.sort(predictions.pooled[0].rows)
+    tested = predictions.rows
     for code in levels.largest(MOST_LEVELS):
         is_in = levels.codes[tested] == code
         if score := _score(study, predictions, tested[is_in]):
@@ -129,13 +129,11 @@ def _score(study: Study, predictions: Predictions, rows: Integers) -> Measure | 
 
 
 def _is_behind(subgroup: Subgroup, sign: int, limit: float, tried: int) -> bool:
-    """Newcombe's interval for a difference, from each side's own, widened for the number of subgroups tried."""
     own, rest = subgroup.score, subgroup.rest
     if rest is None:
         return False
-    shortfall = sign * (rest.value - own.value)
-    margin = np.hypot(own.bounds[::sign][1] - own.value, rest.bounds[::sign][0] - rest.value)
-    return bool(shortfall >= max(limit, margin * ndtri(0.025 / tried) / ndtri(0.025)))
+    margin = intervals.margin_between(own, rest) * intervals.widening_for(tried)
+    return sign * (rest.value - own.value) >= max(limit, margin)
 
 
 def _figure(study: Study, subgroups: list[Subgroup], behind: list[Subgroup]) -> Figure:

@@ -73,11 +73,11 @@ def _priced(whole: Study, suspects: list[Suspect], names: list[str], alone: dict
         summary=f"{_described(first)}{f'; also suspect: {others}' if others else ''}. Without {them}, {scores}.",
         detail="".join(f"{_described(suspect)}. " for suspect in suspects[1:SHOWN])
         + f"The gap is {gap.with_interval()}. Suspects stay in this report’s estimate until they are dropped.",
-        advice=_advice(first, them) * is_leak,
-        columns=names * is_leak,
+        advice=_advice(first, them) if is_leak else "",
+        columns=names if is_leak else [],
         measures=measures,
-        rungs=[Dot(label, without, "alert")] * is_costly,
-        figures=[figure] * is_leak,
+        rungs=[Dot(label, without, "alert")] if is_costly else [],
+        figures=[figure] if is_leak else [],
     )
 
 

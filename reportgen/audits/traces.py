@@ -30,11 +30,7 @@ ADVICE = "Audit the table as it was before this step, and do the step inside eac
 
 def run(study: Study) -> Finding:
     dataset, design = study.dataset, study.for_comparisons(SCAN_ROWS).design
-    # A sequence's k-mers are counted here, and are no part of the file's history.
-    counted_here = tuple(f"{name}: " for name in dataset.sequences.columns)
-    numeric = np.flatnonzero(
-        [not name.startswith(counted_here) for name in dataset.origins[: dataset.numeric.shape[1]]]
-    )
+    numeric = dataset.given_numbers
     if not len(numeric):
         return skipped("The file has no numeric feature, and only numbers keep traces of earlier processing.")
     drawn = design.random("traces").permutation(numeric)
@@ -105,8 +101,7 @@ def _selected(study: Study, columns: Integers) -> Finding | None:
     dataset, design = study.dataset, study.design
     most = int(np.clip(20 * MOST_CELLS // len(design.units), 20, MOST_TESTED))
     values = association.centred(dataset.numeric[:, columns[:most]])
-    labels = dataset.target.values
-    outcome = association.centred(association.indicators(labels) if dataset.target.classes else labels[:, None])
+    outcome = association.centred(dataset.target.columns)
     found = preselection.crowding(values, outcome, design.units, design.random("preselection"))
     if found is None or found.p_value > preselection.DOUBT:
         return None
@@ -123,8 +118,8 @@ def _selected(study: Study, columns: Integers) -> Finding | None:
     caption = "How strongly each feature alone goes with the outcome. Sampling would scatter them by about ±2."
     return Finding(
         status="fail" if is_clear else "warn",
-        summary=f"{which} features {'tested ' * (tested < dataset.features.shape[1])}go with the outcome, and crowd "
-        f"just above one threshold, closer than {'sampling allows' if is_clear else 'is usual'} "
+        summary=f"{which} features {'tested ' if tested < dataset.features.shape[1] else ''}go with the outcome, and "
+        f"crowd just above one threshold, closer than {'sampling allows' if is_clear else 'is usual'} "
         f"({_p(found.p_value)}). {verdict}",
         detail=f"Their t statistics lie on average {found.spread:.2f} above the threshold; honest features would give "
         f"about {found.by_chance:.2f} or more. The size of the bias cannot be told without the features left out.",

@@ -51,9 +51,9 @@ def run(whole: Study) -> Finding:
         f"reported {peeking}, against {honest} when picked inside the training folds"
         f"{'' if counts else ': no clear gain'}.{study.reduction(whole)}",
         detail=f"The gap is {gap.with_interval()}.{_chosen([s.chosen for s in searches])}{_context(study)}",
-        advice="Report the nested score, and never a search’s own best score." * counts,
+        advice="Report the nested score, and never a search’s own best score." if counts else "",
         measures={"gap": gap.plain(), "best": scores[0], "nested": scores[1], "candidates": Measure(len(candidates))},
-        rungs=[Dot("Tuning on the test folds", scores[0], "alert")] * counts,
+        rungs=[Dot("Tuning on the test folds", scores[0], "alert")] if counts else [],
         figures=_curve(study, candidates, tried, scores[1]),
     )
 
@@ -91,7 +91,7 @@ def _best_in_each_repeat(study: Study, tried: list[Predictions]) -> Predictions:
 def _chosen(choices: Sequence[Candidate]) -> str:
     texts = [listed(f"{_short(name)} = {printed(value, name)}" for name, value in each.items()) for each in choices]
     text, count = Counter(texts).most_common(1)[0]
-    return f" The commonest choice was {text}, in {count} of {counted(len(choices), 'fold')}." * bool(text)
+    return f" The commonest choice was {text}, in {count} of {counted(len(choices), 'fold')}." if text else ""
 
 
 def _context(study: Study) -> str:
@@ -133,7 +133,7 @@ def _curve(study: Study, candidates: list[Candidate], tried: list[Predictions], 
         Line("Each setting", x, [score.value for score in scores], "main", band),
         Line("Picked inside folds", [x[0], x[-1]], [nested.value] * 2, "muted"),
     ]
-    others = ", with the best setting of the others" * any(len(candidate) > 1 for candidate in candidates)
+    others = ", with the best setting of the others" if any(len(candidate) > 1 for candidate in candidates) else ""
     caption = f"The cross-validated score at each value of {_short(name)}{others}. The band is the 95% interval."
     label = f"log10 of {_short(name)}" if is_logarithmic else _short(name)
     return [Figure("tuning", caption, [Lines(label, capitalised(study.metric.label), lines)])]

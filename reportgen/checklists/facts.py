@@ -27,7 +27,7 @@ def _splits(result: Result) -> str:
     size = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     training = "only earlier rows" if estimate.design == "temporal" else "the other folds"
     is_stratified = bool(result.data.classes) and estimate.design in ("stratified", "grouped")
-    spread = f" Each class’s {estimate.unit}s are spread evenly over the folds." * is_stratified
+    spread = f" Each class’s {estimate.unit}s are spread evenly over the folds." if is_stratified else ""
     held_out = "" if "test" in result.inputs or result.settings.get("split") else " There is no separate test set."
     return f"{estimate.folds} test folds of {size} rows, each predicted from {training}.{spread}{held_out}"
 
@@ -99,7 +99,7 @@ def _parameters(result: Result) -> str:
 def _features(result: Result) -> str:
     data = result.data
     is_own = result.model.is_own
-    encoded = f" ({data.encoded_features:,} after one-hot encoding)" * bool(data.categorical_features and not is_own)
+    encoded = f" ({data.encoded_features:,} after one-hot encoding)" if data.categorical_features and not is_own else ""
     selection = (
         "Any selection inside the model sees training rows only." if is_own else "The model does no feature selection."
     )
@@ -122,7 +122,7 @@ def _output(result: Result) -> str:
     if data.task == "regression":
         return f"Regression: a value of {quoted(data.target)}."
     kind = "Binary classification" if data.task == "binary" else f"Classification into {len(data.classes)} classes"
-    probabilities = ", with a probability for each class" * ("log_loss" in result.metrics)
+    probabilities = ", with a probability for each class" if "log_loss" in result.metrics else ""
     return f"{kind}{probabilities}. {result.model.decision}".strip()
 
 

@@ -43,8 +43,8 @@ def methods(result: Result) -> Methods:
     data, model, estimate, versions = result.data, result.model, result.estimate, result.run.versions
     name = f"our model ({model.name})" if model.is_own else f"a {model.name} model"
     positive = f" (positive class {quoted(data.positive)})" if data.positive else ""
-    steps = f"Preprocessing ({listed(model.steps, 12)}) was fitted inside each training fold." * bool(model.steps)
-    tuned = "Hyperparameters were tuned on inner folds of each training fold." * facts.is_tuned(result)
+    steps = f"Preprocessing ({listed(model.steps, 12)}) was fitted inside each training fold." if model.steps else ""
+    tuned = "Hyperparameters were tuned on inner folds of each training fold." if facts.is_tuned(result) else ""
     pooled = "averaged over folds" if estimate.metric in ("roc_auc", "average_precision") else "pooled over folds"
     tested = f" ({counted(estimate.tested_rows, 'row')})" if estimate.tested_rows < data.rows else ""
     sentences = [

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Integers
 from reportgen.data import limits, names
-from reportgen.data.cells import EXACT_BELOW, MISSING, PADDED, decimal_mark, is_number, is_word, text_columns, tidy
-from reportgen.data.layout import CELLS_READ, COLUMNS_READ, Layout, Row, extent, filled, find_layout, places_read
-from reportgen.data.table import Table, with_columns
+from reportgen.data.cells import MISSING, PADDED, decimal_mark, is_number, is_word, text_columns, tidy
+from reportgen.data.layout import CELLS_READ, Layout, Row, extent, find_layout, places_read
+from reportgen.data.margins import without_margins
+from reportgen.data.table import Table
 from reportgen.errors import InputError
 from reportgen.results.phrases import counted
 
@@ -25,11 +25,6 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 """On a tie the earlier wins: commas also mark decimals."""
 MOST_LINES, FEWEST_LINES, HEAD_SIZE = 300, 20, 200_000
 WIDE = 1_000
-FEWEST_SUMMED = 10
-TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "median"}
-TOTALS |= {"summe", "gesamt", "gesamtergebnis", "mittelwert", "somme", "moyenne", "total général"}
-SPREADS = {"sd", "std", "stdev", "sem", "n", "min", "max"}
-"""Summaries only below one of the totals: SD is also stable disease."""
 
 
 def read_delimited(data: bytes, named: set[str], is_transposed: bool, separator: str | None = None) -> Table:
@@ -57,7 +52,7 @@ def read_delimited(data: bytes, named: set[str], is_transposed: bool, separator:
     quotes_text = any(map(is_word, re.findall(r'"(\w+)"', "".join(head[lines_above:])[:HEAD_SIZE])))
     may_name_a_level = b'"NA"' in data if quotes_text else b"NA" in data
     frame = text.read(_verbatim(layout, body, named), max(map(len, body)), may_name_a_level)
-    frame, footer = _without_margins(frame, layout.header)
+    frame, footer = without_margins(frame, layout.header)
     text.check(frame)
     return Table(_named(frame, layout.header), _notes(layout, footer), decimal=decimal)
 
@@ -203,48 +198,6 @@ class Text:
             rows -= 1
             if extent(row) > self.width or (len(row) < self.width and not allow_short):
                 raise InputError(f"line {end:,} has {counted(len(row), 'field')}, but the table has {self.width:,}")
-
-
-def _without_margins(frame: pd.DataFrame, header: Row | None) -> tuple[pd.DataFrame, int]:
-    """Without blank rows, repeats of the header, and notes or totals at the foot, of which the count is returned."""
-    is_blank = frame[0].isna().to_numpy(copy=True)
-    if is_blank.any():
-        is_blank[is_blank] = frame[is_blank].isna().all(axis=1)
-    if header and len(text_columns(frame)) == len(header):
-        is_blank |= (frame.to_numpy(dtype=object, na_value="") == np.array(header, dtype=object)).all(axis=1)
-    rows = np.flatnonzero(~is_blank)
-    end = len(rows)
-    while end > 1 and (_is_footer(frame, rows[end - 1]) or _is_sum(frame, rows[:end])):
-        end -= 1
-    if end == len(frame):
-        return frame, 0
-    # Their empty cells had turned whole numbers into floats.
-    floats = frame.iloc[rows[:end]].select_dtypes(float)
-    whole = floats.loc[:, ((floats % 1 == 0) & (floats.abs() < EXACT_BELOW)).all()].astype(np.int64)
-    return with_columns(frame.iloc[rows[:end]], dict(whole.items())), len(rows) - end
-
-
-def _is_footer(frame: pd.DataFrame, place: int) -> bool:
-    row = frame.iloc[[place]].to_numpy(dtype=object, na_value="")[0].tolist()
-    column, first = next(((column, str(cell)) for column, cell in enumerate(row) if cell != ""), (0, ""))
-    if first.strip(" :").lower() in TOTALS:
-        # 'Average' may also be a category.
-        return int((frame[column] == first).sum()) == 1
-    if first.lower() in SPREADS:
-        return any(str(cell).lower() in TOTALS for cell in frame[column].iloc[max(0, place - len(SPREADS)) : place])
-    is_prose = " " in first.strip() or first.startswith(("#", "!"))
-    return is_prose and is_word(first) and filled(row) <= max(1, len(row) // 4)
-
-
-def _is_sum(frame: pd.DataFrame, rows: Integers) -> bool:
-    """Whether the last of the rows adds up the others, under any label or none."""
-    numbers = frame.iloc[:, :COLUMNS_READ].select_dtypes("number")
-    last = numbers.iloc[rows[-1]].to_numpy(dtype=float)
-    is_large = np.abs(last) > numbers.iloc[rows[:-1][:MOST_LINES]].abs().max().to_numpy(dtype=float)
-    if len(rows) < FEWEST_SUMMED or not is_large.any():
-        return False
-    adds_up = np.isclose(numbers.iloc[: rows[-1]].sum().to_numpy(dtype=float), last, rtol=1e-4, atol=0)
-    return bool((adds_up & is_large).any() and adds_up[~np.isnan(last)].mean() > 0.5)
 
 
 def _named(frame: pd.DataFrame, header: Row | None) -> pd.DataFrame:

@@ -41,7 +41,7 @@ def as_features(
         kmers = [kmer_features(frame[name], like[name]) for name in spelled]
         features = pd.concat([features.drop(columns=spelled), *kmers], axis=1)
 
-    notes = [f"Read as days since 1970: {listed(map(quoted, dates))} (--categorical)."] * bool(dates)
+    notes = [f"Read as days since 1970: {listed(map(quoted, dates))} (--categorical)."] if dates else []
     numbers = features.select_dtypes("number")
     infinite = np.isinf(numbers.to_numpy(dtype=float)).sum(axis=0)
     if infinite.any():
@@ -56,9 +56,8 @@ def note_many_categories(levels: dict[str, list[str | None]], rows: int, setting
         widest = max(many, key=many.__getitem__)
         limits.check_cells(rows, sum(many.values()), "One-hot encoded, the table", f"Leave out '{widest}' with --drop.")
     unasked = [f"{quoted(name)} ({count:,})" for name, count in many.items() if name not in settings.pair]
-    return [f"Each of many values is a category of its own in {listed(unasked, 4)} (--drop, or --group)."] * bool(
-        unasked
-    )
+    note = f"Each of many values is a category of its own in {listed(unasked, 4)} (--drop, or --group)."
+    return [note] if unasked else []
 
 
 def _category(column: pd.Series, like: pd.Series) -> pd.Series:

@@ -107,7 +107,7 @@ def without_strays(
                 f"Correct them, or give --missing '{words[0]}', --categorical '{name}' or --drop '{name}'."
             )
         numbers[name] = values
-        places.append(f"{quoted(name)} (row{'s' * (len(rows) > 1)} {listed(map(str, rows), 4)})")
+        places.append(f"{quoted(name)} (row{'s' if len(rows) > 1 else ''} {listed(map(str, rows), 4)})")
         if len(places) <= FEW_NUMBERS:
             logging.getLogger("reportgen").warning(
                 "'%s' in row %s of '%s' is read as missing.", words[0], rows[0], name

@@ -53,12 +53,13 @@ def _join(table: Table, described: pd.DataFrame, key: Key) -> Table:
         else:
             raise InputError(f"The data and the metadata each have a column '{name}', and they differ. Rename one.")
     lost = len(table.frame) - len(frame)
+    note = f"Left out for want of a match in the metadata: {counted(lost, 'row')}."
     return replace(
         table,
         frame=pd.concat([frame, added], axis=1),
         row_names=[*table.row_names, key.own],
         metadata=[*table.metadata, *added.columns],
-        notes=table.notes + [f"Left out for want of a match in the metadata: {counted(lost, 'row')}."] * bool(lost),
+        notes=[*table.notes, note] if lost else table.notes,
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import pandas as pd
 
 from reportgen.data import formats, limits
@@ -17,7 +17,7 @@ from reportgen.data.table import Table
 from reportgen.errors import InputError, one_line
 from reportgen.settings import Settings
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
 """A table has too few letters to tell other code pages apart: left free, detectors take German for Chinese."""
 GZIP, PARQUET, HDF5 = b"\x1f\x8b", b"PAR1", b"\x89HDF"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -29,10 +29,12 @@ def read_table(path: Path, named: set[str], settings: Settings) -> tuple[Table, 
         limits.check_bytes(path.stat().st_size, "it")
         data = path.read_bytes()
         return _read(_unzipped(data), path, named, settings), hashlib.sha256(data).hexdigest()
+    except MemoryError:
+        raise
     except Exception as error:
         # Each format's library has errors of its own for a damaged file.
         reason = one_line(getattr(error, "strerror", None) or error).rstrip(".")
-        raise InputError(f"Cannot read {path}: {reason}{'.' * (not reason.endswith('?'))}") from error
+        raise InputError(f"Cannot read {path}: {reason}{'.' if not reason.endswith('?') else ''}") from error
 
 
 def _unzipped(data: bytes) -> bytes:
@@ -41,7 +43,9 @@ def _unzipped(data: bytes) -> bytes:
     # Measured before any of it is kept. The trailer states the size only modulo 4 GiB.
     with gzip.open(BytesIO(data)) as file:
         limits.check_bytes(file.seek(limits.MOST_BYTES + 1), "decompressed, it")
-    return gzip.decompress(data)
+        size = file.tell()
+        file.seek(0)
+        return file.read(size)
 
 
 def _read(data: bytes, path: Path, named: set[str], settings: Settings) -> Table:
@@ -60,9 +64,8 @@ def _read(data: bytes, path: Path, named: set[str], settings: Settings) -> Table
 
 
 def _as_utf8(data: bytes) -> bytes:
-    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
-    # Text is hardly ever valid UTF-8 by accident, but a few minus signs can make it score worse than mojibake.
-    match = next((m for m in matches if m.encoding == "utf_8" and "\0" not in str(m)), matches.best())
-    if match is None or "\0" in str(match):
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
+    text = data if encoding in (None, "ascii", "utf-8") else data.decode(str(encoding)).encode()
+    if encoding is None or b"\0" in text:
         raise InputError("it is not a table in a known format, nor text in a known encoding. Save it as UTF-8 CSV")
-    return data if match.encoding == "utf_8" and not match.bom else str(match).encode()
+    return text

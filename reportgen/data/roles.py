@@ -87,9 +87,10 @@ def _notes(inferred: dict[str, str], sequences: list[str], settings: Settings) -
         return listed((quoted(name) for name, reason in inferred.items() if reason == wanted), 4)
 
     notes = {
-        "The split ignores the dates in {}; to train on the past, give --time.": columns(DATE) * (not settings.time),
-        "{} marks rows as train or test, but all rows are cross-validated (--split).": columns(SPLIT)
-        * (not settings.split),
+        "The split ignores the dates in {}; to train on the past, give --time.": "" if settings.time else columns(DATE),
+        "{} marks rows as train or test, but all rows are cross-validated (--split).": (
+            "" if settings.split else columns(SPLIT)
+        ),
         "Sequences in {} are turned into k-mer features (--sequence, --categorical).": listed(map(quoted, sequences)),
     }
     return [note.format(which) for note, which in notes.items() if which]

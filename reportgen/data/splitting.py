@@ -33,4 +33,4 @@ def held_out_rows(column: pd.Series) -> tuple[pd.Series, list[str]]:
     if is_held_out.all() or not is_held_out.any():
         raise InputError(f"--split needs both 'train' and 'test' rows in '{column.name}'.")
     merged = int((marks.isin(VALIDATION) & ~is_held_out).sum())
-    return is_held_out, [f"Counted as training: {counted(merged, 'validation row')} (--split)."] * bool(merged)
+    return is_held_out, [f"Counted as training: {counted(merged, 'validation row')} (--split)."] if merged else []

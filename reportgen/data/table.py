@@ -40,7 +40,7 @@ def with_distinct_names(table: Table) -> Table:
         f"Several columns share a name, so the later ones end in .1, .2 and so on: {listed(map(quoted, repeated), 3)}."
     )
     frame = table.frame.set_axis(names, axis=1)
-    return replace(table, frame=frame, repeated=repeated, notes=table.notes + [note] * bool(repeated))
+    return replace(table, frame=frame, repeated=repeated, notes=table.notes + ([note] if repeated else []))
 
 
 def with_columns(frame: pd.DataFrame, columns: Mapping[Any, Any]) -> pd.DataFrame:

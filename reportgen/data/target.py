@@ -1,23 +1,19 @@
-"""The outcome: which column it is, what task it sets, and which class is positive."""
+"""The outcome: what task it sets, and which class is positive."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Labels
-from reportgen.data import names
+from reportgen.arrays import Floats, Labels
 from reportgen.data.cells import as_text, label_text, number, typed
-from reportgen.data.splitting import marks_a_split
 from reportgen.errors import InputError, unknown
-from reportgen.results.phrases import counted, listed, quoted
+from reportgen.results.phrases import counted, quoted
 from reportgen.results.result import Task
 from reportgen.settings import Settings
 
 FEW_CLASSES = 10
 MOST_CLASSES = 200
-COLUMNS_READ = 100
 POSITIVE_LABELS = {"1", "true", "yes", "y", "positive", "pos", "+", "ja", "oui", "wahr", "vrai", "sí", "sim"}
 
 
@@ -33,11 +29,14 @@ class Target:
 
     @property
     def counts(self) -> dict[str, int]:
-        return (
-            dict(zip(self.classes, np.bincount(self.values, minlength=len(self.classes)).tolist(), strict=True))
-            if self.classes
-            else {}
-        )
+        sizes = np.bincount(self.values, minlength=len(self.classes)).tolist() if self.classes else []
+        return dict(zip(self.classes, sizes, strict=True))
+
+    @property
+    def columns(self) -> Floats:
+        """An indicator for each class, or the quantity itself."""
+        column = self.values[:, None]
+        return np.asarray(column == np.arange(len(self.classes)) if self.classes else column, dtype=float)
 
     @property
     def positive(self) -> str | None:
@@ -52,44 +51,6 @@ class Target:
                 f"{'a class of the training rows' if self.classes else 'a finite number'}."
             )
         return replace(self, values=values.to_numpy(dtype=np.intp) if self.classes else column.to_numpy(dtype=float))
-
-
-def infer_target(table: pd.DataFrame, metadata: Sequence[str] = ()) -> tuple[str, str]:
-    """The target's name, and a note that says why."""
-    columns = table.columns.tolist()
-    named = list(filter(names.names_outcome, columns))
-    # Beside x, y is a coordinate, unless it ends the table and nothing else is named as the outcome.
-    if {"x", "X"} & set(columns) and (len(named) > 1 or named != columns[-1:]):
-        named = [name for name in named if name.lower() != "y"]
-    if len(named) > 1:
-        raise InputError(f"Several columns could be the outcome: {_options(named)}. Choose one with --target.")
-    if named:
-        return named[0], f"The target is {quoted(named[0])}, going by its name (--target)."
-
-    own = table.columns.drop(list(metadata)).tolist()
-    candidates, classes = _candidates(table, own[:COLUMNS_READ] + own[-COLUMNS_READ:])
-    described, described_classes = _candidates(table, [name for name in metadata if not names.is_unnamed(name)])
-    last = [name for name in classes[-1:] if name == candidates[-1]]
-    # Where most columns have a few values, as genotypes do, the last is no rival to the metadata.
-    if len(described) == 1 and (not last or len(classes) > len(candidates) / 2):
-        return described[0], f"The target is {quoted(described[0])}, the metadata’s only outcome (--target)."
-    if last and not described:
-        return last[0], f"The target is {quoted(last[0])}, the last column (--target)."
-    if classes == ["1"] and columns[:2] == ["1", "2"] and not described:
-        return "1", f"The target is {quoted(1)}, the only column with a few classes (--target)."
-    options = (described_classes or described) + last if described else classes + candidates[-1:]
-    hint = f"; it may be {_options(list(dict.fromkeys(options)))}" if options else ""
-    elsewhere = " If the labels are in another file, give --metadata (and --transpose if samples are columns)."
-    raise InputError(
-        f"Cannot tell which column to predict. Name it with --target{hint}.{elsewhere * (not classes and not metadata)}"
-    )
-
-
-def _candidates(table: pd.DataFrame, columns: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The columns that vary and have no other role, and those of them that hold a few classes."""
-    levels = {name: table[name].nunique() for name in columns if names.is_unnamed(name) or not names.is_telling(name)}
-    candidates = [name for name, count in levels.items() if count > 1 and not marks_a_split(table[name])]
-    return candidates, [name for name in candidates if levels[name] <= FEW_CLASSES]
 
 
 def read_target(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
@@ -119,9 +80,8 @@ def read_target(column: pd.Series, settings: Settings) -> tuple[Target, list[str
     if len(classes) > 2:
         note = f"The target’s {len(classes)} numbers are read as classes (--task, or --positive to merge some)."
         is_guess = pd.api.types.is_numeric_dtype(column) and not settings.task
-        return Target(name, "multiclass", codes, classes, {label: code for code, label in enumerate(classes)}), [
-            note
-        ] if is_guess else []
+        spelled = {label: code for code, label in enumerate(classes)}
+        return Target(name, "multiclass", codes, classes, spelled), [note] if is_guess else []
     usual = [code for code, label in enumerate(classes) if label.lower() in POSITIVE_LABELS]
     positive = usual[0] if usual else int(np.count_nonzero(codes) <= len(codes) / 2)
     note = f"The positive class is {quoted(classes[positive])} (--positive)."
@@ -162,7 +122,3 @@ def _against_the_rest(name: str, codes: Labels, classes: tuple[str, ...], positi
     merged = tuple(" or ".join(classes[code] for code in side) for side in (rest, positive))
     spelled = {label: int(code in positive) for code, label in enumerate(classes)}
     return Target(name, "binary", np.isin(codes, positive).astype(np.intp), merged, spelled)
-
-
-def _options(columns: list[str]) -> str:
-    return listed(f"'{name}'" for name in columns).replace("' and '", "' or '")

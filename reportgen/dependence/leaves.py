@@ -63,7 +63,7 @@ def measurements(numeric: Floats, rows: Integers) -> Integers:
     values = np.sort(numeric[np.ix_(rows[some_of(len(rows), LEAF_ROWS)], columns)], axis=0)
     columns = columns[np.count_nonzero(np.diff(values, axis=0) > 0, axis=0) >= FEWEST_VALUES]
     are_enough = len(columns) >= FEWEST_MEASUREMENTS and len(rows) >= 2 * ROWS_PER_MATE
-    return np.asarray(columns[some_of(len(columns), MOST_COLUMNS * are_enough)])
+    return np.asarray(columns[some_of(len(columns), MOST_COLUMNS if are_enough else 0)])
 
 
 def leaves_of(

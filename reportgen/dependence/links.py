@@ -38,6 +38,11 @@ def firsts_of(units: Integers) -> Integers:
     return np.flatnonzero(first_alike(units) == np.arange(len(units)))
 
 
+def nests(inner: Integers, outer: Integers) -> bool:
+    """Whether each inner code lies within a single outer one."""
+    return len(pd.unique(inner * (outer.max() + 1) + outer)) == int(inner.max()) + 1
+
+
 def links_within(first: Integers) -> Links:
     later = np.flatnonzero(first != np.arange(len(first)))
     return np.array([later, first[later]])

@@ -56,6 +56,7 @@ def _strata(dataset: Dataset, classes: Integers, rows: Integers, folds: int) -> 
     place = np.arange(len(rows))
     if not dataset.target.classes:
         steps = np.diff(dataset.target.values[rows])
-        return place * SORTED_TARGET_PARTS // len(rows) * bool((steps >= 0).all() or (steps <= 0).all())
+        is_sorted = (steps >= 0).all() or (steps <= 0).all()
+        return place * SORTED_TARGET_PARTS // len(rows) if is_sorted else np.zeros_like(place)
     held = pd.crosstab(place * folds // len(rows), classes[rows]).to_numpy()
-    return classes[rows] * bool((held < SCARCE * held.mean(axis=0)).any())
+    return classes[rows] if (held < SCARCE * held.mean(axis=0)).any() else np.zeros_like(place)

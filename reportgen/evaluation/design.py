@@ -165,6 +165,10 @@ class Design:
         """The folds asked for, or fewer if some would lack a class."""
         return min(self.folds, int(self.units_per_class[self.units_per_class > 0].min()))
 
+    @property
+    def fits(self) -> int:
+        return self.fold_count * self.repeats
+
     @cached_property
     def splits(self) -> Splits:
         return [self.partition(repeat) for repeat in range(self.repeats)]
@@ -226,6 +230,16 @@ class Design:
 
     def at_most(self, rows: int, units: int | None = None) -> Self:
         """A subsample that keeps an audit's work in bounds."""
+        if (rows, units) not in self._samples:
+            self._samples[rows, units] = self._sample(rows, units)
+        return self._samples[rows, units]
+
+    @cached_property
+    def _samples(self) -> dict[tuple[int, int | None], Self]:
+        """Audits ask for the same few, and then share their folds."""
+        return {}
+
+    def _sample(self, rows: int, units: int | None) -> Self:
         random = self.random("subsample")
         wanted = max(min(FEWEST_UNITS_KEPT, rows), rows * self.unit_count // len(self.rows))
         sample = self.subsample(min(wanted, units or wanted), random)

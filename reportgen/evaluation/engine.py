@@ -1,36 +1,28 @@
-"""The one engine that fits everything: each distinct fit once, in parallel where that pays."""
+"""The one engine that fits everything: each distinct fit once."""
 
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from time import perf_counter
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from reportgen import processes
 from reportgen.arrays import Integers, Labels
 from reportgen.data.dataset import Dataset
-from reportgen.evaluation import workers
 from reportgen.evaluation.design import Fold, Splits
-from reportgen.evaluation.fitting import Fit, Outcome, Outcomes, Question, Task, perform
+from reportgen.evaluation.dispatch import Dispatcher
+from reportgen.evaluation.fitting import Fit, Outcome, Question, Task
 from reportgen.evaluation.predictions import Predicted, Predictions
 from reportgen.models.learner import Learner
 from reportgen.models.model import Model
 from reportgen.models.search import Candidate, Searched
 
-WORKERS_PAY_AFTER = 2.5
-"""Seconds of fitting, done and foreseen, that repay starting workers. It decides where fits run, never their result."""
-WORTH_STARTING, WORTH_SENDING = 0.5, 0.06
-"""Seconds of one request, foreseen, below which workers are not started for it, and not used even once started."""
-BATCH_SECONDS = 0.1
-LARGE_CELLS = 200_000
-"""From this size of a training set, a built-in model's fit is mostly arithmetic."""
+Answer = TypeVar("Answer")
+
 FITS_PER_PIECE = 4
 """A fold's fits are shared out among the workers if each then gets so many, to repay preparing the fold again."""
 
@@ -67,29 +59,24 @@ class Engine(ExitStack):
     so they were never chosen on those rows. Where no fold did, it searches afresh.
     """
 
-    def __init__(self, dataset: Dataset, jobs: int, on_fits: Callable[[int, int], None]) -> None:
-        """`on_fits` hears how many fits of the current request are done, and of how many."""
+    def __init__(self, dataset: Dataset, jobs: int) -> None:
         super().__init__()
         self.dataset = dataset
         self.fits = 0
         self.unconverged: set[Hashable] = set()
         self.searches: dict[Learner, list[tuple[Fold, Searched]]] = {}
         """What each tuned learner's search did in each fold of its first trial."""
-        self._jobs = processes.count(jobs)
-        self._on_fits = on_fits
+        self.dispatcher = self.enter_context(Dispatcher(jobs))
+        self.on_fits: Callable[[int], None] = lambda count: None
+        """Hears of fits as they are done."""
         self._kept: dict[Hashable, Predicted] = {}
-        self._workers: workers.Workers | None = None
-        self._seconds = 0.0
+        self._answers: dict[Hashable, Any] = {}
         self._no_columns = np.empty((len(dataset.features), 0))
 
     def __enter__(self) -> Self:
         # One thread here and in each worker: sums are then taken in one order, whatever the worker count.
         self.enter_context(threadpool_limits(limits=1))
         return self
-
-    @property
-    def worker_count(self) -> int:
-        return self._workers.count if self._workers else 1
 
     def features_for(self, model: Model) -> Any:
         return self._table if model.is_own else self._no_columns if model.is_guess else self.dataset.matrix
@@ -111,6 +98,13 @@ class Engine(ExitStack):
         trial = Trial(model, [list(folds)])
         outcomes = self._fit({number: (trial, fold) for number, fold in enumerate(folds)}, question=question)
         return [outcomes[number].answer for number in range(len(folds))]
+
+    def once(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
+        """For fits on rows outside the dataset, which are otherwise not kept."""
+        if key not in self._answers:
+            self._answers[key] = work()
+        answer: Answer = self._answers[key]
+        return answer
 
     def _run(self, trials: Sequence[Trial], may_fail: bool) -> list[Predictions | None]:
         wanted = {key: (t, fold) for t in trials for fold in t.folds if (key := t.key(fold)) not in self._kept}
@@ -142,9 +136,9 @@ class Engine(ExitStack):
         pieces = [piece for keys in sharing.values() for piece in self._shared_out(keys)]
         tasks = [self._task([wanted[key] for key in keys], may_fail, question) for keys in pieces]
         done: dict[Hashable, Outcome] = {}
-        for keys, outcomes in zip(pieces, self._outcomes(tasks), strict=True):
+        for keys, outcomes in zip(pieces, self.dispatcher.outcomes(tasks), strict=True):
             done |= {key: outcome for key, outcome in zip(keys, outcomes, strict=True) if outcome}
-            self._on_fits(len(done), len(wanted))
+            self.on_fits(len(keys))
         self.fits += len(done)
         return done
 
@@ -152,7 +146,7 @@ class Engine(ExitStack):
         return self.features_for(trial.model) if trial.features is None else trial.features
 
     def _shared_out(self, keys: list[Hashable]) -> list[list[Hashable]]:
-        count = max(1, min(self._workers.count if self._workers else self._jobs, len(keys) // FITS_PER_PIECE))
+        count = max(1, min(self.dispatcher.capacity, len(keys) // FITS_PER_PIECE))
         return [keys[start::count] for start in range(count)]
 
     def _task(self, sharing: list[tuple[Trial, Fold]], may_fail: bool, question: Question | None) -> Task:
@@ -170,45 +164,5 @@ class Engine(ExitStack):
         unseen = np.setdiff1d(fold.test, fold.train)
         return next((searched.chosen for other, searched in searches if np.isin(unseen, other.test).all()), None)
 
-    def _outcomes(self, tasks: list[Task]) -> Iterator[Outcomes]:
-        models = {fit.model for task in tasks for fit in task.fits}
-        is_remote = self._workers is not None and self._workers.are_remote
-        is_large = sum(task.cells for task in tasks) > LARGE_CELLS * len(tasks)
-        if self._jobs > 1 and is_large and not is_remote and not any(model.is_own for model in models):
-            return workers.in_threads(tasks, self._jobs)
-        may_send = (self._jobs > 1 or is_remote) and _can_travel(models)
-        is_sure = is_remote or (self._workers is not None and not all(model.is_light for model in models))
-        return self._here_or_sent(tasks, may_send, sends=may_send and is_sure)
-
-    def _here_or_sent(self, tasks: list[Task], may_send: bool, sends: bool) -> Iterator[Outcomes]:
-        """Work here until the work proves long enough for workers, which first spend a second on imports."""
-        done, spent, size = 0, 0.0, 1
-        while done < len(tasks) and not sends:
-            started = perf_counter()
-            outcomes = perform(tasks[done : done + size])
-            done, spent = done + len(outcomes), spent + perf_counter() - started
-            size = max(1, min(2 * size, int(BATCH_SECONDS * done / spent)))
-            sends = may_send and self._is_worth_sending(spent, foreseen=spent / done * (len(tasks) - done))
-            yield from outcomes
-        self._seconds += spent
-        if done < len(tasks):
-            self._workers = self._workers or self.enter_context(workers.local(self._jobs))
-            yield from self._workers.perform(tasks[done:])
-
-    def _is_worth_sending(self, spent: float, foreseen: float) -> bool:
-        if processes.are_started(self._jobs):
-            return foreseen > WORTH_SENDING
-        return foreseen > WORTH_STARTING and self._seconds + spent + foreseen > WORKERS_PAY_AFTER
-
     def use_cluster(self, address: str, model: Model) -> None:
-        tables = [self.dataset.matrix, self._table] if model.is_own else [self.dataset.matrix]
-        self._workers = self.enter_context(workers.cluster(address, tables))
-
-
-def _can_travel(models: set[Model]) -> bool:
-    """A model that holds an open file or a lock is fitted in this process."""
-    try:
-        cloudpickle.dumps([model for model in models if model.is_own])
-    except Exception:
-        return False
-    return True
+        self.dispatcher.use_cluster(address, [self.dataset.matrix, *([self._table] if model.is_own else [])])

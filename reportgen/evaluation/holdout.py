@@ -1,7 +1,6 @@
 """The held-out set: the model is fitted once, on all training rows, and predicts it."""
 
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,12 +9,11 @@ from reportgen.data.dataset import Dataset, stacked
 from reportgen.dependence.ties import Dependence, find_dependence
 from reportgen.evaluation import intervals
 from reportgen.evaluation.design import Design, Fold
-from reportgen.evaluation.engine import Engine, Trial
+from reportgen.evaluation.engine import Trial
 from reportgen.evaluation.metrics import Metric
 from reportgen.evaluation.planning import classes_of, in_blocks
 from reportgen.evaluation.predictions import Predictions
 from reportgen.evaluation.study import Study
-from reportgen.models.model import Model
 from reportgen.results.measure import Measure
 
 
@@ -37,17 +35,10 @@ class Holdout:
         return score if np.isfinite(score.bounds).all() else None
 
 
-_KEPT: WeakKeyDictionary[Engine, dict[Model, Holdout]] = WeakKeyDictionary()
-"""The engine keeps no prediction for rows outside its dataset, and several parts of a report want this one."""
-
-
 def holdout_of(study: Study) -> Holdout | None:
     if (held := study.dataset.held_out) is None:
         return None
-    kept = _KEPT.setdefault(study.engine, {})
-    if study.model not in kept:
-        kept[study.model] = Holdout(_predict(study, held), _design(held, study))
-    return kept[study.model]
+    return study.engine.once((Holdout, study.model), lambda: Holdout(_predict(study, held), _design(held, study)))
 
 
 def held_out(study: Study) -> Predictions | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 from scipy.stats import median_abs_deviation
 
 from reportgen.arrays import Floats, Integers
@@ -46,7 +46,7 @@ def estimate(metric: Metric, predictions: Predictions, design: Design, is_held_o
         high, low = (1 - end for end in _on_log_scale(1 - value, error, quantile, 1 / cases))
         low -= _unseen_squares(predictions, cases) / (float(predictions.pooled[0].observed.var()) or np.inf)
     else:
-        low, high = _on_log_scale(value, error, quantile, _yardstick(metric, predictions) / cases)
+        low, high = _on_log_scale(value, error, quantile, yardstick(metric, predictions) / cases)
         high = min(high, _worst_loss(metric, predictions))
         if metric == RMSE:
             high = float(np.sqrt(high**2 + _unseen_squares(predictions, cases)))
@@ -56,22 +56,28 @@ def estimate(metric: Metric, predictions: Predictions, design: Design, is_held_o
 def gap(metric: Metric, first: Predictions, second: Predictions, design: Design, matters: float = MATTERS) -> Gap:
     """How much better the first predictions are than the second, paired over the units that both predict."""
     if design.kind == "temporal":
-        first, second = among(first, second.pooled[0].rows), among(second, first.pooled[0].rows)
+        first, second = first.among(second.rows), second.among(first.rows)
     blocks = design.jackknife_blocks(second.pooled[0].rows)
     ahead, behind = _jackknife(metric, first, blocks), _jackknife(metric, second, blocks)
     value, effects = metric.sign * (ahead.value - behind.value), ahead.effects - behind.effects
     margin = _quantile(effects) * float(np.sqrt(_variance(effects)))
-    limit = matters * _yardstick(metric, second)
+    limit = matters * yardstick(metric, second)
     # Enough decimals to show the limit, and one more for a gap that would otherwise print as zero.
-    decimals = max(0, int(np.ceil(-np.log10(MATTERS * _yardstick(metric, second)))))
+    decimals = max(0, int(np.ceil(-np.log10(MATTERS * yardstick(metric, second)))))
     decimals += 0 < max(abs(value), margin) < 10**-decimals
     counts = value > margin and value >= limit
     return Gap(value, value - margin, value + margin, counts=counts, limit=limit, decimals=decimals)
 
 
-def among(predictions: Predictions, rows: Integers) -> Predictions:
-    kept = [[fold.among(rows) for fold in repeat] for repeat in predictions.repeats]
-    return Predictions([[fold for fold in repeat if len(fold.rows)] for repeat in kept])
+def widening_for(comparisons: int) -> float:
+    """Bonferroni's, as a factor on a 95% margin."""
+    return float(ndtri(0.025 / comparisons) / ndtri(0.025))
+
+
+def margin_between(first: Measure, second: Measure) -> float:
+    """Newcombe's, for the difference of two scores on different rows: their facing half-widths add in squares."""
+    lower, higher = sorted((first, second), key=lambda score: score.value)
+    return float(np.hypot(lower.bounds[1] - lower.value, higher.value - higher.bounds[0]))
 
 
 class _Jackknife(NamedTuple):
@@ -150,5 +156,6 @@ def _worst_loss(metric: Metric, predictions: Predictions) -> float:
     return min(2, predictions.folds[0].classes - 1) if metric.name == "brier_score" else np.inf
 
 
-def _yardstick(metric: Metric, predictions: Predictions) -> float:
-    return float(predictions.pooled[0].observed.std()) or 1.0 if metric.scale == "error" else 1.0
+def yardstick(metric: Metric, predictions: Predictions) -> float:
+    """The size against which a difference in the metric is judged."""
+    return (float(predictions.pooled[0].observed.std()) or 1.0) if metric.scale == "error" else 1.0

@@ -1,6 +1,6 @@
 """The metrics, computed from stored predictions. The tests hold each equal to scikit-learn's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,11 +43,11 @@ class Metric:
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.formula(sums)
 
-    def terms_by_repeat(self, predictions: Predictions) -> list[Floats]:
+    def terms_by_repeat(self, predictions: Predictions) -> Iterator[Floats]:
         """In the order of `predictions.pooled`."""
         if self.is_ranking:
-            return [np.vstack([self.terms(fold) for fold in repeat]) for repeat in predictions.repeats]
-        return [self.terms(pooled) for pooled in predictions.pooled]
+            return (np.vstack([self.terms(fold) for fold in repeat]) for repeat in predictions.repeats)
+        return map(self.terms, predictions.pooled)
 
     def of_repeats(self, sums: Floats) -> float:
         """The score, from each repeat's sums."""

@@ -85,11 +85,11 @@ class Ordered(Design):
 
     @property
     def permutation_name(self) -> str:
-        return "each a circular shift within the folds" + f" by whole {self.unit}s" * (self.unit != "row")
+        return "each a circular shift within the folds" + (f" by whole {self.unit}s" if self.unit != "row" else "")
 
     @property
     def _kept_whole(self) -> str:
-        return f", with each {self.unit} kept on one side" * (self.unit != "row")
+        return f", with each {self.unit} kept on one side" if self.unit != "row" else ""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -169,7 +169,7 @@ class Temporal(Ordered):
 
     @property
     def unseen(self) -> str:
-        return "later rows" + f" of unseen {self.unit}s" * (self.unit != "row")
+        return "later rows" + (f" of unseen {self.unit}s" if self.unit != "row" else "")
 
     @property
     def leave_one_out_name(self) -> str:

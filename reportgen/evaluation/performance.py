@@ -76,7 +76,7 @@ def figures(study: Study) -> list[Figure]:
     confusion = Figure("confusion", caption, [matrix])
     if everything.scores is None:
         return [confusion]
-    caption = "(a) ROC and (b) precision–recall curves, averaged over folds" + " and classes" * (classes > 2)
+    caption = "(a) ROC and (b) precision–recall curves, averaged over folds" + (" and classes" if classes > 2 else "")
     return [confusion, Figure("curves", f"{caption}. Bands hold the middle 80% of folds.", _curves(predictions))]
 
 

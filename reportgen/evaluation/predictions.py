@@ -60,5 +60,14 @@ class Predictions:
         """Each repeat's folds put together."""
         return [Predicted.joined(repeat) for repeat in self.repeats]
 
+    @property
+    def rows(self) -> Integers:
+        """Those that each repeat predicts, in order."""
+        return np.sort(self.pooled[0].rows)
+
+    def among(self, rows: Integers) -> "Predictions":
+        kept = [[fold.among(rows) for fold in repeat] for repeat in self.repeats]
+        return Predictions([[fold for fold in repeat if len(fold.rows)] for repeat in kept])
+
     def against_the_rest(self, label: int) -> "Predictions":
         return Predictions([[fold.against_the_rest(label) for fold in repeat] for repeat in self.repeats])

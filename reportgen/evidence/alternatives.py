@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from msgspec import structs
-from scipy.special import ndtri
 
+from reportgen.evaluation import intervals
 from reportgen.evaluation.engine import Trial
 from reportgen.evaluation.study import Study
 from reportgen.models.model import Model
@@ -35,7 +35,7 @@ def affordable(whole: Study) -> Study:
 def compare(study: Study, model: Model, others: dict[str, Trial | Model]) -> tuple[Measure, list[Alternative]]:
     """The model's score, and the alternatives from the best to the worst."""
     own, *tried = study.predict(model, *others.values())
-    widening = float(ndtri(1 - 0.025 / len(others)) / ndtri(0.975))
+    widening = intervals.widening_for(len(others))
     usual, alternatives = study.score(own), []
     for name, predictions in zip(others, tried, strict=True):
         gap, score = study.gap(predictions, own), study.score(predictions)

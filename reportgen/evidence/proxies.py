@@ -12,10 +12,10 @@ from scipy.special import chdtrc, ndtri, xlogy
 from scipy.stats import rankdata
 
 from reportgen.arrays import Floats, Integers, Labels
-from reportgen.data import names
 from reportgen.data.dataset import Dataset
 from reportgen.evaluation.design import Design
 from reportgen.evidence import association
+from reportgen.evidence.hindsight import is_earlier, sign_in_name
 from reportgen.results.phrases import percent
 
 SCREENED, EXAMINED = 100, 20
@@ -38,16 +38,6 @@ MARKED_UNITS, UNMARKED_UNITS = 15, 50
 MOST_ALIKE = 5
 """More measurements than this that each follow the outcome are the mark of a strong effect, not of a slip."""
 LARGEST_SET, UNITS_PER_CELL, FORMULA_RESIDUAL = 5, 10, 1e-4
-
-LATER_WORDS = {
-    *("outcome", "label", "prognosis", "prediction", "final", "after", "post", "postop", "postoperative"),
-    *("death", "died", "dead", "deceased", "alive", "mortality", "survival", "survived", "censor", "censored"),
-    *("follow", "followup", "futime", "relapse", "recurrence", "remission", "discharge", "readmitted", "stay"),
-}
-SPAN_WORDS = {"time", "duration", "days", "weeks", "months", "event", "os", "dfs", "pfs", "rfs", "dss", "los", "vital"}
-SPAN_FILLERS = {"to", "in", "of", "status", "years", "last"}
-INNOCENT_PAIRS = ({"post", "code"}, {"post", "menopausal"})
-EARLIER_WORDS = {"baseline", "pre", "prior", "prev", "previous", "past", "history", "family", "lag", "initial"}
 
 
 @dataclass(frozen=True)
@@ -151,7 +141,7 @@ class Scan:
         return None
 
     def _by_values(self, column: Column) -> Suspect | None:
-        if column.values is None or column.strength < 0.5 * self.columns[0].strength or _is_earlier(column.name):
+        if column.values is None or column.strength < 0.5 * self.columns[0].strength or is_earlier(column.name):
             return None
         if self.has_classes:
             return None if column.codes.max() < 2 and column.has_levels else self._separation(column, column.values)
@@ -199,7 +189,7 @@ class Scan:
 
     def _by_scale(self, column: Column) -> Suspect | None:
         """The outcome plus an error: on its scale and centred on it, which a mere predictor has no reason to be."""
-        if column.has_levels or column.strength < PLAIN or _is_earlier(column.name):
+        if column.has_levels or column.strength < PLAIN or is_earlier(column.name):
             return None
         rows = self.design.rows
         outcome = self.dataset.target.values[rows].astype(float)
@@ -219,16 +209,8 @@ class Scan:
         return Suspect([column.name], "looks like the outcome itself plus a random error") if is_plus_error else None
 
     def _by_name(self, column: Column) -> Suspect | None:
-        if column.strength < FAINT or _is_earlier(column.name):
-            return None
-        words, target = set(names.words(column.name)), set(names.words(self.dataset.target.name))
-        is_span = bool(words & SPAN_WORDS) and words <= SPAN_WORDS | SPAN_FILLERS
-        if is_span or (words & LATER_WORDS and not any(pair <= words for pair in INNOCENT_PAIRS)):
-            return Suspect([column.name], "is named like something known only after the outcome")
-        is_telling = any(len(word) > 2 for word in target - {"class", "status", "type", "group", "target"})
-        if (names.names_outcome(column.name) and words != {"y"}) or (is_telling and target <= words):
-            return Suspect([column.name], "is named like the outcome")
-        return None
+        sign = sign_in_name(column.name, self.dataset.target.name) if column.strength >= FAINT else None
+        return Suspect([column.name], sign) if sign else None
 
     def _combination(self) -> Iterator[Suspect]:
         """A few coded columns whose levels together give the class, such as a flag for each class."""
@@ -283,7 +265,3 @@ class Scan:
 
     def _units_per_level(self, codes: Integers) -> Integers:
         return association.units_per_level(codes, self.design.members)
-
-
-def _is_earlier(name: str) -> bool:
-    return not EARLIER_WORDS.isdisjoint(names.words(name))

@@ -78,8 +78,9 @@ def preparation(estimator: Any, features: pd.DataFrame, dataset: Dataset) -> Ste
         _is_set(getattr(part, "__dict__", {}).get(name)) for part in parts(estimator) for name in READ_NAMES[:2]
     )
     encodes = imputes or not has_categories
-    done = ["median imputation"] * imputes
-    done += ["one-hot encoding" if encodes else "typing of categories"] * bool(text)
+    done = ["median imputation"] if imputes else []
+    if text:
+        done += ["one-hot encoding" if encodes else "typing of categories"]
     preparer = Preparer(text, imputes, reads_names(estimator), encodes)
     return Step(listed(done), preparer, uses_labels=False) if done else None
 

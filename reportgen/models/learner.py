@@ -5,20 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.base import clone
 
 from reportgen.arrays import Floats, Labels
 from reportgen.models.inner import InnerFolds
 from reportgen.models.labels import CODES, Naming
 from reportgen.models.parts import FORESTS, is_a, is_search, parts, splits_rows
+from reportgen.models.platt import margins_of, sigmoid_for
 from reportgen.models.search import Candidate, Search
-from reportgen.models.solvers import newton
 
 PREDICT_THE_LIKELIEST = ("LogisticRegression", *FORESTS)
 """Their `predict` would only work out the probabilities again."""
-FLAT_SLOPE = 1e-3
-"""In log odds for one standard deviation of the scores."""
 
 
 class Output(NamedTuple):
@@ -83,11 +81,11 @@ class Learner:
         tested = np.concatenate([test for _, test in folds])
         if any(len(np.unique(labels[rows])) < len(present) for rows in (tested, *(train for train, _ in folds))):
             return None
-        fits = [(deepcopy(self.template).fit(features[train], labels[train]), test) for train, test in folds]
-        margins = np.vstack([_margins(fitted, features[test]) for fitted, test in fits])
+        fits = ((deepcopy(self.template).fit(features[train], labels[train]), test) for train, test in folds)
+        margins = np.vstack([margins_of(fitted, features[test]) for fitted, test in fits])
         held_out = labels[tested]
         scored = present[-margins.shape[1] :]
-        return np.array([_platt(margins[:, column], held_out == label) for column, label in enumerate(scored)])
+        return np.array([sigmoid_for(margins[:, column], held_out == label) for column, label in enumerate(scored)])
 
 
 @dataclass(frozen=True)
@@ -125,7 +123,7 @@ class FittedLearner:
     def _scores(self, features: Any) -> tuple[Floats | None, bool]:
         """A column for each class seen in training, and whether they are probabilities."""
         if self.sigmoids is not None:
-            chances = expit(_margins(self.estimator, features) * self.sigmoids[:, 0] + self.sigmoids[:, 1])
+            chances = expit(margins_of(self.estimator, features) * self.sigmoids[:, 0] + self.sigmoids[:, 1])
             if chances.shape[1] == 1:
                 return np.hstack([1 - chances, chances]), True
             chances = np.maximum(chances, np.finfo(float).tiny)
@@ -133,28 +131,9 @@ class FittedLearner:
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(features), dtype=float), True
         if hasattr(self.estimator, "decision_function"):
-            margins = _margins(self.estimator, features)
+            margins = margins_of(self.estimator, features)
             margins = margins * [-1, 1] if margins.shape[1] == 1 else margins
             # One-against-one gives a column for each pair of classes, which scores no class.
             is_pairwise = getattr(self.estimator, "decision_function_shape", None) == "ovo" and margins.shape[1] > 2
             return None if is_pairwise else margins, False
         return None, False
-
-
-def _margins(estimator: Any, features: Any) -> Floats:
-    """Uncalibrated scores: one column for two classes, else one for each class."""
-    method = getattr(estimator, "decision_function", None) or estimator.predict_proba
-    margins = np.asarray(method(features), dtype=float)
-    margins = margins.reshape(len(margins), -1)
-    return margins[:, 1:] if margins.shape[1] == 2 else margins
-
-
-def _platt(margins: Floats, is_member: Labels) -> Floats:
-    members = np.count_nonzero(is_member)
-    targets = np.where(is_member, (members + 1) / (members + 2), 1 / (len(margins) - members + 2))
-    sigmoid = newton(margins[:, None], targets, penalty=0.0)
-    if sigmoid[0] > 0:
-        return sigmoid
-    # A weak signal often gives a falling curve by chance, which would reverse the ranking. It is laid flat instead.
-    slope = FLAT_SLOPE / (margins.std() or 1)
-    return np.array([slope, logit(is_member.mean()) - slope * margins.mean()])

@@ -47,7 +47,7 @@ def load(given: str) -> tuple[Any, Path | None]:
         raise
     except (Exception, SystemExit) as error:
         message = one_line(error).removesuffix(".")
-        hint = " A class of your own loads from its source: --model FILE.py:NAME." * ("__main__" in message)
+        hint = " A class of your own loads from its source: --model FILE.py:NAME." if "__main__" in message else ""
         raise InputError(f"Cannot load the model from {place}. {type(error).__name__}: {message}.{hint}") from error
 
 

@@ -18,7 +18,8 @@ def held_out(result: Result) -> list[str]:
     score = finding.measures.get("score") if finding else None
     if finding is None or score is None:
         return []
-    return [f"On the held-out set{', which overlaps training' * (finding.status == 'fail')}: {score.with_interval()}."]
+    overlap = ", which overlaps training" if finding.status == "fail" else ""
+    return [f"On the held-out set{overlap}: {score.with_interval()}."]
 
 
 def caution(result: Result) -> list[str]:

@@ -1,29 +1,62 @@
-"""The progress bar, shown only on a terminal."""
+"""Progress and the time left: a bar on a terminal, and a line now and then in a log or a notebook."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from time import perf_counter
 
 from tqdm import tqdm
 
+from reportgen.results.work import Work
+
+LOG_SECONDS = 30
+FORESEEN_AFTER = 3
+"""Seconds before which the pace says too little."""
+ALMOST = 0.95
+
 
 class Progress(AbstractContextManager["Progress"]):
-    def __init__(self, stages: int, is_shown: bool) -> None:
-        layout = "{desc:<15} {percentage:3.0f}% |{bar:30}| {elapsed}{postfix}"
-        self._bar = tqdm(total=stages, bar_format=layout, leave=False, disable=None if is_shown else True, miniters=0)
-        self._finished = 0
+    def __init__(self, stages: dict[str, Work], is_shown: bool) -> None:
+        self.seconds: dict[str, float] = {}
+        """What each finished stage took."""
+        self._stages, self._name, self._fits = stages, "", 0
+        self._started, self._total = perf_counter(), sum(work.cost for work in stages.values())
+        on_terminal = sys.stderr is not None and sys.stderr.isatty()
+        self._bar = tqdm(
+            total=self._total,
+            bar_format="{percentage:3.0f}% " + ("|{bar:30}| {elapsed} {desc}" if on_terminal else "{elapsed} {desc}\n"),
+            leave=not on_terminal,
+            disable=not is_shown,
+            miniters=0,
+            mininterval=0.1 if on_terminal else LOG_SECONDS,
+            delay=0 if on_terminal else LOG_SECONDS,
+        )
 
     def __exit__(self, *_: object) -> None:
         self._bar.close()
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        self._bar.set_postfix_str("", refresh=False)
-        self._bar.set_description_str(name)
+        self._name, self._fits, started = name, 0, perf_counter()
+        self._show()
         yield
-        self._finished += 1
-        self._bar.update(self._finished - self._bar.n)
+        self.seconds[name] = perf_counter() - started
 
-    def fitted(self, done: int, total: int) -> None:
-        self._bar.set_postfix_str(f"fit {done:,} of {total:,}", refresh=False)
-        # A stage may ask for fits several times, so the bar only ever closes in on the stage's end.
-        self._bar.update((self._finished + 1 - self._bar.n) * 0.5 / total if done < total else 0)
+    def fitted(self, count: int) -> None:
+        self._fits += count
+        self._show()
+
+    def _show(self) -> None:
+        work = self._stages[self._name]
+        done = sum(self._stages[name].cost for name in self.seconds if name != self._name)
+        done += work.cost * min(ALMOST, self._fits / max(1, work.fits))
+        elapsed = perf_counter() - self._started
+        left = f", {roughly(elapsed * (self._total / done - 1))} left" if done and elapsed > FORESEEN_AFTER else ""
+        self._bar.set_description_str(self._name + left, refresh=False)
+        self._bar.update(done - self._bar.n)
+
+
+def roughly(seconds: float) -> str:
+    if seconds < 55:
+        return f"about {max(5, 5 * round(seconds / 5))} s"
+    return f"about {seconds / 60:.0f} min" if seconds < 5400 else f"about {seconds / 3600:.0f} h"

@@ -1,0 +1,18 @@
+"""One thing amiss in a table, in words."""
+
+from dataclasses import dataclass, field
+
+from reportgen.results.measure import Measure
+
+
+@dataclass(frozen=True)
+class Issue:
+    kind: str
+    """What the table calls it."""
+    sentence: str
+    columns: list[str] = field(default_factory=list)
+    cells: int | None = None
+    warns: bool = False
+    advice: str = ""
+    detail: str = ""
+    measures: dict[str, Measure] = field(default_factory=dict)
