@@ -90,7 +90,7 @@ def test_an_imputer_takes_the_same_path_in_a_worker():
 @pytest.mark.parametrize("C", [0.001, 1, 100])
 @pytest.mark.parametrize("shares", [(0.9, 0.1), (0.2, 0.3, 0.5), (0.2,) * 5])
 @pytest.mark.parametrize(
-    ("rows", "width", "signal"), [(9000, 4, 1), (9000, 20, 1), (800, 50, 3), (40, 3, 30), (30, 80, 1)]
+    ("rows", "width", "signal"), [(9000, 4, 1), (9000, 20, 1), (800, 50, 0.7), (40, 3, 30), (30, 80, 1)]
 )
 def test_logistic_regression(rows, width, signal, shares, C):
     table = simulated(rows, width, signal, shares)

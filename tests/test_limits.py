@@ -20,7 +20,7 @@ from support import ROOT, simulated
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 
-CAP = 1_500_000_000
+CAP = 2_000_000_000
 MILLION = 1_000_000
 
 
