@@ -21,6 +21,8 @@ from support import ROOT, simulated
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 
 CAP = 2_000_000_000
+FRUGAL = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
+"""Threads and Arrow's allocator reserve memory that they never touch, which would count against the cap."""
 MILLION = 1_000_000
 
 
@@ -110,8 +112,7 @@ def test_input_past_a_limit_is_refused_within_a_memory_cap(make, words, message,
     done = subprocess.run(
         [sys.executable, "-m", "reportgen", *words.split()],
         cwd=tmp_path,
-        # Each thread's stack and buffers would count against the cap.
-        env=os.environ | {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | FRUGAL | {"PYTHONPATH": str(ROOT)},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
         capture_output=True,
         text=True,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from benchmarks.markdown import markdown
 from benchmarks.scoreboard import truth
 from benchmarks.scoreboard.coverage import COVERAGE
 from benchmarks.scoreboard.faults import FAULTS
@@ -50,12 +51,6 @@ class Check:
 
     def __str__(self):
         return f"**{self.text}: missed**" if self.is_missed else self.text
-
-
-def markdown(title, rows):
-    """Each row is a dictionary from heading to cell."""
-    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return f"### {title}\n\n" + "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def audited(outcomes):

@@ -1,0 +1,1 @@
+"""Timings through the command and through Python. See docs/speed.md."""
