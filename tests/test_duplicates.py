@@ -70,6 +70,14 @@ def test_faint_replicates_are_found_beneath_a_shared_factor_and_long_tails():
     assert adjusted_rand_score(patients[order], study_of(table.iloc[order]).design.units) > 0.9
 
 
+@pytest.mark.parametrize("missing", [np.nan, 0, -1])
+def test_rows_that_lack_the_same_panels_of_tests_are_no_replicates(missing):
+    table, random = simulated(2_000, 20), np.random.default_rng(1)
+    features = table.columns.drop("y")
+    table[features] = (table[features] + 5).mask(np.repeat(random.random((2_000, 5)) < 0.5, 4, axis=1), missing)
+    assert not study_of(table).design.dependence.copies.near.links.size
+
+
 def test_a_few_copies_are_counted_but_leave_the_design_alone():
     study = study_of(with_copies(simulated(400), 2))
     finding = AUDIT.run(study)

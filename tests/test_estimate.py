@@ -1,7 +1,6 @@
 """The estimate and every metric, recomputed with plain scikit-learn on the folds in predictions.csv."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 from sklearn import metrics as sk
@@ -12,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from support import cohort, folds_in, plain_logistic, simulated, study_of
 
 import reportgen
+from reportgen.evaluation.predictions import Predicted, Predictions
 
 
 def audited(table, **options):
@@ -105,13 +105,19 @@ def test_the_interval_counts_patients_and_not_rows():
 
 
 @pytest.mark.parametrize("metric", ["r2", "rmse"])
-def test_the_worse_end_allows_for_extrapolation_where_a_prediction_strays(metric):
-    """The far row is predicted well, so its own error widens nothing. Two misses of 20 among 200 rows add about 4."""
-    table = simulated(200, features=2, signal=1, shares=None)
-    strayed = pd.concat([table[1:], pd.DataFrame({"x0": [10], "x1": [10], "y": [20]})])
-    usual, stray = (study_of(rows, metric=metric).estimate for rows in (table, strayed))
-    worst = {"r2": lambda score, y: (1 - score.low) * y.var(), "rmse": lambda score, y: score.high**2}[metric]
-    assert worst(stray, strayed.y) - worst(usual, table.y) > 3
+def test_the_worse_end_allows_for_extrapolation_only_where_far_predictions_err(metric):
+    """Two unseen misses of twice 3 among 200 rows add 0.36 to the mean squared error."""
+    study = study_of(simulated(200, shares=None), metric=metric)
+    predicted = np.append(np.random.default_rng(0).normal(size=180), np.linspace(20, 40, 20))
+    errors = np.append(np.resize([0.5, -0.5], 199), 3)
+
+    def worst(errors):
+        observed = predicted + errors
+        score = study.score(Predictions([[Predicted(np.arange(200), observed, predicted, None, False, 0)]]))
+        return (1 - score.low) * observed.var() if metric == "r2" else score.high**2
+
+    assert worst(errors) - worst(errors[::-1]) > 0.3
+    assert worst(np.resize([0.1, -0.1], 200)) < 0.1
 
 
 class Spy(ClassifierMixin, BaseEstimator):

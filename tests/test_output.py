@@ -67,9 +67,9 @@ def test_a_full_disk_leaves_the_previous_report_whole(run, table_file, tmp_path,
 
 
 def test_labels_are_not_formulas_in_a_spreadsheet(tmp_path):
-    table = simulated(shares=(0.25,) * 4).replace({"y": {0: "=1+1", 1: "@cmd", 2: "-1", 3: "+"}})
+    table = simulated(shares=(0.2,) * 5).replace({"y": {0: "=1+1", 1: "@cmd", 2: "-1", 3: "+", 4: "'=1+1"}})
     reportgen.audit(table, only=["balance"], repeats=1, format="json").save(tmp_path)
-    assert set(pd.read_csv(tmp_path / "predictions.csv")["observed"]) == {"'=1+1", "'@cmd", "-1", "+"}
+    assert set(pd.read_csv(tmp_path / "predictions.csv")["observed"]) == {"'=1+1", "''=1+1", "'@cmd", "-1", "+"}
 
 
 @pytest.mark.parametrize("labels", [["well", "ill"], ['said "no"', "a, b"], ["two\nlines", "Größe"]])

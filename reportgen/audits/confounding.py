@@ -126,7 +126,7 @@ def _verdict(batching: Batching, status: Status) -> str:
         share = percent(batching.uncompared)
         return f", but {share} of rows are in batches with a single outcome and cannot be checked."
     if not batching.follows and status == "warn":
-        return ": it shows no skill among the rows of one batch."
+        return f". Skill within batches is not shown (95% CI {batching.within(batching.study.predictions).interval()})."
     if not batching.follows:
         return ", but for the same outcome its predictions do not clearly differ between batches."
     return ", and its predictions follow the batch, so the score may be flattered." if status == "warn" else "."

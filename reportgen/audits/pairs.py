@@ -58,7 +58,8 @@ def run(whole: Study) -> Finding:
     if falls:
         summary = f"Members recur: {study.metric.label} is {known}, but {scores}."
     elif may_fall:
-        summary = f"Members recur and bear on the outcome, so new ones may score lower: {known}, {scores}."
+        summary = "Members recur and bear on the outcome, so new ones may score worse: "
+        summary += f"{study.metric.label} is {known}, {scores}."
     else:
         summary = f"New members do not clearly lower the score: {known}, {scores}."
     counts = [f"{len(np.unique(side)):,} in {quoted(name)}" for side, name in zip(members.T, names, strict=True)]

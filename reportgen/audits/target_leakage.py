@@ -143,7 +143,8 @@ AUDIT = Audit(
     f"{proxies.CLOSE_CORRELATION}; or belongs to a set that determines the outcome. A column that is merely strong "
     "passes.",
     limits="A noisy copy under an innocent name has the same distribution as a strong honest feature, so below these "
-    "limits no test can tell them apart. Above them an honest column is flagged too: a near-perfect assay, a "
-    "physical law, a simulation without noise, or a “time” that was set by design. Only English names are understood.",
+    "limits no test can tell them apart. Above them an honest column is flagged too: a near-perfect assay, a rough "
+    "device for measuring the outcome itself, a physical law, a simulation without noise, or a “time” that was set by "
+    "design. Only English names are understood.",
     run=run,
 )

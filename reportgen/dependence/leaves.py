@@ -21,6 +21,8 @@ LEAF_ROWS = 2_000
 MOST_MATES, ROWS_PER_MATE, CLASS_ROWS_PER_MATE = 30, 20, 5
 """A cluster that holds more of the rows, or of a usual class, is a kind of row and not a set of copies."""
 OUTER_NEIGHBOURS = 20
+SPIKE = 0.05
+"""One value in this share of a column may stand for missing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,16 @@ class Leaf:
 
     @cached_property
     def by_chance(self) -> "Leaf":
-        """With each column shuffled. Columns that have two humps, or many zeros, make clumps by themselves."""
-        return replace(self, points=np.random.default_rng(0).permuted(self.points, axis=0))
+        """With each column shuffled. Columns that have two humps, or many zeros, make clumps by themselves.
+
+        So do rows that lack the same panel of tests, so the cells that hold a column's commonest value stay put.
+        """
+        points, random = self.points.copy(), np.random.default_rng(0)
+        for column in points.T:
+            values, counts = np.unique(column, return_counts=True)
+            moves = (column != values[counts.argmax()]) | (counts.max() < SPIKE * len(column))
+            column[moves] = random.permutation(column[moves])
+        return replace(self, points=points)
 
     @cached_property
     def distances(self) -> Floats:

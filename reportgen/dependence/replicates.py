@@ -24,7 +24,7 @@ WITHIN = 0.94
 
 def has_replicates(leaf: Leaf) -> bool:
     evened = _evened(leaf)
-    if not _is_crowded(evened) or _is_crowded(_evened(leaf.by_chance)):
+    if not (_is_crowded(evened) and _is_crowded(evened, by_chance=_crowding(_evened(leaf.by_chance)))):
         return False
     # A density that is merely uneven also crowds, but clusters into a few heaps and many single rows.
     sizes = 1 + np.unique(_clustered(evened)[1], return_counts=True)[1]
@@ -61,9 +61,9 @@ def _crowding(leaf: Leaf) -> Floats:
     return np.asarray(np.minimum(leaf.spacings[:, : leaf.mates] / usual, CAPPED).mean(axis=0))
 
 
-def _is_crowded(leaf: Leaf) -> bool:
+def _is_crowded(leaf: Leaf, by_chance: Floats | float = 1) -> bool:
     limits = CROWDED + CROWDED_BY_LUCK / np.sqrt(len(leaf.rows)) + CROWDED_BY_RANK * np.arange(leaf.mates)
-    return bool((_crowding(leaf) > limits).any())
+    return bool((_crowding(leaf) > limits * np.maximum(1, by_chance)).any())
 
 
 def _beyond(leaf: Leaf) -> int:

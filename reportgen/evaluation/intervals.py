@@ -24,8 +24,9 @@ IN_ORDER = 1.5
 """Adjacent blocks are not quite independent, and the past is a smaller training set, which a loss feels most."""
 OF_QUANTITY = 1.2
 """The error in predicting a quantity has no bound, and gains most from the rows that each fold holds out."""
-UNSEEN_STRAYS = 2
-"""Where the farthest prediction strays beyond a normal tail, so many more such errors may have gone unseen."""
+UNSEEN_STRAYS, FARTHEST, WORSE_STILL = 2, 3, 2
+"""Where predictions stray beyond a normal tail, so many more such rows may have gone unseen. Each errs by that excess,
+but by no more than the worst error among the so many farthest predictions, times this."""
 MATTERS = 0.03
 """The smallest gap that counts: in the metric's own units, or for an error, in standard deviations of the target."""
 
@@ -115,10 +116,11 @@ def _cross_validated(metric: Metric, by_repeat: Floats, jackknife: float) -> flo
 
 def _unseen_squares(predictions: Predictions, cases: float) -> float:
     """What new rows may add to the mean squared error: long-tailed features make a model extrapolate now and then."""
-    predicted = predictions.pooled[0].predicted
-    farthest = np.abs(predicted - np.median(predicted)).max()
-    if_normal = median_abs_deviation(predicted, scale="normal") * np.sqrt(2 * np.log(len(predicted)))
-    return UNSEEN_STRAYS * max(0.0, float(farthest**2 - if_normal**2)) / cases
+    part = predictions.pooled[0]
+    distances = np.abs(part.predicted - np.median(part.predicted))
+    if_normal = median_abs_deviation(part.predicted, scale="normal") * np.sqrt(2 * np.log(len(distances)))
+    worst = np.abs(part.predicted - part.observed)[np.argsort(distances)[-FARTHEST:]].max()
+    return UNSEEN_STRAYS * float(np.clip(distances.max() ** 2 - if_normal**2, 0, (WORSE_STILL * worst) ** 2)) / cases
 
 
 def _quantile(effects: Floats) -> float:

@@ -206,7 +206,8 @@ class Scan:
             is_too_large = self.has_classes and size > LARGEST_ERROR_IN_CLASSES
             varies_more = excess > MARGIN / np.sqrt(self.design.unit_count) and not is_too_large
         is_plus_error = varies_more and abs(tie) < margin and abs(errors.mean() / errors.std()) < 1.2 * margin
-        return Suspect([column.name], "looks like the outcome itself plus a random error") if is_plus_error else None
+        sign = "looks like the outcome plus a random error: a noisy copy, or a rougher measurement of the same thing"
+        return Suspect([column.name], sign) if is_plus_error else None
 
     def _by_name(self, column: Column) -> Suspect | None:
         sign = sign_in_name(column.name, self.dataset.target.name) if column.strength >= FAINT else None

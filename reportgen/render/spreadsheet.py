@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-FORMULA = re.compile(r"^(?=[=@\t\r]|[+-](?![\d.]*$))")
-"""The start of a label that a spreadsheet would run as a formula."""
+FORMULA = re.compile(r"^(?='*(?:[=@\t\r]|[+-](?![\d.]*$)))")
+"""The start of a label that a spreadsheet would run as a formula, or that would then read the same as one."""
 NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
