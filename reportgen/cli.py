@@ -1,5 +1,6 @@
 """The command line. The heavy libraries are imported only once a command runs, so that --help is quick."""
 
+import re
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -23,7 +24,8 @@ def _run(command: str, *arguments: Any, starts_workers: bool = False) -> None:
             processes.start(processes.count(Settings.jobs))
         sys.exit(getattr(import_module("reportgen.commands"), command)(*arguments))
     except (InputError, WorkerError) as error:
-        click.echo(f"Error: {one_line(error)}", err=True)
+        counting = " Rows are counted from the first sample." if re.search(r"\brow \d", str(error)) else ""
+        click.echo(f"Error: {one_line(error)}{counting}", err=True)
         sys.exit(BAD_INPUT if isinstance(error, InputError) else INCOMPLETE)
     except MemoryError:
         click.echo("Error: Out of memory, so nothing was written. Try --jobs 1, or a sample of the table.", err=True)

@@ -94,7 +94,8 @@ def init(data: Path, config: Path, flags: dict[str, Any]) -> int:
         config.write_text(template(roles | options, notes), encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot write {config}: {error.strerror}.") from None
-    click.echo("\n".join([*notes, f"Wrote {config}. Check it, then run: reportgen audit --config {config}"]))
+    notes += [f"Wrote {config}. Check it, then run: reportgen audit --config {config}"]
+    click.echo("\n".join([*notes, "Add --model FILE.py:NAME to audit your own model, and not a stand-in."]))
     return DONE
 
 

@@ -40,10 +40,11 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         raise InputError("Spearman correlation is reported, but cannot be the headline: guessing has no value in it.")
     claim.read(settings.claimed, dataset.target.task)
     choice = choose(model, dataset, metric.name, settings)
+    # From every column, so that the folds are the same whichever model is audited.
     design, design_notes = plan(dataset, settings)
 
-    engine = Engine(dataset, settings.jobs)
-    study = Study(dataset, design, choice.model, metric, settings, engine)
+    engine = Engine(choice.dataset, settings.jobs)
+    study = Study(choice.dataset, design, choice.model, metric, settings, engine)
     stages = {"estimate": Work(design.fits, design.fits)} | {
         a.id: battery.foresee(a, study) for a in battery.BATTERY.values()
     }
@@ -60,7 +61,7 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         files, hashes = source.names, source.hashes
         if choice.path:
             files, hashes = files | {"model": choice.path.name}, hashes | {"model": sha256(choice.path)}
-        record = _record(files, engine, progress.seconds | {"prediction": prediction_seconds})
+        record = _record(files, choice.name, engine, progress.seconds | {"prediction": prediction_seconds})
         result = assemble(study, description, [*dataset.notes, *choice.notes, *design_notes], hashes, record)
         return result, prediction_table(study)
 
@@ -85,7 +86,7 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _record(files: dict[str, str], engine: Engine, seconds: dict[str, float]) -> Run:
+def _record(files: dict[str, str], model_name: str, engine: Engine, seconds: dict[str, float]) -> Run:
     return Run(
         date=date.today(),
         versions={name: version(name) for name in LIBRARIES} | {"python": platform.python_version()},
@@ -94,4 +95,5 @@ def _record(files: dict[str, str], engine: Engine, seconds: dict[str, float]) ->
         files=files,
         fits=engine.fits,
         seconds=seconds,
+        model_name=model_name,
     )

@@ -66,7 +66,7 @@ Names = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Settings:
-    target: Annotated[str | None, Option("The column to predict. Inferred if not given.", "COL")] = None
+    target: Annotated[str | None, Option("The outcome: the column to predict. Inferred if not given.", "COL")] = None
     task: Annotated[
         str | None,
         Option("Inferred from the target if not given.", type=click.Choice(["classification", "regression"])),

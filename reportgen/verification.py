@@ -13,6 +13,7 @@ from reportgen import runner
 from reportgen.data.source import load
 from reportgen.errors import InputError
 from reportgen.models.builtin import FAMILIES
+from reportgen.models.loading import place_and_name
 from reportgen.render import overview
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import listed, number
@@ -33,6 +34,8 @@ class Verdict:
 
 def verify(report: Path, data: Path, files: dict[str, str], model: str | None, jobs: int) -> Verdict:
     """`files` are the other inputs, by role. Nothing that the report itself names is ever opened or run."""
+    if data.suffix == ".pdf":
+        raise InputError(f"Name the report first and then the data: reportgen verify {data.name} DATA.")
     stored = read_result(report)
     _require_inputs(stored, files, model)
     options = {name: value for name, value in stored.settings.items() if name in OPTIONS and OPTIONS[name].recorded}
@@ -70,11 +73,14 @@ def _require_inputs(stored: Result, files: dict[str, str], model: str | None) ->
     is_same_built_in = not stored.model.is_own and model == stored.settings.get("model")
     given = set(files) | (set() if model is None or is_same_built_in else {"model"})
     if missing := sorted(needed - given):
-        names = listed(f"--{role} ({stored.run.files.get(role) or stored.settings.get(role)})" for role in missing)
+        names = listed(f"--{role} ({stored.run.argument(role) or stored.settings.get(role)})" for role in missing)
         raise InputError(
             f"Missing input: the report was also made with {names}."
-            + (" Give a .py file as FILE.py:NAME." if "model" in missing else "")
+            + (" Give a .py file as FILE.py:NAME." if "model" in missing and not stored.run.model_name else "")
         )
+    name, audited = place_and_name(model or "")[1], stored.run.model_name
+    if name and audited and name != audited:
+        raise InputError(f"The report is about another model: give --model {stored.run.argument('model')}.")
     if unused := sorted(given - needed):
         raise InputError(f"The report was not made with that --{unused[0]}, so leave the option out.")
 

@@ -64,8 +64,8 @@ def study_of(data, model=None, **options):
     dataset = build_dataset(load(data, settings), settings)
     metric = metric_named(settings.metric, dataset.target.task)
     design, _ = plan(dataset, settings)
-    engine = Engine(dataset, settings.jobs)
-    return Study(dataset, design, choose(model, dataset, metric.name, settings).model, metric, settings, engine)
+    choice = choose(model, dataset, metric.name, settings)
+    return Study(choice.dataset, design, choice.model, metric, settings, Engine(choice.dataset, settings.jobs))
 
 
 def finding_of(audit, data, **options):

@@ -62,7 +62,7 @@ def test_render_brings_in_answers_without_refitting(run, table_file, tmp_path, m
     assert run("render", folder / "report.json", *flags).exit_code == 0
     page = (folder / "report.html").read_text()
     assert "<b>The authors:</b> On Zenodo, under CC BY." in page
-    assert "Are the data and splits public?" not in page
+    assert "Open.</span> Are the data and splits public?" not in page
     assert "Is the code public and runnable?" in page
     assert "REFORMS checklist" in page
     assert "TRIPOD+AI checklist" in page

@@ -84,7 +84,8 @@ def test_a_gross_outlier_is_cited_by_its_row_in_the_file():
 
 def test_labels_and_levels_that_differ_only_in_case_warn():
     labels = np.where(TABLE["y"] == 1, np.where(SOME, "Case", "case"), "control")
-    assert "“Case” and “case”" in finding(TABLE.assign(y=labels)).summary
+    found = finding(TABLE.assign(y=labels))
+    assert (found.status, "“Case”" in found.summary, "one class" in found.summary) == ("warn", True, True)
     assert finding(TABLE.assign(y=labels), positive=["Case", "case"]).status == "pass"
     found = finding(TABLE.assign(town=np.where(SOME, "new york", RANDOM.choice(["New York", "Boston"], ROWS))))
     assert (found.status, found.columns) == ("warn", ["town"])

@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LassoCV, LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from support import cohort, finding_of, plain_logistic, simulated, study_of
 
 import reportgen
@@ -160,3 +163,51 @@ def test_a_designed_dose_is_no_leak():
     dose = np.repeat(np.arange(1, 9), 12)
     table = simulated(96).assign(dose=dose, y=dose + np.random.default_rng(0).normal(0, 0.3, 96))
     assert finding_of(BATTERY["target_leakage"], table, repeats=1).status == "pass"
+
+
+@pytest.mark.parametrize("options", [{}, {"positive": "yes"}, {"model": LogisticRegression(class_weight={"Yes": 2})}])
+def test_a_class_typed_in_several_ways_gives_the_clean_files_result(options):
+    clean = simulated().replace({"y": {0: "No", 1: "Yes"}})
+    typed = clean["y"].mask(clean.index % 5 == 0, clean["y"].str.lower()).mask(clean.index == 7, clean["y"] + ".")
+    results = [reportgen.audit(table, only="balance", **options).result for table in (clean, clean.assign(y=typed))]
+    assert (results[1].data, results[1].estimate) == (results[0].data, results[0].estimate)
+
+
+def test_genotypes_stay_apart():
+    table = simulated(shares=(0.4, 0.3, 0.3)).replace({"y": {0: "AA", 1: "Aa", 2: "aa"}})
+    assert study_of(table).dataset.target.classes == ("AA", "Aa", "aa")
+
+
+def picking(*blocks, **options):
+    return make_pipeline(make_column_transformer(*blocks, **options), LogisticRegression())
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        picking((StandardScaler(), ["x0", "x1"]), ("passthrough", ["x2"])),
+        picking((StandardScaler(), make_column_selector("x"))),
+        picking(("drop", ["stay", "notes"]), remainder="passthrough"),
+        GridSearchCV(picking((StandardScaler(), ["x0", "x1", "x2"])), {"logisticregression__C": [1, 2]}, cv=2),
+    ],
+)
+def test_columns_that_the_model_never_reads_are_neither_counted_nor_held_against_it(model):
+    table = simulated(features=3, signal=0.5).assign(part=["train", "train", "test"] * 40)
+    whole = table.assign(stay=lambda t: t["y"] + t["x0"] / 50, notes=["seen", None, "called", None] * 30)
+    options = {"model": model, "only": "models,target_leakage,sample_size,holdout", "repeats": 1, "split": "part"}
+    plain, audited = (reportgen.audit(rows, **options).result for rows in (table, whole))
+    assert (audited.data.features, audited.data.missing_cells) == (3, 0)
+    assert {"stay", "notes"} < audited.data.excluded.keys()
+    assert (audited.estimate, audited.audits) == (plain.estimate, plain.audits)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        picking((StandardScaler(), [1, 2])),
+        picking((StandardScaler(), lambda table: table.columns[1:])),
+        GridSearchCV(picking((StandardScaler(), ["x1"])), {"columntransformer__remainder": ["drop", "passthrough"]}),
+    ],
+)
+def test_no_column_is_taken_from_a_model_that_may_read_it(model):
+    assert study_of(simulated(features=3), model).dataset.features.shape[1] == 3

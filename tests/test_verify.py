@@ -72,7 +72,9 @@ def test_missing_inputs_are_named_and_the_model_is_passed_again(run, table_file,
     (tmp_path / "ran").unlink()
     done = run("verify", "study-audit/report.json", table_file)
     assert done.exit_code == 2
-    assert "--model (mine.py) and --test (later.csv)" in done.stderr
+    assert "--model (mine.py:model) and --test (later.csv)" in done.stderr
+    done = run("verify", "study-audit/report.json", table_file, "--model", "mine.py:other", "--test", "later.csv")
+    assert (done.exit_code, "give --model mine.py:model" in done.stderr) == (2, True)
     assert not (tmp_path / "ran").exists()
     assert run("verify", "study-audit/report.json", table_file, *inputs).exit_code == 0
 

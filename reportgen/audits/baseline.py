@@ -130,7 +130,7 @@ def _detail(test: PermutationTest, whole: Study) -> str:
 def _figure(test: PermutationTest, study: Study, best_guess: str) -> Figure:
     guessers = list(study.guessers)
     if (classes := len(study.dataset.target.classes)) and study.metric.needs != "probabilities":
-        guessers.append(guesser("at random", classes, strategy="stratified", random_state=study.settings.seed))
+        guessers.append(guesser("one draw of lots", classes, strategy="stratified", random_state=study.settings.seed))
     dots = [Dot("The model", study.estimate)] + [
         Dot(capitalised(model.name), Measure(study.metric.value(predictions)), "muted")
         for model, predictions in zip(guessers, study.predict(*guessers), strict=True)
@@ -139,7 +139,7 @@ def _figure(test: PermutationTest, study: Study, best_guess: str) -> Figure:
     marker = Dot("True labels", Measure(test.observed))
     return Figure(
         "baseline",
-        f"(a) The model, with its 95% interval, against guesses that ignore the features; the best guess is "
+        f"(a) The model, with its 95% interval, against guesses that ignore the features; the one to beat is "
         f"{best_guess}. (b) The model refitted on shuffled labels, against the true ones.",
         [
             Dots(capitalised(study.metric.label), dots),

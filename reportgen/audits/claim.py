@@ -79,6 +79,7 @@ def run(whole: Study, shortcuts: Sequence[Audit]) -> Finding:
     claimed = Dot("The paper’s figure", Measure(claim.value), "alert" if is_higher else "muted")
     dots = [Dot(capitalised(reference.label), reference.measure), *rungs, claimed]
     caption = f"The paper’s figure beside the scores measured here, in {claim.metric.label}, with 95% intervals."
+    caption += " The line marks the paper’s figure."
     return Finding(
         status="warn" if is_higher else "pass",
         summary=summary,

@@ -27,7 +27,7 @@ def run(study: Study) -> Finding:
     is_missing = dataset.features.isna().to_numpy()
     disguised, is_disguised = disguised_cells(study, numbers)
     found = [
-        labels_alike(dataset),
+        labels_alike(dataset.target, study.settings.positive),
         disguised,
         missing_cells(study, is_missing),
         missing_outcomes(dataset),

@@ -84,7 +84,7 @@ AUDIT = Audit(
     "that is beaten passes, with a remark.",
     limits="No clear difference is not proof of equality: on a small table the intervals are wide. The references "
     "allow for a rare class when they decide, so under balanced accuracy they can beat a model that ranks as well but "
-    "does not. They use every feature, also those that the model leaves out on purpose, but each split of the tree "
+    "does not. They use every column that the model is not known to leave out, but each split of the tree "
     f"looks at no more than {TREE_FEATURES:,}, drawn at random.",
     run=run,
 )

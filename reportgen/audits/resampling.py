@@ -134,8 +134,8 @@ def _detail(study: Study, whole: Study, loo: Predictions, across: AcrossDatasets
     if study.metric != whole.metric:
         pooled = ROC_AUC.value(Predictions([loo.pooled]))
         sentences.append(
-            f"Scores are {study.metric.label}, because ranking needs leave-one-out’s predictions pooled, which biases "
-            f"it down (ROC AUC would read {number(pooled)})."
+            f"Scores are {study.metric.label}, because a single row has no ROC AUC. Taken over all left-out rows "
+            f"together it is {number(pooled)}, which tends to be too low."
         )
     return " ".join(sentences)
 

@@ -58,7 +58,11 @@ def run(study: Study) -> Finding:
             number(cases / parameters, int(np.clip(np.ceil(1 - np.log10(cases / parameters)), 0, 4))),
             "10 (by custom)",
         ],
-        ["Nearest row’s distance over the farthest’s", percent(concentration), "near 100%, all look alike"],
+        [
+            "Distance to the most similar row, as a share of that to the least",
+            percent(concentration),
+            "well under 100%",
+        ],
     ]
     detail = f"Riley’s minimum (see the table) is for an unpenalised regression with {assumed}. "
     detail += _dome_prompt(features, total)

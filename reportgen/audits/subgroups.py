@@ -76,7 +76,7 @@ def run(study: Study) -> Finding:
         )
     else:
         summary = (
-            f"No subgroup is clearly behind the rest. {capitalised(label)} runs from {best.score.text()} for "
+            f"No subgroup is clearly behind the rest. {capitalised(label)} runs from {best.score.with_interval()} for "
             f"{quoted(best.label)} to {worst.score.with_interval()} for {quoted(worst.label)}."
         )
     unscored = sum(len(levels.names) for levels in columns) - len(subgroups)

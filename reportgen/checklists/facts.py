@@ -1,6 +1,7 @@
 """Sentences that a run can state about itself. The checklists name the ones that answer each item."""
 
 import re
+import shlex
 from collections.abc import Callable
 
 from reportgen.results.phrases import capitalised, counted, listed, quoted
@@ -150,6 +151,14 @@ def software(result: Result) -> str:
     return listed((f"{name} {version}" for name, version in result.run.versions.items()), 12)
 
 
+def verify_command(result: Result) -> str:
+    words = ["reportgen", "verify", "report.pdf", result.run.argument("data") or "DATA"]
+    for role in ("metadata", "test", "model"):
+        if role in result.inputs or (role == "model" and result.model.is_own):
+            words += [f"--{role}", result.run.argument(role) or "FILE"]
+    return shlex.join(words)
+
+
 FACTS: dict[str, Callable[[Result], str]] = {
     "size": _size,
     "splits": _splits,
@@ -173,7 +182,7 @@ FACTS: dict[str, Callable[[Result], str]] = {
     "files": lambda _: "predictions.csv holds every fold and prediction, and report.json every number in this report.",
     "hash": lambda result: f"The audited table’s SHA-256 begins {result.inputs.get('data', '')[:12]}.",
     "software": lambda result: f"This audit ran on {result.run.machine}, with {software(result)}.",
-    "rerun": lambda _: "The command “reportgen verify” reruns this audit from the PDF and the data.",
+    "rerun": lambda result: f"This audit can be rerun from its PDF with: {verify_command(result)}",
     "inside": lambda _: "Every step of the audited model is fitted on training rows only.",
     "out_of_fold": lambda _: "Every score here is on rows that its model was not trained on.",
 }

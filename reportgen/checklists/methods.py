@@ -19,6 +19,7 @@ REFERENCES = {
     "riley": "Riley RD, et al. Minimum sample size for developing a multivariable prediction model, parts I and II. "
     "Stat Med 38, 1262 and 1276 (2019).",
 }
+CONTAINERS = ("Pipeline", "ColumnTransformer", "FeatureUnion")
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,11 @@ def methods(result: Result) -> Methods:
     data, model, estimate, versions = result.data, result.model, result.estimate, result.run.versions
     name = f"our model ({model.name})" if model.is_own else f"a {model.name} model"
     positive = f" (positive class {quoted(data.positive)})" if data.positive else ""
-    steps = f"Preprocessing ({listed(model.steps, 12)}) was fitted inside each training fold." if model.steps else ""
+    steps = (
+        f"Preprocessing ({listed(_in_brief(model.steps), 12)}) was fitted inside each training fold."
+        if model.steps
+        else ""
+    )
     tuned = "Hyperparameters were tuned on inner folds of each training fold." if facts.is_tuned(result) else ""
     pooled = "averaged over folds" if estimate.metric in ("roc_auc", "average_precision") else "pooled over folds"
     tested = f" ({counted(estimate.tested_rows, 'row')})" if estimate.tested_rows < data.rows else ""
@@ -51,7 +56,8 @@ def methods(result: Result) -> Methods:
         f"We evaluated {name} that predicts {quoted(data.target)}{positive} from a table of "
         f"{counted(data.features, 'feature')}, with {facts.origin(result)}, using reportgen "
         f"{versions.get('reportgen')} and scikit-learn {versions.get('scikit-learn')} {cite('sklearn')}.",
-        f"We used {estimate.scheme} (seed {result.settings.get('seed')}), a design fixed before any model was scored.",
+        f"We used {estimate.scheme} (seed {result.settings.get('seed')}), which reportgen chose for the table’s "
+        "structure.",
         steps,
         tuned,
         model.decision,
@@ -73,3 +79,9 @@ def methods(result: Result) -> Methods:
         f"following the DOME recommendations {cite('dome')}."
     )
     return Methods(" ".join(filter(None, sentences)), cited)
+
+
+def _in_brief(steps: list[str]) -> list[str]:
+    """The names of the steps that do the work, without their settings and containers."""
+    names = [name for step in steps for name in re.findall(r"\b([A-Z]\w+)\(", step) or [step]]
+    return list(dict.fromkeys(name for name in names if name not in CONTAINERS)) or names

@@ -68,6 +68,12 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
+def plainly_spelled(label: str) -> str:
+    """Without differences of case or spacing, or a full stop. Case does tell alleles and genotypes apart: A, Aa, AA."""
+    is_genetic = re.fullmatch(r"(?i)([^ynmf])\1?|(.)\2", label)
+    return label if is_genetic else re.sub(r"[\s_]|\.$", "", label.casefold())
+
+
 def as_text(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.StringDtype):
         return column

@@ -91,6 +91,19 @@ class Dataset:
         made = tuple(f"{name}: " for name in self.sequences.columns)
         return np.flatnonzero([not name.startswith(made) for name in self.origins[: self.numeric.shape[1]]])
 
+    def without(self, columns: list[str], reason: str) -> "Dataset":
+        if not columns:
+            return self
+        kept = self.features.drop(columns=columns)
+        levels = self.training_levels and {name: own for name, own in self.training_levels.items() if name in kept}
+        return replace(
+            self,
+            features=kept,
+            excluded=self.excluded | dict.fromkeys(columns, reason),
+            held_out=self.held_out and self.held_out.without(columns, reason),
+            training_levels=levels,
+        )
+
 
 def stacked(training: Dataset, held_out: Dataset) -> Dataset:
     """The training rows and then the held-out ones, as one table in the training rows' coding."""

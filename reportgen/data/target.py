@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Labels
-from reportgen.data.cells import as_text, label_text, number, typed
+from reportgen.data.cells import as_text, label_text, number, plainly_spelled, typed
 from reportgen.errors import InputError, unknown
 from reportgen.results.phrases import counted, quoted
 from reportgen.results.result import Task
@@ -71,6 +71,24 @@ def read_target(column: pd.Series, settings: Settings) -> tuple[Target, list[str
         note = f"The target holds {counted(column.nunique(), 'distinct number')}, so the task is regression (--task)."
         return Target(name, "regression", values), [] if settings.task else [note]
 
+    respelled = _respellings(column)
+    target, notes = _classes(column.replace(respelled) if respelled else column, settings)
+    return replace(
+        target, codes=target.codes | {label: target.codes[usual] for label, usual in respelled.items()}
+    ), notes
+
+
+def _respellings(column: pd.Series) -> dict[str, str]:
+    """Yes for yes and YES, where Yes is the commonest."""
+    usual: dict[str, str] = {}
+    counts = column.value_counts().to_dict() if column.dtype.kind == "O" else {}
+    commonest_first = sorted(map(str, counts), key=lambda label: (-counts[label], label))
+    respelled = {label: usual.setdefault(plainly_spelled(label), label) for label in commonest_first}
+    return {label: other for label, other in respelled.items() if label != other} if len(usual) > 1 else {}
+
+
+def _classes(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
+    name = str(column.name)
     codes, levels = pd.factorize(column, sort=True)
     classes = tuple(label_text(level) for level in levels)
     if len(classes) > MOST_CLASSES:
@@ -105,7 +123,7 @@ def _codes_of(wanted: tuple[str, ...], classes: tuple[str, ...], name: str) -> l
     def plain(label: str) -> str:
         """TRUE is True, and 01 and 1.0 are 1."""
         value = number(label, ".")
-        return label.lower() if np.isnan(value) else label_text(value)
+        return plainly_spelled(label).lower() if np.isnan(value) else label_text(value)
 
     spellings = {plain(label): label for label in classes}
     labels = [label if label in classes else spellings.get(plain(label), label) for label in wanted]

@@ -1,32 +1,33 @@
 """Labels that differ only in case, spacing or a full stop."""
 
-import re
+from collections.abc import Collection
 
+from reportgen.data.cells import plainly_spelled
 from reportgen.data.dataset import Dataset
+from reportgen.data.target import Target
 from reportgen.evidence.issue import Issue
 from reportgen.results.phrases import listed, quoted
 
 
 def _spelled_alike(labels: list[str]) -> list[str]:
-    """The first labels that differ only in case, spacing or a full stop. Genotypes such as AA and Aa do differ."""
+    """The first labels that differ only in case, spacing or a full stop."""
     spellings: dict[str, list[str]] = {}
     for label in labels:
-        if not re.fullmatch(r"(?i)(.)\1", label):
-            spellings.setdefault(re.sub(r"[\s_]|\.$", "", label.casefold()), []).append(label)
+        spellings.setdefault(plainly_spelled(label), []).append(label)
     return next((alike for alike in spellings.values() if len(alike) > 1), [])
 
 
-def labels_alike(dataset: Dataset) -> Issue | None:
-    if not (alike := _spelled_alike(list(dataset.target.codes))):
+def labels_alike(target: Target, named: Collection[str]) -> Issue | None:
+    """Authors who have `named` each spelling know of them."""
+    if not (alike := _spelled_alike(list(target.codes))):
         return None
-    is_merged = len({dataset.target.codes[label] for label in alike}) == 1
     return Issue(
         "classes spelled in several ways",
-        f"The labels {listed(map(quoted, alike))} differ only in case, spacing or a full stop, and are counted as "
-        f"{'one class' if is_merged else 'different classes'}.",
-        [dataset.target.name],
-        warns=not is_merged,
-        advice="Spell each class in one way.",
+        f"The labels {listed(map(quoted, alike))} differ only in case, spacing or a full stop, and are counted as one "
+        "class.",
+        [target.name],
+        warns=not set(alike) <= set(named),
+        advice="Spell each class in one way, and check that the paper’s analysis did not take them for several.",
     )
 
 

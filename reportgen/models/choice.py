@@ -21,9 +21,13 @@ OWN = "own"
 @dataclass(frozen=True)
 class Choice:
     model: Model
+    dataset: Dataset
+    """Without the columns that the model never reads, so that no audit counts or uses them."""
     notes: list[str] = field(default_factory=list)
     path: Path | None = None
     """The file that it came from, if any."""
+    name: str = ""
+    """What it is called there."""
 
 
 def model_name(given: Any) -> str | None:
@@ -41,12 +45,12 @@ def choose(given: Any, dataset: Dataset, metric: str, settings: Settings) -> Cho
     if given is None or (isinstance(given, str) and (given in FAMILIES or not names_code(given))):
         model = stand_in(given, dataset, metric, settings.seed)
         if settings.tune is None:
-            return Choice(model)
+            return Choice(model, dataset)
         note = f"The model is tuned by {settings.tune} search inside each training fold (--tune)."
-        return Choice(tuned(model, settings.tune, metric, settings.seed), [note])
+        return Choice(tuned(model, settings.tune, metric, settings.seed), dataset, [note])
     if settings.tune:
         raise InputError("--tune is for the built-in models. To tune your own, give a search object as the model.")
     # The user's file may change scikit-learn's configuration, which is to hold for that model alone.
     with config_context():
-        estimator, path = load(fspath(given)) if isinstance(given, str | PathLike) else (given, None)
-        return Choice(*own_model(estimator, dataset, settings.seed), path)
+        estimator, path, name = load(fspath(given)) if isinstance(given, str | PathLike) else (given, None, "")
+        return Choice(*own_model(estimator, dataset, settings.seed), path, name)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Integers, Labels
-from reportgen.models.parts import library_of, parts
+from reportgen.models.parts import grids_of, library_of, parts
 
 NEED_LABEL_ONE = ("f1", "precision", "recall", "jaccard", "average_precision")
 """Scorers that take 1 for the positive class."""
@@ -74,10 +74,9 @@ def _as_read(classes: tuple[str, ...]) -> Labels:
 
 def _labels_named(part: Any) -> set[Any]:
     settings = getattr(part, "__dict__", {})
-    grids = settings.get("param_grid") or settings.get("param_distributions") or []
     tried = [
         (key.split("__")[-1], value)
-        for grid in ([grids] if isinstance(grids, dict) else grids)
+        for grid in grids_of(part)
         for key, values in grid.items()
         if isinstance(values, list | tuple)
         for value in values

@@ -35,14 +35,18 @@ def names_code(given: str) -> bool:
     return any(mark in given for mark in ":./\\") or Path(given).is_file()
 
 
-def load(given: str) -> tuple[Any, Path | None]:
-    """The estimator, and the file that it came from."""
+def place_and_name(given: str) -> tuple[str, str]:
     place, colon, name = given.rpartition(":")
-    if not (colon and all(word.isidentifier() for word in name.split("."))):
-        place, name = given, ""
+    return (place, name) if colon and all(word.isidentifier() for word in name.split(".")) else (given, "")
+
+
+def load(given: str) -> tuple[Any, Path | None, str]:
+    """The estimator, the file that it came from, and its name there."""
+    place, name = place_and_name(given)
     try:
         found, path = _from_code(place, name) if name or place.endswith(".py") else _from_saved(Path(place))
-        return found() if isinstance(found, type) or (callable(found) and not hasattr(found, "fit")) else found, path
+        is_maker = isinstance(found, type) or (callable(found) and not hasattr(found, "fit"))
+        return found() if is_maker else found, path, name
     except InputError:
         raise
     except (Exception, SystemExit) as error:

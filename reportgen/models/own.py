@@ -1,48 +1,42 @@
 """The user's own estimator as a Model."""
 
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from sklearn import get_config
 from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from reportgen.data.dataset import Dataset
-from reportgen.errors import InputError, one_line, unknown
-from reportgen.models import bare
+from reportgen.errors import InputError, one_line
+from reportgen.models import bare, columns
 from reportgen.models.labels import naming_for
 from reportgen.models.learner import Learner
 from reportgen.models.model import Model
-from reportgen.models.parts import ignores_labels, is_pipeline, is_prefitted, is_search, library_of, parts, splits_rows
+from reportgen.models.parts import ignores_labels, is_prefitted, is_search, library_of, parts, splits_rows, steps_of
 from reportgen.models.quick import quickened
 from reportgen.models.steps import Columns, Step
-from reportgen.results.phrases import counted
 
 
-def own_model(given: Any, dataset: Dataset, seed: int) -> tuple[Model, list[str]]:
-    """The model, and notes on whatever had to be added to it."""
+def own_model(given: Any, dataset: Dataset, seed: int) -> tuple[Model, Dataset, list[str]]:
+    """The model, the table without the columns that it never reads, and notes on whatever had to be added to it."""
     estimator = _fresh(given)
     _check_task(estimator, dataset)
     for part in parts(estimator):
         _settle(part, seed)
     classes = dataset.target.classes
-    naming = naming_for(estimator, classes, are_merged=len(dataset.target.codes) > len(classes))
+    naming = naming_for(estimator, classes, are_merged=not dataset.target.codes.keys() >= set(classes))
 
+    known = columns.fitted_on(given, dataset)
+    dataset = columns.narrowed(estimator, dataset, known)
     steps, notes, features = [], [], dataset.features
-    if columns := _columns_fitted_on(given, dataset):
-        features = features[columns]
-        steps.append(Step("the columns that it was saved with", Columns(columns), uses_labels=False))
-        if len(columns) < dataset.features.shape[1]:
-            notes.append(f"The model was saved fitted on {counted(len(columns), 'column')}, and is given only those.")
-    else:
-        _check_columns(estimator, dataset)
+    if known := [name for name in known if name in features]:
+        features = features[known]
+        steps.append(Step("the columns that it was saved with", Columns(known), uses_labels=False))
     if bare.is_bare(estimator) and (added := bare.preparation(estimator, features, dataset)):
         steps.append(added)
         notes.append(f"The model came without a pipeline, so it gets {added.name} inside each fold, but no scaling.")
 
-    *leading, final = _flattened(estimator)
+    *leading, final = steps_of(estimator)
     steps += [
         Step(type(part).__name__, quickened(part), not ignores_labels(part), naming, _splits(part)) for part in leading
     ]
@@ -55,7 +49,7 @@ def own_model(given: Any, dataset: Dataset, seed: int) -> tuple[Model, list[str]
         takes_arrays=bare.is_bare(estimator) and not bare.reads_names(estimator),
         transform_output=get_config()["transform_output"],
     )
-    return model, notes
+    return model, dataset, notes
 
 
 def _fresh(given: Any) -> Any:
@@ -77,7 +71,7 @@ def _fresh(given: Any) -> Any:
 
 
 def _check_task(estimator: Any, dataset: Dataset) -> None:
-    *_, final = _flattened(estimator)
+    *_, final = steps_of(estimator)
     if is_search(final) and not final.refit:
         raise InputError("The search has refit=False, so it cannot predict. Set refit=True, or to one of its scorers.")
     name, target = _name(final), dataset.target
@@ -107,48 +101,6 @@ def _settle(part: Any, seed: int) -> None:
         part.n_jobs = 1
     if isinstance(part, Pipeline):
         part.memory = None
-
-
-def _columns_fitted_on(given: Any, dataset: Dataset) -> list[str]:
-    """The columns that a fitted model knows, where the table has them all and is not already just those."""
-    known = [str(name) for name in np.ravel(getattr(given, "feature_names_in_", []))]
-    return known if set(known) <= set(dataset.features) and known != list(dataset.features) else []
-
-
-def _check_columns(estimator: Any, dataset: Dataset) -> None:
-    """Says why a column that the model's first step asks for by name is not there."""
-    first = next(_flattened(estimator.estimator if is_search(estimator) else estimator))
-    if not isinstance(first, ColumnTransformer):
-        return
-    present, entries = set(dataset.features), []
-    for name, transformer, columns in first.transformers:
-        listed = columns if isinstance(columns, list | tuple) or np.ndim(columns) else [columns]
-        absent = [column for column in listed if isinstance(column, str) and column not in present]
-        if absent and transformer == "drop":
-            columns = [column for column in listed if column in present]
-        elif absent and absent[0] in dataset.excluded:
-            raise InputError(
-                f"The model asks for the column '{absent[0]}', which is not a feature ({dataset.excluded[absent[0]]}). "
-                "Take it out of the model, or see --keep."
-            )
-        elif absent:
-            raise InputError(
-                f"The model does not suit the table. {unknown('feature', absent[0], list(dataset.features.columns))}"
-            )
-        entries.append((name, transformer, columns))
-    first.transformers = entries
-
-
-def _flattened(estimator: Any) -> Iterator[Any]:
-    """The steps of a pipeline, and of one that ends it."""
-    if not is_pipeline(estimator):
-        yield estimator
-        return
-    steps = [step for _, step in estimator.steps if step is not None and not isinstance(step, str)]
-    if not steps:
-        raise InputError("The model holds a pipeline with no steps.")
-    yield from steps[:-1]
-    yield from _flattened(steps[-1])
 
 
 def _splits(part: Any) -> bool:

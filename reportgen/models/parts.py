@@ -8,6 +8,8 @@ from functools import partial
 from inspect import getclosurevars, isfunction, ismethod
 from typing import Any
 
+from reportgen.errors import InputError
+
 LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm")
 FORESTS = ("RandomForestClassifier", "RandomForestRegressor", "ExtraTreesClassifier", "ExtraTreesRegressor")
 LABEL_FREE_CLASSES = ("Pipeline", "ColumnTransformer", "FeatureUnion", "VarianceThreshold")
@@ -68,6 +70,18 @@ def is_pipeline(part: Any) -> bool:
     return is_a(part, "Pipeline")
 
 
+def steps_of(estimator: Any) -> Iterator[Any]:
+    """The steps of a pipeline, and of one that ends it."""
+    if not is_pipeline(estimator):
+        yield estimator
+        return
+    steps = [step for _, step in estimator.steps if step is not None and not isinstance(step, str)]
+    if not steps:
+        raise InputError("The model holds a pipeline with no steps.")
+    yield from steps[:-1]
+    yield from steps_of(steps[-1])
+
+
 def is_prefitted(part: Any) -> bool:
     """Whether a part of a clone would bring what it learned elsewhere into every fold."""
     settings = getattr(part, "__dict__", {})
@@ -89,6 +103,13 @@ def is_search(part: Any) -> bool:
     """Whether it is a grid, random or halving search."""
     settings = getattr(part, "__dict__", {}).keys()
     return {"estimator", "cv", "refit"} <= settings and bool({"param_grid", "param_distributions"} & settings)
+
+
+def grids_of(part: Any) -> list[dict[str, Any]]:
+    """What a search tries. Any other part has none."""
+    settings = getattr(part, "__dict__", {})
+    grids = settings.get("param_grid") or settings.get("param_distributions") or []
+    return [grids] if isinstance(grids, dict) else list(grids)
 
 
 def splits_rows(part: Any) -> bool:

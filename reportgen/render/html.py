@@ -47,6 +47,7 @@ def _environment() -> Environment:
         "reviewer": reviewer,
         "methods": methods,
         "software": facts.software,
+        "verify_command": facts.verify_command,
         "alt_text": alt_text,
         "overview": overview,
         "fit": fit,

@@ -3,7 +3,7 @@
 from reportgen.checklists import facts
 from reportgen.results.finding import Finding, Status
 from reportgen.results.phrases import capitalised, counted, listed, quoted
-from reportgen.results.result import Result
+from reportgen.results.result import UNREAD, Result
 
 NAMES_PER_REASON = 5
 
@@ -64,8 +64,10 @@ def left_out(excluded: dict[str, str]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for name, reason in excluded.items():
         by_reason.setdefault(reason, []).append(quoted(name))
+    unread = listed(by_reason.pop(UNREAD, []), NAMES_PER_REASON)
     columns = "; ".join(f"{listed(names, NAMES_PER_REASON)} ({reason})" for reason, names in by_reason.items())
-    return [f"Not used as features (undo with --keep): {columns}."] if columns else []
+    notes = {"Not used as features (undo with --keep)": columns, "Not read by the model, so not audited": unread}
+    return [f"{heading}: {names}." for heading, names in notes.items() if names]
 
 
 def notes(result: Result) -> list[str]:

@@ -25,7 +25,7 @@ class Progress(AbstractContextManager["Progress"]):
         self._bar = tqdm(
             total=self._total,
             bar_format="{percentage:3.0f}% " + ("|{bar:30}| {elapsed} {desc}" if on_terminal else "{elapsed} {desc}\n"),
-            leave=not on_terminal,
+            leave=False,
             disable=not is_shown,
             miniters=0,
             mininterval=0.1 if on_terminal else LOG_SECONDS,

@@ -12,6 +12,8 @@ from reportgen.results.measure import Measure
 
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
 DesignKind: TypeAlias = Literal["stratified", "shuffled", "grouped", "blocked", "temporal"]
+UNREAD = "not read by the model"
+"""Why a column is excluded, where no option would bring it back."""
 
 
 class DataSummary(Struct, frozen=True):
@@ -72,6 +74,13 @@ class Run(Struct, frozen=True):
     files: dict[str, str]
     fits: int
     seconds: dict[str, float]
+    model_name: str = ""
+    """Of the authors' model in its file."""
+
+    def argument(self, role: str) -> str | None:
+        """An input as the command line would give it, if it was a file."""
+        file = self.files.get(role)
+        return f"{file}:{self.model_name}" if file and role == "model" and self.model_name else file
 
 
 class Statement(Struct, frozen=True, forbid_unknown_fields=True):
