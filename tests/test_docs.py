@@ -6,7 +6,7 @@ import runpy
 import shlex
 
 import pytest
-from support import EXAMPLES, ROOT
+from support import BRIEF, EXAMPLES, ROOT, cohort
 
 PAGES = [ROOT / "README.md", EXAMPLES / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -31,6 +31,17 @@ def test_the_authors_guide_from_table_to_verified_pdf(clone, tmp_path):
         assert done.exit_code == 0, done.output
     assert done.stdout.endswith("Verified.\n")
     assert "CC BY" in json.loads((tmp_path / "my-audit" / "dome.json").read_text())["dataset"]["availability"]
+
+
+@pytest.mark.parametrize("page", ["../README.md", "inputs.md", "scripting.md"])
+def test_the_commands_of_the_other_pages(clone, tmp_path, page):
+    cohort().rename(columns={"y": "relapse"}).to_csv(tmp_path / "data.csv", index=False)
+    (tmp_path / "my_model.py").write_text("from sklearn.naive_bayes import GaussianNB as pipeline")
+    lines = [line for line in "".join(blocks(page, "sh")).splitlines() if line.startswith("reportgen")]
+    assert lines
+    for _, command, *words in (shlex.split(line, comments=True) for line in lines):
+        done = clone(command, *words, *(BRIEF if command == "audit" else ["--jobs", "1"]))
+        assert done.exit_code == 0, done.output
 
 
 def test_the_python_example(clone, tmp_path, capsys):

@@ -109,6 +109,14 @@ def test_the_pdf_is_archival_and_carries_report_json_but_no_predictions(awkward)
     assert pdf.outline
 
 
+def test_every_figure_and_font_reaches_the_pdf(cohort_report, tmp_path, caplog):
+    """WeasyPrint only logs what it could not load."""
+    cohort_report.save(tmp_path)
+    assert not [record for record in caplog.records if re.search("Failed to load|cannot be loaded", record.message)]
+    fonts = PdfReader(tmp_path / "report.pdf").pages[0]["/Resources"]["/Font"].values()
+    assert any("Report" in font.get_object()["/BaseFont"] for font in fonts)
+
+
 def test_awkward_names_stay_on_the_page(awkward):
     assert "error" not in {finding["status"] for finding in json.loads((awkward / "report.json").read_text())["audits"]}
     assert "β-thalassémie" in " ".join(pages_of(awkward))

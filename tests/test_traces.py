@@ -47,6 +47,12 @@ def test_smote_shows_after_rounding_and_scaling(shares):
     assert {"collinear", "scaled"} <= set(finding.measures)
 
 
+def test_a_few_per_cent_of_rows_on_lines_only_warn():
+    table = resampled(SMOTE(sampling_strategy={1: 265}, random_state=0), simulated(1_000, 10, shares=(0.75, 0.25)))
+    finding = finding_of(AUDIT, table)
+    assert (finding.status, "SMOTE" in finding.summary) == ("warn", False)
+
+
 def test_rows_interpolated_in_every_class_warn():
     table = simulated(60, shares=None)
     assert finding_of(AUDIT, table.set_axis(range(0, 180, 3)).reindex(range(178)).interpolate()).status == "warn"

@@ -16,6 +16,8 @@ SCAN_ROWS, MOST_CELLS = 5_000, 500_000
 MOST_REFERENCE_ROWS, MOST_TESTED = 100_000, 300
 FEWEST_FILLED_COLUMNS = 0.01
 """As a share: among thousands of columns a few have a spike by chance."""
+LINED_FAILS = 0.1
+"""Oversampling puts more of a class on lines than this. Real tables with computed columns have a few per cent."""
 FILLED_BY_CLASS_FAILS = 0.05
 """The share of rows from which cells filled in by class make the estimate untrustworthy."""
 CAUSES = {
@@ -85,12 +87,16 @@ def _synthetic(study: Study, columns: Integers) -> Finding | None:
     first, *rest = sorted(lined, key=lambda code: -lined[code].share)
     most, others = lined[first], [quoted(classes[code]) for code in rest]
     whose = f"the rows of class {quoted(classes[first])}" if classes else "the rows"
-    is_oversampled = most.is_singled_out
+    is_oversampled = most.is_singled_out and most.share >= LINED_FAILS
+    meaning = (
+        "the mark of SMOTE. Test rows are then blends of training rows, which flatters the score."
+        if is_oversampled
+        else "rows made by interpolation would flatter the score, but columns computed from each other can do this too."
+    )
     return Finding(
         status="fail" if is_oversampled else "warn",
         summary=f"Of {whose}, {percent(most.share)} lie on a straight line between two others, against "
-        f"{percent(most.by_chance)} by chance: the mark of {'SMOTE' if is_oversampled else 'interpolation'}. Test rows "
-        "are then blends of training rows, which flatters the score.",
+        f"{percent(most.by_chance)} by chance: {meaning}",
         detail=f"The same holds for {listed(others)}." if others else "",
         measures={"collinear": Measure(most.share), "collinear_by_chance": Measure(most.by_chance)},
     )
@@ -200,10 +206,11 @@ AUDIT = Audit(
     "with near misses and with shuffled copies of the table. Tests whether the features’ t statistics crowd above a "
     "threshold more than sampling allows, by simulation with their own correlations. Looks for a spike at a column’s "
     "mean or median, overall and by class, and for exact means, SDs and ranges.",
-    rule=f"Fails for rows on lines in some classes but not all, for crowded t statistics (p ≤ {preselection.CHANCE}), "
-    f"and for cells filled in by class in {FILLED_BY_CLASS_FAILS:.0%} of rows. Warns for less crowded t statistics "
-    f"(p ≤ {preselection.DOUBT}), for other imputation, and for "
-    "exact lines in every class. Scaling warns with the user’s own model, and is avoided with a built-in one.",
+    rule=f"Fails for {LINED_FAILS:.0%} of rows on lines in some classes but not all, for crowded t statistics (p ≤ "
+    f"{preselection.CHANCE}), and for cells filled in by class in {FILLED_BY_CLASS_FAILS:.0%} of rows. Warns for less "
+    f"crowded t statistics (p ≤ {preselection.DOUBT}), for other imputation, and for "
+    "fewer rows on lines or exact lines in every class. Scaling warns with the user’s own model, and is avoided with a "
+    "built-in one.",
     limits=f"No trace proves nothing. Synthetic rows show only with {interpolation.FEWEST_COLUMNS} continuous columns, "
     "and not after coarse rounding. Selection shows best in 20 or more features picked one by one from a large pool; "
     "it goes unseen among strong real effects, or after a lasso or a forest picked them. Honest features of exactly "
