@@ -101,3 +101,10 @@ def test_parkinsons_replicates_are_found_without_their_names():
     assert (study.design.kind, finding.status) == ("blocked", "avoided")
     assert finding.measures["share"].value == pytest.approx(0.72, abs=0.05)
     assert study.estimate.value == pytest.approx(0.63, abs=0.06)
+
+
+def test_the_largest_class_may_be_absent_from_the_earliest_training_rows():
+    labels = np.concatenate([np.resize([1, 2, 3, 4], 85), np.resize([0] * 9 + [1, 2, 3, 4], 35)])
+    study = study_of(simulated().assign(y=labels, day=range(120)), time="day")
+    assert 0 not in labels[study.design.splits[0][0].train]
+    assert study.guess == pytest.approx(1 / 5)

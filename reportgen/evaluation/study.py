@@ -9,7 +9,7 @@ from reportgen.evaluation.design import Design
 from reportgen.evaluation.engine import Engine, Trial
 from reportgen.evaluation.metrics import BALANCED_ACCURACY, SENSITIVITY, SPECIFICITY, Metric
 from reportgen.evaluation.predictions import Predictions
-from reportgen.models.builtin import guesser
+from reportgen.models.builtin import constant_guesser, guesser
 from reportgen.models.choice import stand_in
 from reportgen.models.model import Model
 from reportgen.results.finding import Finding
@@ -73,7 +73,7 @@ class Study:
         largest = target.classes.index(max(target.classes, key=target.counts.__getitem__))
         labels = [largest, 1 - largest] if classes == 2 else [largest]
         names = {label: f"always {quoted(target.classes[label])}" for label in labels}
-        return [guesser(name, classes, strategy="constant", constant=label) for label, name in names.items()]
+        return [constant_guesser(name, classes, label) for label, name in names.items()]
 
     @cached_property
     def dummy(self) -> tuple[Model, Predictions]:

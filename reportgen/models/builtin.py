@@ -143,3 +143,8 @@ def guesser(name: str, classes: int, **rule: Any) -> Model:
     """A model that ignores the features; `rule` goes to scikit-learn's dummy."""
     estimator = dummy.DummyClassifier(**rule) if classes else dummy.DummyRegressor(**rule)
     return Model(name, (), Learner(estimator, classes), is_guess=True)
+
+
+@cache
+def constant_guesser(name: str, classes: int, label: int) -> Model:
+    return Model(name, (), Learner(None, classes, always=label), is_guess=True)

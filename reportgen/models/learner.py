@@ -39,6 +39,8 @@ class Learner:
     naming: Naming = CODES
     splits_rows: bool = False
     """Whether the estimator cross-validates by itself."""
+    always: int | None = None
+    """The one class that a guess gives. scikit-learn's dummy refuses one that early training rows lack."""
     search: Search | None = None
     """For a built-in model: the candidates that the engine chooses among before each fit."""
 
@@ -56,6 +58,8 @@ class Learner:
     def fit(self, features: Any, labels: Labels, inner_folds: InnerFolds) -> "FittedLearner":
         if not self.classes:
             return FittedLearner(self, self._fitted(features, labels, inner_folds))
+        if self.always is not None:
+            return FittedLearner(self, None, np.eye(self.classes)[self.always])
         shares = np.bincount(labels, minlength=self.classes) / len(labels)
         if np.count_nonzero(shares) == 1:
             return FittedLearner(self, None, shares)
@@ -92,7 +96,7 @@ class Learner:
 class FittedLearner:
     learner: Learner
     estimator: Any
-    """None where the training rows held a single class."""
+    """None where only one class can be predicted."""
     shares: Floats | None = None
     sigmoids: Floats | None = None
     naming: Naming = CODES
