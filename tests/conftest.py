@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from click.testing import CliRunner
 from support import CORE, cohort, simulated
@@ -12,6 +14,12 @@ def one_thread():
     """The tests already fill every core."""
     with threadpool_limits(limits=1):
         yield
+
+
+@pytest.fixture(autouse=True)
+def own_search_path(monkeypatch):
+    """Loading a model adds its folder, where a later test would find this one's files."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Ctrl-C or a killed worker leaves the previous report whole, no process behind, and one clear line."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -48,6 +49,8 @@ def test_a_run_that_is_cut_short(run, table_file, tmp_path, blow, code, message)
         capture_output=True,
         text=True,
         start_new_session=True,
+        # A suite that runs in the background ignores Ctrl-C, and its children would too.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         timeout=120,
     )
     assert (done.returncode, len(done.stderr.splitlines())) == (code, 1), done.stderr

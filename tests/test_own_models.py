@@ -181,7 +181,6 @@ def test_a_bare_estimator_gets_only_what_the_table_needs():
 
 @pytest.mark.parametrize("suffix", [".joblib", ".pkl", ".skops"])
 def test_a_saved_model_is_refitted_on_the_columns_that_it_knew(tmp_path, suffix, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
     table, path = named(), tmp_path / f"secret{suffix}"
     model = make_pipeline(SelectKBest(k=2), RandomForestClassifier(4, random_state=1))
     model.fit(table[["x2", "x0"]], table["y"])
@@ -194,7 +193,6 @@ def test_a_saved_model_is_refitted_on_the_columns_that_it_knew(tmp_path, suffix,
 
 
 def test_skops_refuses_code_that_is_not_the_libraries(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
     skops.io.dump(make_pipeline(FunctionTransformer(named), GaussianNB()), tmp_path / "model.skops")
     with pytest.raises(InputError, match=r"not known to be safe \(test_own_models.named\)"):
         audited(named(), tmp_path / "model.skops")
@@ -243,7 +241,6 @@ class Squares(BaseEstimator):
 
 
 def test_classes_in_the_users_files_reach_workers(tmp_path, monkeypatch, eager_workers):
-    monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my_model.py").write_text(OWN_FILE)
     (tmp_path / "beside_the_model.py").write_text(BESIDE)
@@ -342,7 +339,6 @@ def test_the_description_holds_no_cell_path_or_address(tmp_path):
 
 
 def test_the_example_pipeline_passes_the_core_audits(monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
     data, source = EXAMPLES / "simulated_cohort.csv", EXAMPLES / "custom_pipeline.py"
     report = reportgen.audit(data, model=f"{source}:model", only=CORE, effort="quick", repeats=1, folds=2, jobs=1)
     assert_equals_plain(report, pd.read_csv(data), runpy.run_path(str(source))["model"](), target="diagnosis")
