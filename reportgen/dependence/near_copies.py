@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.arrays import Integers
 from reportgen.dependence.leaves import Leaf
 from reportgen.dependence.links import FEWEST_LINKS_SHARE, NO_LINKS, Links, first_alike, firsts_of, joined, links_within
-from reportgen.dependence.replicates import has_replicates, replicates
+from reportgen.dependence.replicates import replicates, replicates_if_evident
 
 ROUNDS = 4
 SURPRISE, JUMP = 12.0, 1.4
@@ -46,9 +46,9 @@ def find_near_copies(leaves: Callable[[Integers], Iterator[Leaf]], original: Int
     units = joined(units, links_within(original))
     for _ in range(ROUNDS):
         others = leaves(firsts_of(joined(units, links)))
-        if not (first := next(others, None)) or not has_replicates(first):
+        if not (first := next(others, None)) or not (found := replicates_if_evident(first)).size:
             break
-        links, are_tight = np.hstack([links, replicates(first), *map(replicates, others)]), False
+        links, are_tight = np.hstack([links, found, *map(replicates, others)]), False
     return NearCopies(links, are_tight)
 
 

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from reportgen.arrays import Floats
 from reportgen.dependence.leaves import ROWS_PER_MATE, Leaf
-from reportgen.dependence.links import Links, first_alike, links_within
+from reportgen.dependence.links import NO_LINKS, Links, first_alike, links_within
 from reportgen.dependence.points import ranks
 
 MOST_FACTORS, ROWS_PER_FACTOR = 20, 20
@@ -22,13 +22,15 @@ WITHIN = 0.94
 """Replicates are clustered up to this share of the usual distance to the first row beyond them."""
 
 
-def has_replicates(leaf: Leaf) -> bool:
+def replicates_if_evident(leaf: Leaf) -> Links:
     evened = _evened(leaf)
     if not (_is_crowded(evened) and _is_crowded(evened, by_chance=_crowding(_evened(leaf.by_chance)))):
-        return False
+        return NO_LINKS
+    links = _clustered(evened)
     # A density that is merely uneven also crowds, but clusters into a few heaps and many single rows.
-    sizes = 1 + np.unique(_clustered(evened)[1], return_counts=True)[1]
-    return len(sizes) >= ROWS_PER_MATE and sizes[sizes > HEAP * (_beyond(evened) + 1)].sum() < HEAPED * sizes.sum()
+    sizes = 1 + np.unique(links[1], return_counts=True)[1]
+    heaped = sizes[sizes > HEAP * (_beyond(evened) + 1)].sum()
+    return links if len(sizes) >= ROWS_PER_MATE and heaped < HEAPED * sizes.sum() else NO_LINKS
 
 
 def replicates(leaf: Leaf) -> Links:
