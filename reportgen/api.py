@@ -11,14 +11,15 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from reportgen import output, runner
-from reportgen.config import Config, read_config
-from reportgen.data.source import Data, load, with_target
 from reportgen.errors import InputError
-from reportgen.models.choice import model_name
+from reportgen.io.source import Data, load, with_target
+from reportgen.predictors.choice import model_name
+from reportgen.render import folder as output
 from reportgen.render.terminal import summary
 from reportgen.results.result import Layout, Result, Statement
 from reportgen.settings import FORMATS, Settings
+from reportgen.workflow import runner
+from reportgen.workflow.config import Config, read_config
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -1,7 +1,7 @@
 """Helpers for the tests that stop at the Dataset."""
 
-from reportgen.data.building import build_dataset
-from reportgen.data.source import load
+from reportgen.dataset.building import build_dataset
+from reportgen.io.source import load
 from reportgen.settings import Settings
 
 

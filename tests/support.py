@@ -9,13 +9,13 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from reportgen.data.building import build_dataset
-from reportgen.data.source import load
-from reportgen.evaluation.engine import Engine
-from reportgen.evaluation.metrics import metric_named
-from reportgen.evaluation.planning import plan
-from reportgen.evaluation.study import Study
-from reportgen.models.choice import choose
+from reportgen.dataset.building import build_dataset
+from reportgen.designs.planning import plan
+from reportgen.engine.engine import Engine
+from reportgen.engine.study import Study
+from reportgen.io.source import load
+from reportgen.predictors.choice import choose
+from reportgen.scoring.metrics import metric_named
 from reportgen.settings import Settings
 
 ROOT = Path(__file__).parent.parent

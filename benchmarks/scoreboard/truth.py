@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.scoreboard.populations import TARGET
-from reportgen.data.sequences import kmer_features
+from reportgen.dataset.sequences import kmer_features
 
 FOLDS = 5
 

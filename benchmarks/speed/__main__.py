@@ -13,7 +13,7 @@ from benchmarks.markdown import markdown
 from benchmarks.speed import clock
 from benchmarks.speed.inputs import PIPELINE, structured, table
 from reportgen.audits.battery import CORE
-from reportgen.data.source import load
+from reportgen.io.source import load
 from reportgen.render.html import to_page
 from reportgen.render.pdf import to_pdf
 from reportgen.settings import Settings

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reportgen.evaluation.study import Study
+from reportgen.engine.study import Study
 from reportgen.results.finding import Finding, Section
 from reportgen.results.work import Work
 

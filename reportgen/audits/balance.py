@@ -7,17 +7,17 @@ from scipy.stats import skew
 from sklearn.utils.validation import has_fit_parameter
 
 from reportgen.audits.audit import Audit
-from reportgen.data.target import Target
-from reportgen.evaluation import intervals
-from reportgen.evaluation.binning import round_edges
-from reportgen.evaluation.metrics import ACCURACY, BALANCED_ACCURACY, ROC_AUC, SENSITIVITY
-from reportgen.evaluation.predictions import Predictions
-from reportgen.evaluation.study import Study
-from reportgen.models.remedies import resamplers
+from reportgen.dataset.targets.reading import Target
+from reportgen.engine.study import Study
+from reportgen.predictors.builtin.samplers import resamplers
+from reportgen.results.binning import round_edges
 from reportgen.results.exhibits import Bars, Figure, Histogram, Table
 from reportgen.results.finding import Finding, Status
 from reportgen.results.measure import Measure, digits_for
 from reportgen.results.phrases import capitalised, counted, number, percent, quoted
+from reportgen.scoring import intervals
+from reportgen.scoring.metrics import ACCURACY, BALANCED_ACCURACY, ROC_AUC, SENSITIVITY
+from reportgen.scoring.predictions import Predictions
 
 SKEWED_RATIO = 3
 FEWEST_MINORITY_CASES = 10

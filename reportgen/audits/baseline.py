@@ -7,17 +7,17 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.audits.audit import Audit, work_on
-from reportgen.evaluation.engine import Trial
-from reportgen.evaluation.metrics import BALANCED_ACCURACY, R2, ROC_AUC, Metric
-from reportgen.evaluation.predictions import Predictions
-from reportgen.evaluation.study import Study
-from reportgen.models.builtin import guesser
-from reportgen.models.model import FEW_TREES, Model
+from reportgen.engine.engine import Trial
+from reportgen.engine.study import Study
+from reportgen.predictors.builtin.families import guesser
+from reportgen.predictors.predictor import FEW_TREES, Model
 from reportgen.results.exhibits import Dot, Dots, Figure, Histogram
 from reportgen.results.finding import Finding, Status
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import capitalised, counted, number
 from reportgen.results.work import Work
+from reportgen.scoring.metrics import BALANCED_ACCURACY, R2, ROC_AUC, Metric
+from reportgen.scoring.predictions import Predictions
 
 WARN_FROM, FAIL_FROM = 0.05, 0.10
 SETTLED_AT_FIRST_LOOK = 0.01

@@ -30,8 +30,8 @@ from reportgen.audits import (
     tuning,
 )
 from reportgen.audits.audit import Audit, skipped
+from reportgen.engine.study import Study
 from reportgen.errors import WorkerError, unknown
-from reportgen.evaluation.study import Study
 from reportgen.results.finding import Finding
 from reportgen.results.work import Work
 from reportgen.settings import Settings

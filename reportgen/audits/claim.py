@@ -7,15 +7,15 @@ from functools import partial
 
 from reportgen.audits import holdout
 from reportgen.audits.audit import Audit, skipped
+from reportgen.engine.holdout import held_out_score
+from reportgen.engine.study import Study
 from reportgen.errors import InputError
-from reportgen.evaluation.holdout import held_out_score
-from reportgen.evaluation.metrics import Metric, metric_named
-from reportgen.evaluation.study import Study
 from reportgen.results.exhibits import Dot, Dots, Figure
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import capitalised, number
 from reportgen.results.result import Task
+from reportgen.scoring.metrics import Metric, metric_named
 
 RANGES = {"share": (0, 1), "correlation": (-1, 1), "explained": (-math.inf, 1)}
 ADVICE = "Audit the paper’s own model (--model), and say how its split differs from this one."

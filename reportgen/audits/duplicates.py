@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from reportgen.audits import careless
 from reportgen.audits.audit import Audit
+from reportgen.audits.comparisons import leaky_split as careless
 from reportgen.dependence.copies import Copies
-from reportgen.dependence.leaves import FEWEST_MEASUREMENTS
 from reportgen.dependence.links import FEWEST_LINKS, FEWEST_LINKS_SHARE, joined, links_within
-from reportgen.dependence.ties import Tie
-from reportgen.evaluation.study import Study
+from reportgen.dependence.neighbour_distances import FEWEST_MEASUREMENTS
+from reportgen.dependence.units import Tie
+from reportgen.engine.study import Study
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import counted, listed, percent

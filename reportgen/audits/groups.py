@@ -1,8 +1,8 @@
 """What would a random split add when rows share a subject?"""
 
-from reportgen.audits import careless
 from reportgen.audits.audit import Audit, skipped
-from reportgen.evaluation.study import Study
+from reportgen.audits.comparisons import leaky_split as careless
+from reportgen.engine.study import Study
 from reportgen.results.finding import Finding
 from reportgen.results.phrases import counted, percent
 

@@ -7,13 +7,13 @@ import pandas as pd
 from msgspec.structs import replace
 
 from reportgen.arrays import Floats
-from reportgen.audits import careless
 from reportgen.audits.audit import Audit, skipped
-from reportgen.data.sequences import BASES, RESIDUES, cleaned, is_nucleic, letter_shares
-from reportgen.dependence.relatives import SIMILARITIES
-from reportgen.dependence.ties import Tie
-from reportgen.evaluation.engine import Trial
-from reportgen.evaluation.study import Study
+from reportgen.audits.comparisons import leaky_split as careless
+from reportgen.dataset.sequences import BASES, RESIDUES, cleaned, is_nucleic, letter_shares
+from reportgen.dependence.homology import SIMILARITIES
+from reportgen.dependence.units import Tie
+from reportgen.engine.engine import Trial
+from reportgen.engine.study import Study
 from reportgen.results.exhibits import Dot, Table
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Measure

@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 
 from reportgen.audits.audit import Audit, skipped, work_on
-from reportgen.evaluation.design import Fold, Splits, each_fold
-from reportgen.evaluation.engine import Trial
-from reportgen.evaluation.metrics import Metric
-from reportgen.evaluation.predictions import Predictions
-from reportgen.evaluation.study import Study
+from reportgen.designs.design import Fold, Splits, each_fold
+from reportgen.engine.engine import Trial
+from reportgen.engine.study import Study
 from reportgen.results.exhibits import Figure, Line, Lines, Table, Tone
 from reportgen.results.finding import Finding, Status
 from reportgen.results.measure import Gap, Measure
 from reportgen.results.phrases import capitalised, number, percent
 from reportgen.results.work import Work
+from reportgen.scoring.metrics import Metric
+from reportgen.scoring.predictions import Predictions
 
 SHARES = (0.125, 0.25, 0.375, 0.5, 0.75, 1.0)
 FEWEST_TRAINING_UNITS = 12

@@ -1,16 +1,16 @@
 """Would a simpler model do?"""
 
 from reportgen.audits.audit import Audit
-from reportgen.evaluation import intervals
-from reportgen.evaluation.engine import Trial
-from reportgen.evaluation.study import Study
-from reportgen.evidence import alternatives
-from reportgen.evidence.alternatives import Alternative
-from reportgen.models.choice import stand_in
-from reportgen.models.model import Model
+from reportgen.audits.comparisons import alternatives
+from reportgen.audits.comparisons.alternatives import Alternative
+from reportgen.engine.engine import Trial
+from reportgen.engine.study import Study
+from reportgen.predictors.choice import stand_in
+from reportgen.predictors.predictor import Model
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import number
+from reportgen.scoring import intervals
 
 TREE_DEPTH = 3
 TREE_FEATURES = 1_000

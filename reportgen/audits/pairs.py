@@ -6,19 +6,19 @@ from itertools import product
 import numpy as np
 
 from reportgen.arrays import Floats, Integers, Labels
-from reportgen.audits import careless
 from reportgen.audits.audit import Audit, skipped
-from reportgen.dependence.ties import pair_members
-from reportgen.evaluation import intervals
-from reportgen.evaluation.design import Design, Fold
-from reportgen.evaluation.engine import Trial
-from reportgen.evaluation.predictions import Predictions
-from reportgen.evaluation.study import Study
-from reportgen.models.steps import STANDARDISE, Step
+from reportgen.audits.comparisons import leaky_split as careless
+from reportgen.dependence.units import pair_members
+from reportgen.designs.design import Design, Fold
+from reportgen.engine.engine import Trial
+from reportgen.engine.study import Study
+from reportgen.predictors.steps import STANDARDISE, Step
 from reportgen.results.exhibits import Dot, Dots, Figure
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Gap, Measure
 from reportgen.results.phrases import capitalised, counted, listed, number, percent, quoted
+from reportgen.scoring import intervals
+from reportgen.scoring.predictions import Predictions
 
 FEWEST_MEMBERS = 4
 CASES = {"new_first": (0,), "new_second": (1,), "both_new": (0, 1)}

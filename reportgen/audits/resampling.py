@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.audits.audit import Audit, skipped, work_on
-from reportgen.evaluation import intervals
-from reportgen.evaluation.design import Design
-from reportgen.evaluation.engine import Trial
-from reportgen.evaluation.metrics import BALANCED_ACCURACY, ROC_AUC
-from reportgen.evaluation.predictions import Predictions
-from reportgen.evaluation.study import Study
+from reportgen.designs.design import Design
+from reportgen.engine.engine import Trial
+from reportgen.engine.study import Study
 from reportgen.results.exhibits import Table
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import capitalised, counted, number
 from reportgen.results.work import Work
+from reportgen.scoring import intervals
+from reportgen.scoring.metrics import BALANCED_ACCURACY, ROC_AUC
+from reportgen.scoring.predictions import Predictions
 
 OTHER_FOLD_COUNTS = (2, 5, 10)
 ROWS_PER_UNIT = 10

@@ -9,15 +9,15 @@ import pandas as pd
 
 from reportgen.arrays import Integers
 from reportgen.audits.audit import Audit, skipped
-from reportgen.evaluation import intervals
-from reportgen.evaluation.metrics import metric_named
-from reportgen.evaluation.predictions import Predictions
-from reportgen.evaluation.study import Study
-from reportgen.evidence.levels import FEWEST_UNITS_NAMED, Levels
+from reportgen.dataset.levels import FEWEST_UNITS_NAMED, Levels
+from reportgen.engine.study import Study
 from reportgen.results.exhibits import Dot, Dots, Figure
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import capitalised, counted, listed, number, quoted
+from reportgen.scoring import intervals
+from reportgen.scoring.metrics import metric_named
+from reportgen.scoring.predictions import Predictions
 
 MOST_LEVELS, SHOWN, BANDS = 30, 10, 3
 FEW_NUMBERS = 10

@@ -7,17 +7,17 @@ from numbers import Real
 import numpy as np
 
 from reportgen.audits.audit import Audit, skipped
-from reportgen.evaluation import intervals
-from reportgen.evaluation.predictions import Predictions
-from reportgen.evaluation.study import Study
-from reportgen.models.builtin import tuned
-from reportgen.models.model import Model
-from reportgen.models.printing import printed
-from reportgen.models.search import LIGHT_CANDIDATES, Candidate, spread
+from reportgen.engine.study import Study
+from reportgen.predictors.builtin.families import tuned
+from reportgen.predictors.predictor import Model
+from reportgen.predictors.printing import printed
+from reportgen.predictors.search import LIGHT_CANDIDATES, Candidate, spread
 from reportgen.results.exhibits import Dot, Figure, Line, Lines
 from reportgen.results.finding import Finding
 from reportgen.results.measure import Measure
 from reportgen.results.phrases import capitalised, counted, listed, number
+from reportgen.scoring import intervals
+from reportgen.scoring.predictions import Predictions
 
 MOST_CANDIDATES = 50
 FEWEST_POINTS, MOST_POINTS = 3, 10

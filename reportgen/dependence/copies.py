@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.special import pdtrc
 
 from reportgen.arrays import Floats, Integers, Labels
-from reportgen.data.dataset import Dataset
-from reportgen.dependence.leaves import leaves_of, measurements
+from reportgen.dataset.dataset import Dataset
+from reportgen.dependence.distances import some_of
 from reportgen.dependence.links import NO_LINKS, Links, first_alike, firsts_of, links_within, matter
 from reportgen.dependence.near_copies import NONE_NEAR, NearCopies, find_near_copies
-from reportgen.dependence.points import some_of
+from reportgen.dependence.neighbour_distances import leaves_of, measurements
 
 MOST_COLUMNS = 200
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Integers
-from reportgen.dependence.leaves import Leaf
 from reportgen.dependence.links import FEWEST_LINKS_SHARE, NO_LINKS, Links, first_alike, firsts_of, joined, links_within
+from reportgen.dependence.neighbour_distances import Leaf
 from reportgen.dependence.replicates import replicates, replicates_if_evident
 
 ROUNDS = 4

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from reportgen.arrays import Floats
-from reportgen.dependence.leaves import ROWS_PER_MATE, Leaf
+from reportgen.dependence.distances import ranks
 from reportgen.dependence.links import NO_LINKS, Links, first_alike, links_within
-from reportgen.dependence.points import ranks
+from reportgen.dependence.neighbour_distances import ROWS_PER_MATE, Leaf
 
 MOST_FACTORS, ROWS_PER_FACTOR = 20, 20
 CROWDED, CROWDED_BY_LUCK, CROWDED_BY_RANK = 1.1, 3.0, 0.01

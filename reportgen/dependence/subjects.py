@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Integers
-from reportgen.data import names
-from reportgen.data.dataset import Dataset
-from reportgen.dependence.likeness import FEWEST_STEMS, are_alike
+from reportgen.dataset.dataset import Dataset
+from reportgen.dependence.identifier_stems import stems_of
+from reportgen.dependence.intraclass import FEWEST_STEMS, are_alike
 from reportgen.dependence.links import codes_of, first_alike, firsts_of, joined, links_within, nests
-from reportgen.dependence.stems import stems_of
 from reportgen.errors import InputError
+from reportgen.io import column_names as names
 from reportgen.results.phrases import listed, quoted
 
 

@@ -11,7 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from reportgen.checklists import facts, reviewer
 from reportgen.checklists.checklist import answer, checklist
 from reportgen.checklists.methods import methods
-from reportgen.render import fit, overview
+from reportgen.render import overview
+from reportgen.render import page_fit as fit
 from reportgen.render.alt_text import alt_text
 from reportgen.render.assets import FONTS, TEMPLATES
 from reportgen.render.charts import Drawing, draw

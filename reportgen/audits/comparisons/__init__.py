@@ -1,0 +1,1 @@
+"""The paired comparisons that several audits make."""

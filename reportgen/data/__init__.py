@@ -1,1 +1,0 @@
-"""From files to a Dataset: reading tables and giving each column its role."""

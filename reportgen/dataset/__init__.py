@@ -1,0 +1,1 @@
+"""From a table to a Dataset: the role of each column, the features and the target."""

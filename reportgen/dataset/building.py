@@ -1,0 +1,127 @@
+"""From the user's tables to a Dataset."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from reportgen.dataset import missing_values as gaps
+from reportgen.dataset.dataset import Dataset
+from reportgen.dataset.dates import read_times
+from reportgen.dataset.features import as_features, note_many_categories
+from reportgen.dataset.given_roles import BATCH, check_columns, given_features, given_reasons, label_columns, orders
+from reportgen.dataset.roles import IDENTIFIER, Roles, assign_roles
+from reportgen.dataset.split_column import held_out_rows
+from reportgen.dataset.targets.choice import infer_target
+from reportgen.dataset.targets.reading import Target, read_target
+from reportgen.errors import InputError
+from reportgen.io import column_names as names
+from reportgen.io.cells import typed
+from reportgen.io.source import Source
+from reportgen.io.table import Table
+from reportgen.results.phrases import counted, listed
+from reportgen.settings import Settings
+
+FEWEST_ROWS, FEWEST_HELD_OUT = 10, 2
+
+
+def build_dataset(source: Source, settings: Settings) -> Dataset:
+    """Roles and coding are decided on the training rows alone, and then applied to any held-out ones."""
+    check_columns(source.table.columns, settings)
+    table, test = _parted(source, settings)
+    _check_rows(len(table.frame))
+    name, notes = _choose_target(table, settings)
+    cleaned, unlabelled = _cleaned(table, name, settings)
+    frame = cleaned.frame
+    _check_rows(len(frame), f" with a value of '{name}'")
+    target, target_notes = read_target(frame[name], settings)
+    roles = assign_roles(replace(cleaned, frame=frame.drop(columns=name)), settings)
+    dataset = _assemble(frame, frame, target, roles, settings)
+    notes += cleaned.notes + target_notes + roles.notes + dataset.notes
+    notes += note_many_categories(dataset.levels, len(frame), settings)
+    held_out = None if test is None else _held_out(test, frame, dataset, roles, settings)
+    if held_out is not None:
+        notes += [f"Held-out set: {note}" for note in held_out.notes if note not in notes]
+    return replace(dataset, notes=notes, unlabelled=unlabelled, held_out=held_out)
+
+
+def _parted(source: Source, settings: Settings) -> tuple[Table, Table | None]:
+    if settings.split is None:
+        return source.data, source.test
+    is_held_out, notes = held_out_rows(source.table[settings.split])
+    # Typed afresh, so that a word in one part does not make text of the other's numbers.
+    training, held = (typed(source.table[rows], ".", label_columns(settings)) for rows in (~is_held_out, is_held_out))
+    return replace(source.data, frame=training, notes=source.data.notes + notes), replace(
+        source.data, frame=held, notes=[]
+    )
+
+
+def _check_rows(rows: int, which: str = "") -> None:
+    if rows < FEWEST_ROWS:
+        raise InputError(f"Too few rows: the table has {rows}{which}, and an audit needs at least {FEWEST_ROWS}.")
+
+
+def _choose_target(table: Table, settings: Settings) -> tuple[str, list[str]]:
+    if settings.target is not None:
+        name, notes = settings.target, []
+    else:
+        free = table.frame.drop(columns=[*given_reasons(settings), *given_features(settings)])
+        name, note = infer_target(free, [name for name in table.metadata if name in free.columns])
+        notes = [note]
+    if any(name == repeated or name.rpartition(".")[0] == repeated for repeated in table.repeated):
+        raise InputError(f"Two columns are named '{name}', so the target is unclear. Rename or remove one.")
+    return name, notes
+
+
+def _cleaned(table: Table, target: str, settings: Settings, like: pd.DataFrame | None = None) -> tuple[Table, int]:
+    """With every missing cell empty, and without the unlabelled rows, whose count is returned."""
+    labels = {target, *label_columns(settings), *given_reasons(settings), *table.row_names} - set(settings.categorical)
+    frame = gaps.without_declared(table.frame, settings.missing, labels)
+    frame, notes = gaps.without_nulls(frame, target, like)
+    unused = set(table.metadata) - set(settings.keep)
+    spared = {*given_reasons(settings), *label_columns(settings), *orders(settings), *table.row_names, *unused}
+    spared -= {target} if settings.task != "classification" else set()
+    columns = frame.columns if like is None else like.select_dtypes("number").columns
+    measured = [name for name in columns.tolist() if name not in spared and not names.is_telling(name)]
+    frame, stray_notes = gaps.without_strays(frame, measured, are_numeric=like is not None)
+    if unlabelled := int(frame[target].isna().sum()):
+        frame = frame[frame[target].notna()]
+        notes.append(f"Left out for want of a target value: {counted(unlabelled, 'row')}.")
+    return replace(table, frame=frame, notes=table.notes + stray_notes + notes), unlabelled
+
+
+def _assemble(frame: pd.DataFrame, like: pd.DataFrame, target: Target, roles: Roles, settings: Settings) -> Dataset:
+    used = like.drop(columns=[target.name, *roles.excluded])
+    features, notes = as_features(used if frame is like else frame[used.columns], used, roles.sequences, settings)
+    batches = list(dict.fromkeys([*settings.batch, *roles.having(BATCH), *filter(names.names_batch, settings.keep)]))
+    return Dataset(
+        features=features,
+        target=target,
+        positions=frame.index.to_numpy(),
+        group=frame[settings.group] if settings.group and settings.group != "none" else None,
+        identifiers=frame[roles.having(IDENTIFIER)],
+        batches=frame[batches],
+        subgroups=frame[list(settings.subgroup)],
+        time=read_times(frame[settings.time]) if settings.time else None,
+        pairs=frame[list(settings.pair)],
+        sequences=frame[roles.sequences],
+        excluded=roles.excluded,
+        notes=notes,
+    )
+
+
+def _held_out(table: Table, like: pd.DataFrame, training: Dataset, roles: Roles, settings: Settings) -> Dataset:
+    name = training.target.name
+    absent = like.columns.difference(table.frame.columns, sort=False)
+    if needed := [f"'{column}'" for column in absent if column not in roles.excluded or column == settings.time]:
+        raise InputError(f"The test table lacks {counted(len(needed), 'column')} of the data: {listed(needed)}.")
+    table = replace(table, frame=table.frame.reindex(columns=like.columns))
+    cleaned, unlabelled = _cleaned(table, name, settings, like.drop(columns=list(roles.excluded)))
+    if len(cleaned.frame) < FEWEST_HELD_OUT:
+        raise InputError(f"Too few held-out rows: {len(cleaned.frame)} with a value of '{name}'.")
+    held_out = _assemble(cleaned.frame, like, training.target.applied_to(cleaned.frame[name]), roles, settings)
+    if differing := sorted(set(held_out.categorical) - set(training.categorical)):
+        raise InputError(f"'{differing[0]}' holds text in the held-out rows, but not in the training rows.")
+    # A column that is empty throughout has no type of its own.
+    features = held_out.features.astype(dict.fromkeys(set(training.categorical) - set(held_out.categorical), object))
+    notes = cleaned.notes + held_out.notes
+    return replace(held_out, features=features, notes=notes, unlabelled=unlabelled, training_levels=training.levels)

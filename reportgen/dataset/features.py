@@ -1,0 +1,81 @@
+"""Columns as the model gets them: numbers, or text for categories."""
+
+import numpy as np
+import pandas as pd
+
+from reportgen.dataset.dates import as_dates, holds_dates
+from reportgen.dataset.given_roles import orders
+from reportgen.dataset.sequences import kmer_features
+from reportgen.errors import InputError
+from reportgen.io import limits
+from reportgen.io.cells import as_text, label_text, text_columns, typed
+from reportgen.io.table import with_columns
+from reportgen.results.phrases import counted, listed, quoted
+from reportgen.settings import Settings
+
+MANY_CATEGORIES = 50
+
+
+def as_features(
+    frame: pd.DataFrame, like: pd.DataFrame, sequences: list[str], settings: Settings
+) -> tuple[pd.DataFrame, list[str]]:
+    """The features, and notes. `like` is the training table, which alone decides how each column is coded."""
+    if frame.columns.empty:
+        raise InputError("No column is left to predict from. Use --keep to make a feature of one that was left out.")
+    categories = {*settings.categorical, *settings.pair}
+    if frame is not like:
+        categories |= set(like.select_dtypes(exclude=["number", "bool"]).columns) - set(text_columns(frame))
+        categories |= set(like.select_dtypes("category").columns)
+        truths = like.select_dtypes(bool).columns.intersection(text_columns(frame))
+        frame = with_columns(frame, dict(typed(frame[truths].replace({"True": "1", "False": "0"})).items()))
+    dates = [
+        name
+        for name in settings.keep
+        if name not in {*settings.categorical, *settings.pair} and holds_dates(like[name])
+    ]
+    coded = {name: _category(frame[name], like[name]) for name in frame.columns.intersection(list(categories))}
+    coded |= {name: (as_dates(frame[name]) - pd.Timestamp(0)) / pd.Timedelta(days=1) for name in dates}
+    coded |= {name: _ranks(frame[name], levels) for name, levels in orders(settings).items()}
+    features = with_columns(frame, coded)
+    if spelled := [name for name in sequences if name not in settings.pair]:
+        kmers = [kmer_features(frame[name], like[name]) for name in spelled]
+        features = pd.concat([features.drop(columns=spelled), *kmers], axis=1)
+
+    notes = [f"Read as days since 1970: {listed(map(quoted, dates))} (--categorical)."] if dates else []
+    numbers = features.select_dtypes("number")
+    infinite = np.isinf(numbers.to_numpy(dtype=float)).sum(axis=0)
+    if infinite.any():
+        features = with_columns(features, dict(numbers.loc[:, infinite > 0].replace([np.inf, -np.inf], np.nan).items()))
+        notes.append(f"Read as missing: {counted(int(infinite.sum()), 'infinite value')}.")
+    return features.reset_index(drop=True), notes
+
+
+def note_many_categories(levels: dict[str, list[str | None]], rows: int, settings: Settings) -> list[str]:
+    many = {name: len(found) for name, found in levels.items() if len(found) > MANY_CATEGORIES}
+    if many:
+        widest = max(many, key=many.__getitem__)
+        limits.check_cells(rows, sum(many.values()), "One-hot encoded, the table", f"Leave out '{widest}' with --drop.")
+    unasked = [f"{quoted(name)} ({count:,})" for name, count in many.items() if name not in settings.pair]
+    note = f"Each of many values is a category of its own in {listed(unasked, 4)} (--drop, or --group)."
+    return [note] if unasked else []
+
+
+def _category(column: pd.Series, like: pd.Series) -> pd.Series:
+    """Text, unless the training column has pandas' own type, by which the user's pipeline may select it."""
+    text = as_text(column)
+    if not isinstance(like.dtype, pd.CategoricalDtype):
+        return text
+    codes = text.map({label_text(level): code for code, level in enumerate(like.dtype.categories.tolist())})
+    if codes.count() < text.count():
+        return text
+    return pd.Series(pd.Categorical.from_codes(codes.fillna(-1).astype(int), dtype=like.dtype), index=column.index)
+
+
+def _ranks(column: pd.Series, levels: list[str]) -> pd.Series:
+    text = as_text(column)
+    ranks = text.map({level: float(rank) for rank, level in enumerate(levels)})
+    if not (unlisted := text[ranks.isna() & text.notna()]).empty:
+        raise InputError(
+            f"--ordinal lacks '{unlisted.iloc[0]}', which is in row {unlisted.index[0]} of '{column.name}'."
+        )
+    return ranks.astype(float)

@@ -1,0 +1,36 @@
+"""The levels of a batch or subgroup column, under names that are safe to publish."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Integers
+from reportgen.io.cells import label_text
+from reportgen.scoring.association import units_per_level
+
+FEWEST_UNITS_NAMED = 5
+"""A level that fewer independent units share could point to a person, and is numbered instead."""
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    column: str
+    codes: Integers
+    """The level of each row of the dataset. Missing is a level."""
+    names: list[str]
+    units: Integers
+    """How many independent units each level has."""
+
+    @classmethod
+    def of(cls, column: pd.Series, units: Integers) -> Self:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        counts = units_per_level(codes, units)
+        names = ["(missing)" if pd.isna(value) else label_text(value) for value in values]
+        for number, code in enumerate(np.flatnonzero(counts < FEWEST_UNITS_NAMED), start=1):
+            names[code] = f"(small level {number})"
+        return cls(str(column.name), codes, names, counts)
+
+    def largest(self, count: int) -> list[int]:
+        return [int(code) for code in np.argsort(-self.units, kind="stable")[:count]]

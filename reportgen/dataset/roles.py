@@ -1,0 +1,203 @@
+"""Which columns are features, and why the others are not."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen.dataset.dates import holds_dates
+from reportgen.dataset.given_roles import BATCH, SPLIT, given_features, given_reasons
+from reportgen.dataset.sequences import is_sequence
+from reportgen.dataset.split_column import marks_a_split
+from reportgen.errors import InputError
+from reportgen.io import column_names as names
+from reportgen.io.cells import as_text, text_columns
+from reportgen.io.table import Table
+from reportgen.results.phrases import listed, quoted
+from reportgen.settings import Settings
+
+FEWEST_SUBJECTS = 5
+"""With fewer values a column named 'patient' is a yes-or-no feature or a category."""
+FEWEST_CODES = 10
+"""The same for a name that is less sure, such as treatment_id or family."""
+MANY_LEVELS = 20
+ROWS_PER_CATEGORY = 20
+"""A coded category has at least this many rows to a value; an identifier has fewer."""
+MOST_THINNED = 10
+"""Row numbers stay this dense after filtering. Sparser rising numbers are a feature that the file is sorted by."""
+EARLIEST_SERIAL_DATE = 10_000
+"""Dates as a spreadsheet's days, as 20240131 or as seconds all exceed this."""
+VALUES_READ = 1_000
+SHORTEST_TELLING = 4
+"""No shorter cell is a date, a sequence or the word 'test'."""
+
+IDENTIFIER, COUNTER, METADATA = "identifier", "row counter", "metadata"
+SEQUENCE, DATE, FREE_TEXT, RANKS = "sequence", "date", "free text", "ranks"
+
+
+@dataclass(frozen=True)
+class Roles:
+    excluded: dict[str, str]
+    """Every column that is not a feature, with the reason."""
+    sequences: list[str]
+    """The columns whose k-mers are features."""
+    notes: list[str]
+
+    def having(self, reason: str) -> list[str]:
+        return [name for name, given in self.excluded.items() if given == reason]
+
+
+def assign_roles(table: Table, settings: Settings) -> Roles:
+    """The table holds every column but the target."""
+    frame, given, kept = table.frame, given_reasons(settings), given_features(settings)
+    inferred = _inferred_reasons(frame.drop(columns=[*given, *kept]), table.row_names, settings)
+    for name in table.metadata:
+        if name in frame.columns and name not in [*given, *kept] and inferred.get(name) not in (BATCH, IDENTIFIER):
+            inferred[name] = METADATA
+    inferred |= _second_names(
+        frame, [name for name in text_columns(frame) if name not in [*inferred, *given, *kept]], settings
+    )
+    unpaired = [name for name in settings.keep if name not in [*settings.pair, *settings.categorical]]
+    found = [name for name, reason in inferred.items() if reason == SEQUENCE]
+    found += [name for name in unpaired if name != settings.sequence and is_sequence(frame[name])]
+    named = [settings.sequence] if settings.sequence else []
+    if named and frame[named[0]].dtype.kind != "O":
+        raise InputError(f"--sequence needs letters, but '{named[0]}' holds numbers.")
+
+    reasons = {name: reason for name, reason in inferred.items() if reason != SEQUENCE} | given
+    excluded = {name: reasons[name] for name in frame.columns.tolist() if name in reasons}
+    return Roles(excluded, named + found, _notes(inferred, named + found, settings))
+
+
+def _second_names(frame: pd.DataFrame, columns: list[str], settings: Settings) -> dict[str, str]:
+    """Text that matches a pair's member one to one only names it again."""
+    return {
+        name: f"another name for {member}"
+        for member in settings.pair
+        for name in columns
+        if MANY_LEVELS < frame[name].nunique() == frame[member].nunique() == frame.groupby([name, member]).ngroups
+    }
+
+
+def _notes(inferred: dict[str, str], sequences: list[str], settings: Settings) -> list[str]:
+    """Only what the list of excluded columns, with its reasons, does not say."""
+
+    def columns(wanted: str) -> str:
+        return listed((quoted(name) for name, reason in inferred.items() if reason == wanted), 4)
+
+    notes = {
+        "The split ignores the dates in {}; to train on the past, give --time.": "" if settings.time else columns(DATE),
+        "{} marks rows as train or test, but all rows are cross-validated (--split).": (
+            "" if settings.split else columns(SPLIT)
+        ),
+        "Sequences in {} are turned into k-mer features (--sequence, --categorical).": listed(map(quoted, sequences)),
+    }
+    return [note.format(which) for note, which in notes.items() if which]
+
+
+def _inferred_reasons(frame: pd.DataFrame, row_names: list[str], settings: Settings) -> dict[str, str]:
+    plain = _plainly_features(frame)
+    reasons = {}
+    for place, name in enumerate(frame.columns.tolist()):
+        if name not in plain or place == 0 or name in row_names or names.is_telling(name):
+            reason = _reason(frame[name], is_first=place == 0, is_category=name in settings.categorical)
+            reasons[name] = IDENTIFIER if name in row_names and reason in (None, SEQUENCE, FREE_TEXT) else reason
+    # One shuffled run of 1 to n is an identifier; several are features that were turned into ranks.
+    ranks = [name for name, reason in reasons.items() if reason == RANKS]
+    reasons |= dict.fromkeys(ranks, COUNTER if len(ranks) == 1 else None)
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def _plainly_features(frame: pd.DataFrame) -> set[str]:
+    """Measurements and genotypes are set aside in bulk: a table may hold tens of thousands."""
+    numeric = frame.select_dtypes(["number", "bool"])
+    values = numeric.to_numpy(dtype=float, na_value=np.nan)
+    lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    may_count_rows = (highest - lowest == len(frame) - 1) & (np.floor(lowest) == lowest)
+    plain = set(numeric.columns[(lowest < highest) & ~may_count_rows].tolist())
+    text = frame.drop(columns=numeric.columns)
+    if text.shape[1] > MANY_LEVELS:
+        for name, cells in zip(text.columns.tolist(), text.to_numpy(dtype=object).T, strict=True):
+            levels = {cell for cell in pd.unique(cells) if isinstance(cell, str)}
+            if 1 < len(levels) <= min(MANY_LEVELS, len(cells) / 2) and max(map(len, levels)) < SHORTEST_TELLING:
+                plain.add(name)
+    return plain
+
+
+def _reason(column: pd.Series, is_first: bool, is_category: bool) -> str | None:
+    values = column.dropna()
+    levels = values.nunique()
+    if levels == 0:
+        return "empty"
+    # A column that is either ticked or blank says something.
+    if levels == 1 and len(values) == len(column):
+        return "constant"
+    if is_category or pd.api.types.is_bool_dtype(values):
+        return None
+    name, is_numeric = str(column.name), pd.api.types.is_numeric_dtype(values)
+    if is_numeric and names.names_date(name) and values.min() > EARLIEST_SERIAL_DATE:
+        return DATE
+    if is_numeric and (values % 1 != 0).any():
+        is_repeated = names.names_subject(name) and FEWEST_SUBJECTS <= levels <= len(values) / 2
+        return IDENTIFIER if is_repeated or (names.ends_in_id(name) and names.names_subject(name)) else None
+    if names.may_name_subject(name) and _has_many_codes(values, levels):
+        return IDENTIFIER
+    if names.names_batch(name) and (levels <= len(values) / 2 or not is_numeric):
+        return BATCH
+    if holds_dates(values):
+        return DATE
+    if _is_named_identifier(values, levels):
+        return IDENTIFIER
+    return _reason_for_integers(values, levels, is_first) if is_numeric else _reason_for_text(as_text(values), levels)
+
+
+def _has_many_codes(values: pd.Series, levels: int) -> bool:
+    """Words under 'family' are a taxon's. A number that many rows share is a size."""
+    is_serial = all(re.search(r"\d", str(value)) for value in values.unique()[:MANY_LEVELS])
+    return is_serial and levels >= FEWEST_CODES and values.value_counts().max() <= len(values) / 8
+
+
+def _is_named_identifier(values: pd.Series, levels: int) -> bool:
+    name = str(values.name)
+    is_many = levels >= max(FEWEST_CODES, len(values) / ROWS_PER_CATEGORY)
+    if not (names.names_subject(name) or names.names_record(name)):
+        return is_many and names.ends_in_id(name)
+    if names.ends_in_id(name):
+        return levels > 2 or names.names_subject(name)
+    is_serial = all(re.search(r"\d", str(value)) for value in values.unique()[:MANY_LEVELS])
+    if is_serial:
+        return levels >= FEWEST_SUBJECTS or (levels > 2 and values.dtype.kind == "O")
+    # A few words under 'specimen' or 'animal' are kinds: blood and urine, cat and dog.
+    may_be_kinds = names.names_record(name) or "animal" in name.lower()
+    return levels > min(MANY_LEVELS, len(values) / 5) if may_be_kinds else levels >= FEWEST_SUBJECTS
+
+
+def _reason_for_integers(values: pd.Series, levels: int, is_first: bool) -> str | None:
+    name, is_unique = str(values.name), levels == len(values) > FEWEST_SUBJECTS
+    span = float(values.max()) - float(values.min()) + 1
+    if names.is_unnamed(name) or names.names_counter(name):
+        # Tables that were numbered and then joined repeat their numbers.
+        return COUNTER if is_unique or (levels > len(values) / 3 and span == levels and values.min() <= 1) else None
+    if is_unique and span == levels and "rank" not in name.lower():
+        return COUNTER if values.is_monotonic_increasing else RANKS
+    is_rising = is_first and is_unique and levels > MANY_LEVELS and values.is_monotonic_increasing
+    if (is_rising or (is_unique and names.may_be_row_names(name))) and span <= MOST_THINNED * levels:
+        return COUNTER
+    looks_issued = levels > 0.9 * len(values) and values.min() >= 10_000
+    return IDENTIFIER if is_first and name.isdigit() and (looks_issued or is_rising) else None
+
+
+def _reason_for_text(values: pd.Series, levels: int) -> str | None:
+    if marks_a_split(values):
+        return SPLIT
+    if is_sequence(values):
+        return SEQUENCE
+    distinct = pd.Series(values.unique()[:VALUES_READ]).astype(str)
+    if levels == len(values) > FEWEST_SUBJECTS or levels > max(MANY_LEVELS, len(values) / 2):
+        return FREE_TEXT if distinct.str.count(" ").mean() >= 2 else IDENTIFIER
+    if levels <= MANY_LEVELS or names.names_category(str(values.name)):
+        return None
+    # P001, P002, …: one prefix before a serial number.
+    prefixes = distinct.str.extract(r"^([A-Za-z]+[-_ ]?)\d+$")[0]
+    return IDENTIFIER if prefixes.notna().all() and prefixes.nunique() == 1 else None

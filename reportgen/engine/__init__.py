@@ -1,0 +1,1 @@
+"""Fitting models on folds: each distinct fit once, here or on workers."""

@@ -1,1 +1,0 @@
-"""The statistics behind the audits, as plain functions that return numbers."""

@@ -1,0 +1,1 @@
+"""From files to a table: reading each format, and joining tables."""

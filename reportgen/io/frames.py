@@ -1,0 +1,63 @@
+"""DataFrames, brought to the few types that a file's columns have."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.errors import InputError
+from reportgen.io import limits
+from reportgen.io.cells import label_text
+from reportgen.io.table import Table, with_columns
+
+
+def from_frame(frame: pd.DataFrame) -> Table:
+    """The index becomes a column, unless it only numbers the rows."""
+    limits.check_cells(*frame.shape, "The table")
+    given = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns.tolist()]
+    index = _index(frame.index, given)
+    frame = frame.reset_index(drop=True)
+    if not index.columns.empty:
+        frame = pd.concat([index, frame], axis=1)
+    frame = frame.set_axis(range(frame.shape[1]), axis=1)
+    unusual = [place for place, dtype in enumerate(frame.dtypes.tolist()) if not _is_usual(dtype)]
+    frame = with_columns(frame, {place: _plain(frame[place]) for place in unusual})
+    return Table(frame.set_axis([*index.columns, *given], axis=1), row_names=list(index.columns))
+
+
+def _index(index: pd.Index, taken: list[str]) -> pd.DataFrame:
+    levels = {}
+    for place, name in enumerate(index.names):
+        values = index.get_level_values(place)
+        only_counts = name is None and index.nlevels == 1 and values.dtype.kind in "iuf"
+        if not only_counts and (name is None or str(name) not in taken):
+            levels[str(name) if name is not None else "index" if not place else f"index {place + 1}"] = values
+    return pd.DataFrame(levels)
+
+
+def _is_usual(dtype: Any) -> bool:
+    if isinstance(dtype, pd.StringDtype):
+        return dtype.na_value is not pd.NA
+    return isinstance(dtype, np.dtype) and dtype.kind in "biufOM"
+
+
+def _plain(column: pd.Series) -> Any:
+    kind = column.dtype.kind
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = column.cat.categories
+        return column if levels.dtype.kind in "biuf" or levels.inferred_type == "string" else _spelled(column)
+    if kind == "c":
+        raise InputError("Complex numbers cannot be audited. Give the real and imaginary parts a column each.")
+    if kind == "m":
+        return column.dt.total_seconds().astype(float)
+    if kind == "M":
+        return pd.to_datetime(column.astype(object), utc=True).dt.tz_localize(None)
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.start_time
+    if kind == "f" or (kind in "biu" and not column.hasnans):
+        return pd.Series(np.array(column.to_numpy(dtype=float, na_value=np.nan) if kind == "f" else column.tolist()))
+    return _spelled(column)
+
+
+def _spelled(column: pd.Series) -> pd.Series:
+    return column.astype(object).map(label_text, na_action="ignore").where(column.notna(), np.nan)

@@ -1,1 +1,0 @@
-"""What gets fitted: the built-in models, the user's own, and descriptions of either."""

@@ -1,0 +1,1 @@
+"""What makes the predictions: a Predictor, and the parts that every kind of it shares."""

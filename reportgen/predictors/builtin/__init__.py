@@ -1,0 +1,1 @@
+"""The stand-ins for the authors' model, and the reference models that audits compare with."""

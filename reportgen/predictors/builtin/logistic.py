@@ -1,0 +1,59 @@
+"""Logistic regression for the thousands of small fits behind permutations and leave-one-out.
+
+It solves the problem that scikit-learn's solves, directly and without input checks.
+"""
+
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from reportgen.arrays import Floats, Labels
+from reportgen.predictors.solvers import multinomial_newton, newton
+
+MOST_WEIGHTS = 300
+"""Above this, forming the curvature costs more than scikit-learn's L-BFGS."""
+
+
+class Linear:
+    coef_: Floats
+    intercept_: Floats
+
+    def set_params(self, **settings: float) -> Self:
+        vars(self).update(settings)
+        return self
+
+
+class QuickLogistic(Linear):
+    C = 1.0
+
+    def fit(self, features: Floats, labels: Labels, sample_weight: Floats | None = None) -> Self:
+        self.classes_ = np.flatnonzero(np.bincount(labels))
+        if (len(self.classes_) - 1) * features.shape[1] > MOST_WEIGHTS or sample_weight is not None:
+            from sklearn.linear_model import LogisticRegression
+
+            fitted = LogisticRegression(C=self.C, max_iter=100_000).fit(features, labels, sample_weight)
+            self.coef_, self.intercept_ = fitted.coef_, fitted.intercept_
+            return self
+        if len(self.classes_) == 2:
+            weights = newton(features, labels == self.classes_[1], 1 / self.C)[None]
+        else:
+            weights = multinomial_newton(features, labels == self.classes_[:, None], 1 / self.C)
+        self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
+        return self
+
+    def decision_function(self, features: Floats) -> Floats:
+        scores: Floats = features @ self.coef_.T + self.intercept_
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, features: Floats) -> Floats:
+        scores = self.decision_function(features)
+        probabilities: Floats = expit(scores[:, None] * [-1, 1]) if scores.ndim == 1 else softmax(scores, axis=1)
+        return probabilities
+
+    def predict(self, features: Floats) -> Labels:
+        predicted: Labels = self.classes_[self.predict_proba(features).argmax(axis=1)]
+        return predicted
+
+    def __repr__(self) -> str:
+        return f"LogisticRegression(C={self.C})"

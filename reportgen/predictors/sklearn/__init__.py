@@ -1,0 +1,1 @@
+"""The authors' own scikit-learn estimator."""

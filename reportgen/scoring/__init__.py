@@ -1,0 +1,1 @@
+"""From predictions to scores: metrics, their intervals, and measures of association."""

@@ -1,0 +1,190 @@
+"""The metrics, computed from stored predictions. The tests hold each equal to scikit-learn's."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.errors import InputError, unknown
+from reportgen.results.result import Task
+from reportgen.scoring import row_terms as terms
+from reportgen.scoring.predictions import Predicted, Predictions
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    label: str
+    terms: Callable[[Predicted], Floats]
+    formula: Callable[[Floats], Floats]
+    """From sums of the terms, on the last axis, to the score."""
+    scale: Literal["share", "correlation", "explained", "loss", "error"] = "share"
+    """Shares lie in [0, 1], correlations in [−1, 1], R² below 1; losses and errors (in the target's units) above 0."""
+    needs: Literal["decisions", "scores", "probabilities"] = "decisions"
+    cases: Literal["all", "balanced", "positive", "negative"] = "all"
+    """Whose number limits how exactly the score can be known."""
+
+    @property
+    def is_ranking(self) -> bool:
+        """Scores of different fits are not on one scale, so these metrics are averaged over folds and not pooled."""
+        return self.needs == "scores"
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.scale in ("loss", "error") else 1
+
+    def applies_to(self, part: Predicted) -> bool:
+        return self.needs == "decisions" or (part.scores is not None if self.is_ranking else part.are_probabilities)
+
+    def of_sums(self, sums: Floats) -> Floats:
+        """NaN where the rows summed lack a class that the metric needs."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.formula(sums)
+
+    def terms_by_repeat(self, predictions: Predictions) -> Iterator[Floats]:
+        """In the order of `predictions.pooled`."""
+        if self.is_ranking:
+            return (np.vstack([self.terms(fold) for fold in repeat]) for repeat in predictions.repeats)
+        return map(self.terms, predictions.pooled)
+
+    def of_repeats(self, sums: Floats) -> float:
+        """The score, from each repeat's sums."""
+        return float(np.mean(self.of_sums(sums.sum(axis=0) if self.is_ranking else sums)))
+
+    def value(self, predictions: Predictions) -> float:
+        return self.of_repeats(np.array([terms.summed(rows) for rows in self.terms_by_repeat(predictions)]))
+
+    def values(self, parts: list[Predicted]) -> Floats:
+        """The score of each part for which it is defined."""
+        scores = self.of_sums(np.array([terms.summed(self.terms(part)) for part in parts]))
+        return scores[np.isfinite(scores)]
+
+
+def _counts(sums: Floats) -> list[Floats]:
+    """Observed, predicted and correct, by class."""
+    return np.split(sums, 3, axis=-1)
+
+
+def _or_zero(numerator: Floats, denominator: Floats) -> Floats:
+    """scikit-learn's convention for a class that is never predicted."""
+    return np.where(denominator > 0, numerator / denominator, 0.0)
+
+
+def _positive_or_macro(by_class: Floats) -> Floats:
+    return by_class[..., 1] if by_class.shape[-1] == 2 else np.asarray(by_class.mean(axis=-1))
+
+
+def _accuracy(sums: Floats) -> Floats:
+    observed, _, correct = _counts(sums)
+    return np.asarray(correct.sum(axis=-1) / observed.sum(axis=-1))
+
+
+def _balanced_accuracy(sums: Floats) -> Floats:
+    observed, _, correct = _counts(sums)
+    return np.asarray((correct / observed).mean(axis=-1))
+
+
+def _sensitivity(sums: Floats) -> Floats:
+    observed, _, correct = _counts(sums)
+    return _positive_or_macro(correct / observed)
+
+
+def _specificity(sums: Floats) -> Floats:
+    observed, predicted, correct = _counts(sums)
+    return _positive_or_macro(1 - (predicted - correct) / (observed.sum(axis=-1, keepdims=True) - observed))
+
+
+def _precision(sums: Floats) -> Floats:
+    _, predicted, correct = _counts(sums)
+    return _positive_or_macro(_or_zero(correct, predicted))
+
+
+def _f1(sums: Floats) -> Floats:
+    observed, predicted, correct = _counts(sums)
+    return _positive_or_macro(_or_zero(2 * correct, observed + predicted))
+
+
+def _matthews(sums: Floats) -> Floats:
+    observed, predicted, correct = _counts(sums)
+    rows = observed.sum(axis=-1)
+    spreads = (rows**2 - (observed**2).sum(axis=-1)) * (rows**2 - (predicted**2).sum(axis=-1))
+    return _or_zero(correct.sum(axis=-1) * rows - (observed * predicted).sum(axis=-1), np.sqrt(spreads))
+
+
+def _mean(sums: Floats) -> Floats:
+    """The terms come in pairs, a value and its weight."""
+    return np.asarray((sums[..., 0::2] / sums[..., 1::2]).mean(axis=-1))
+
+
+def _r2(sums: Floats) -> Floats:
+    errors, rows, centred, squares = np.moveaxis(sums, -1, 0)
+    spread = squares - centred**2 / rows
+    return np.where(spread > 1e-9 * squares, 1 - errors / spread, np.nan)
+
+
+def _correlation(sums: Floats) -> Floats:
+    rows, x, y, xx, yy, xy = np.moveaxis(sums, -1, 0)
+    return _or_zero(xy - x * y / rows, np.sqrt((xx - x * x / rows) * (yy - y * y / rows)))
+
+
+ACCURACY = Metric("accuracy", "accuracy", terms.confusion, _accuracy)
+BALANCED_ACCURACY = Metric(
+    "balanced_accuracy", "balanced accuracy", terms.confusion, _balanced_accuracy, cases="balanced"
+)
+SENSITIVITY = Metric("sensitivity", "sensitivity", terms.confusion, _sensitivity, cases="positive")
+SPECIFICITY = Metric("specificity", "specificity", terms.confusion, _specificity, cases="negative")
+PRECISION = Metric("precision", "precision", terms.confusion, _precision, cases="positive")
+F1 = Metric("f1", "F1", terms.confusion, _f1, cases="balanced")
+ROC_AUC = Metric("roc_auc", "ROC AUC", terms.placements, _mean, needs="scores", cases="balanced")
+R2 = Metric("r2", "R²", terms.variance_explained, _r2, "explained")
+RMSE = Metric("root_mean_squared_error", "RMSE", terms.squared_error, lambda sums: np.sqrt(_mean(sums)), "error")
+
+CLASSIFICATION = (
+    BALANCED_ACCURACY,
+    ACCURACY,
+    SENSITIVITY,
+    SPECIFICITY,
+    PRECISION,
+    F1,
+    Metric("matthews_corrcoef", "MCC", terms.confusion, _matthews, "correlation", cases="balanced"),
+    ROC_AUC,
+    Metric("average_precision", "average precision", terms.precisions, _mean, needs="scores", cases="positive"),
+    Metric("brier_score", "Brier score", terms.brier, _mean, "loss", "probabilities"),
+    Metric("log_loss", "log loss", terms.log_loss, _mean, "loss", "probabilities"),
+)
+REGRESSION = (
+    R2,
+    RMSE,
+    Metric("mean_absolute_error", "MAE", terms.absolute_error, _mean, "error"),
+    Metric("spearman", "Spearman correlation", terms.rank_products, _correlation, "correlation"),
+)
+ALIASES = {
+    "recall": "sensitivity",
+    "mcc": "matthews_corrcoef",
+    "auc": "roc_auc",
+    "roc_auc_ovr": "roc_auc",
+    "rmse": "root_mean_squared_error",
+    "mae": "mean_absolute_error",
+}
+
+
+def metrics_for(task: Task) -> tuple[Metric, ...]:
+    """The first is the default."""
+    return REGRESSION if task == "regression" else CLASSIFICATION
+
+
+def metric_named(name: str | None, task: Task) -> Metric:
+    if name is None:
+        return metrics_for(task)[0]
+    plain = name.lower().removeprefix("neg_")
+    if task == "multiclass":
+        plain = plain.removesuffix("_macro")
+    plain = ALIASES.get(plain, plain)
+    known = {metric.name: metric for metric in metrics_for(task)}
+    if plain in known:
+        return known[plain]
+    if any(metric.name == plain for metric in CLASSIFICATION + REGRESSION):
+        raise InputError(f"The metric '{name}' does not suit a {task} task. Choose from {', '.join(known)}.")
+    raise unknown("metric", name, known)

@@ -1,0 +1,1 @@
+"""One run, from what was asked to a Result, and the rerun that verifies a report."""

@@ -1,0 +1,164 @@
+"""Rerunning a stored report and listing what differs."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from reportgen.errors import InputError
+from reportgen.io.source import load
+from reportgen.predictors.builtin.families import FAMILIES
+from reportgen.predictors.sklearn.loading import place_and_name
+from reportgen.render import overview
+from reportgen.results.measure import Measure
+from reportgen.results.phrases import listed, number
+from reportgen.results.result import Result
+from reportgen.results.stored import is_pdf, read_result
+from reportgen.settings import OPTIONS, Settings
+from reportgen.workflow import runner
+
+NOT_COMPARED = ("run", "inputs", "settings", "authors", "layout")
+FILE_ROLES: tuple[str, ...] = ("metadata", "test")
+LISTED = 12
+
+
+@dataclass(frozen=True)
+class Verdict:
+    lines: list[str]
+    agrees: bool
+
+
+def verify(report: Path, data: Path, files: dict[str, str], model: str | None, jobs: int) -> Verdict:
+    """`files` are the other inputs, by role. Nothing that the report itself names is ever opened or run."""
+    if data.suffix == ".pdf":
+        raise InputError(f"Name the report first and then the data: reportgen verify {data.name} DATA.")
+    stored = read_result(report)
+    _require_inputs(stored, files, model)
+    options = {name: value for name, value in stored.settings.items() if name in OPTIONS and OPTIONS[name].recorded}
+    model = model if stored.model.is_own else _built_in(stored)
+    settings = Settings.from_options(**options | files | {"jobs": jobs})
+    try:
+        fresh, _ = runner.run(load(data, settings), settings, model, show_progress=True)
+    except InputError as error:
+        paths = {"data": data} | {role: Path(path) for role, path in files.items()}
+        hashes = {role: runner.sha256(path) for role, path in paths.items() if path.is_file()}
+        if not (changed := _changed_files(stored, hashes)):
+            raise
+        return Verdict([*changed, f"The audit cannot be rerun on it: {error}"], agrees=False)
+
+    changed = _changed_files(stored, fresh.inputs)
+    numbers = list(_differences(_comparable(stored), _comparable(fresh), ""))
+    unprinted = list(_not_printed(stored, report)) if is_pdf(report) else []
+    versions = [
+        f"{name} {version} then, {fresh.run.versions.get(name, 'absent')} now"
+        for name, version in stored.run.versions.items()
+        if fresh.run.versions.get(name) != version
+    ]
+    lines = changed or [_about_inputs(stored)]
+    lines.append(f"Changed versions: {'; '.join(versions)}." if versions else "Library versions are the same.")
+    lines += _some("Changed numbers, as reported and as rerun:", numbers) or [
+        "Every number agrees at printed precision."
+    ]
+    lines += _some("Changed pages: these numbers of the attached report.json are not in the PDF’s text:", unprinted)
+    agrees = not (changed or numbers or unprinted)
+    return Verdict([*lines, "Verified." if agrees else f"Not verified: {_cause(changed, numbers, versions)}"], agrees)
+
+
+def _require_inputs(stored: Result, files: dict[str, str], model: str | None) -> None:
+    needed = {role for role in FILE_ROLES if role in stored.inputs} | ({"model"} if stored.model.is_own else set())
+    is_same_built_in = not stored.model.is_own and model == stored.settings.get("model")
+    given = set(files) | (set() if model is None or is_same_built_in else {"model"})
+    if missing := sorted(needed - given):
+        names = listed(f"--{role} ({stored.run.argument(role) or stored.settings.get(role)})" for role in missing)
+        raise InputError(
+            f"Missing input: the report was also made with {names}."
+            + (" Give a .py file as FILE.py:NAME." if "model" in missing and not stored.run.model_name else "")
+        )
+    name, audited = place_and_name(model or "")[1], stored.run.model_name
+    if name and audited and name != audited:
+        raise InputError(f"The report is about another model: give --model {stored.run.argument('model')}.")
+    if unused := sorted(given - needed):
+        raise InputError(f"The report was not made with that --{unused[0]}, so leave the option out.")
+
+
+def _built_in(stored: Result) -> str | None:
+    name = stored.settings.get("model")
+    if name is not None and name not in FAMILIES:
+        raise InputError("The report names a model that is not built in, and claims that it is. It has been edited.")
+    return name
+
+
+def _changed_files(stored: Result, hashes: dict[str, str]) -> list[str]:
+    """Only inputs that were files have a hash that a file can match."""
+    return [
+        f"Changed file: the {role} is not the one audited (SHA-256 {hashes[role][:12]}…, not {known[:12]}…)."
+        for role, known in stored.inputs.items()
+        if role in stored.run.files and hashes.get(role, known) != known
+    ]
+
+
+def _about_inputs(stored: Result) -> str:
+    if "data" not in stored.run.files:
+        return "The report was made from a data frame in Python, so there is no file hash to check."
+    return f"The same files: SHA-256 of the {listed(role for role in stored.inputs if role in stored.run.files)}."
+
+
+def _cause(changed: list[str], numbers: list[str], versions: list[str]) -> str:
+    if changed:
+        return "an input file has changed" + ("." if numbers else ", although no number has.")
+    if numbers and versions:
+        return "the files are the same, so the changed versions may be the cause. Install the report’s and try again."
+    return "the files are the same, but the report’s numbers are not those that they give."
+
+
+def _some(heading: str, items: list[str]) -> list[str]:
+    more = [f"  and {len(items) - LISTED:,} more"] if len(items) > LISTED else []
+    return [heading, *(f"  {item}" for item in items[:LISTED]), *more] if items else []
+
+
+def _comparable(result: Result) -> dict[str, Any]:
+    content = msgspec.json.decode(result.to_json(), type=dict[str, Any])
+    content["audits"] = {finding["id"]: finding for finding in content["audits"]}
+    return {key: value for key, value in content.items() if key not in NOT_COMPARED}
+
+
+def _differences(old: Any, new: Any, place: str, digits: int | None = None) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        if isinstance(new.get("value"), float):
+            has_interval = new.get("low") is not None
+            digits = Measure(new["value"], new.get("low"), new.get("high")).digits if has_interval else 3
+        for key in old | new:
+            yield from _differences(old.get(key), new.get(key), f"{place}.{key}".lstrip("."), digits)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for position, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(*pair, f"{place}[{position}]")
+    elif isinstance(old, float) and isinstance(new, float):
+        if digits is None and not math.isclose(old, new, rel_tol=1e-3, abs_tol=1e-3):
+            yield f"{place}: {old:.4g}, now {new:.4g}"
+        elif digits is not None and not math.isclose(old, new) and number(old, digits) != number(new, digits):
+            yield f"{place}: {number(old, digits)}, now {number(new, digits)}"
+    elif old != new:
+        yield f"{place}: {old!r:.160}, now {new!r:.160}"
+
+
+def _not_printed(result: Result, pdf: Path) -> Iterator[str]:
+    """Digits alone are compared, because line breaks and fonts change how the rest of a PDF's text comes out."""
+    from pypdf import PdfReader
+
+    def digits(text: str) -> str:
+        return re.sub(r"[^0-9]", "", text)
+
+    pages = [digits(page.extract_text()) for page in PdfReader(pdf).pages]
+    if digits(overview.headline(result)) not in pages[0]:
+        yield overview.headline(result)
+    tables = [*result.tables, *(table for finding in result.audits for table in finding.tables)]
+    for text in (
+        *(f.summary for f in result.audits if f.was_checked),
+        *(" ".join(r[1:]) for t in tables for r in t.rows),
+    ):
+        if not any(digits(text) in page for page in pages):
+            yield text
