@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from html import escape
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from reportgen.errors import InputError
-from reportgen.io.source import Data, load, with_target
+from reportgen.io.source import Data, File, load, with_target
 from reportgen.predictors.choice import model_name
-from reportgen.render import folder as output
+from reportgen.render import output
 from reportgen.render.terminal import summary
-from reportgen.results.result import Layout, Result, Statement
+from reportgen.results import PageLayout, Result, Statement
 from reportgen.settings import FORMATS, Settings
 from reportgen.workflow import runner
 from reportgen.workflow.config import Config, read_config
@@ -24,18 +23,29 @@ from reportgen.workflow.config import Config, read_config
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report:
+    """What `audit` found. It prints as the terminal's summary, and in a notebook displays as its page.
+
+    Attributes
+    ----------
+    predictions : DataFrame
+        The content of predictions.csv: each row's fold and out-of-fold prediction.
+    """
+
     result: Result
     predictions: pd.DataFrame
-    """The content of predictions.csv."""
     inputs: tuple[Path, ...] = ()
     formats: Collection[str] = FORMATS
 
     def to_dict(self) -> dict[str, Any]:
-        """The content of report.json."""
+        """Return the content of report.json, whose keys stay the same from one release to the next."""
         return msgspec.json.decode(self.result.to_json(), type=dict[str, Any])
 
-    def save(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write the report's files. Raises FormatError, after writing the rest, if one of them could not be made."""
+    def save(self, folder: File) -> list[Path]:
+        """Write the report's files into `folder`, which is made if need be, and return their paths.
+
+        Raises InputError if that would overwrite a file that is not an earlier report's, and FormatError, after writing
+        the rest, if one format could not be made.
+        """
         output.check(Path(folder), self.inputs)
         return output.save(self.result, self.formats, Path(folder), self.predictions)
 
@@ -50,17 +60,37 @@ class Report:
 
 
 def audit(
-    data: Data | None = None,
-    target: Any = None,
-    model: Any = None,
-    config: str | PathLike[str] | None = None,
-    **options: Any,
+    data: Data | None = None, target: Any = None, model: Any = None, config: File | None = None, **options: Any
 ) -> Report:
     """Audit a table and a model. Nothing is written until `Report.save`.
 
-    `data` is a path or a DataFrame, `target` a column's name or an array with a value for each row, and `model` also
-    a scikit-learn estimator. The other options are those of `reportgen audit --help`, with underscores for hyphens;
-    they win over those in the `config` file. Raises InputError if the input cannot be audited.
+    Parameters
+    ----------
+    data : path or DataFrame, optional
+        The table. It may be left out if `config` names it.
+    target : str or array-like, optional
+        The outcome's column, or its value in each row. Inferred if not given.
+    model : estimator, str or path, optional
+        A scikit-learn estimator, or whatever `--model` takes. By default a linear model stands in.
+    config : path, optional
+        A reportgen.toml, with options and the authors' answers.
+    **options
+        Any option of `reportgen audit --help`, with underscores for hyphens and a list for one that repeats. These win
+        over `config`.
+
+    Returns
+    -------
+    Report
+
+    Raises
+    ------
+    InputError
+        If the data, the model or an option cannot be used. The message says why.
+
+    Examples
+    --------
+    >>> audit("examples/diabetes.csv", only=["balance"], quiet=True).to_dict()["data"]["task"]
+    'regression'
     """
     return run(request(data, target, model, config, options))
 
@@ -77,9 +107,7 @@ class Request:
     statement: Statement
 
 
-def request(
-    data: Data | None, target: Any, model: Any, config: str | PathLike[str] | None, options: dict[str, Any]
-) -> Request:
+def request(data: Data | None, target: Any, model: Any, config: File | None, options: dict[str, Any]) -> Request:
     stored = read_config(Path(config)) if config else Config()
     data = stored.data if data is None else data
     if data is None:
@@ -101,5 +129,5 @@ def run(asked: Request) -> Report:
     return Report(result, predictions, tuple(source.paths.values()), settings.format)
 
 
-def layout_of(settings: Settings) -> Layout:
-    return msgspec.convert({"paper": settings.paper, "checklists": settings.checklist}, Layout)
+def layout_of(settings: Settings) -> PageLayout:
+    return msgspec.convert({"paper": settings.paper, "checklists": settings.checklist}, PageLayout)

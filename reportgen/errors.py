@@ -4,9 +4,8 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
 
-DONE, FLAGGED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 0, 1, 2, 3, 130
-"""The command's exit codes."""
-NAMES_LISTED = 12
+DONE, FLAGGED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 0, 1, 2, 3, 130  # The command's exit codes.
+NAMES_LISTED = 12  # Layout.
 
 
 class InputError(ValueError):

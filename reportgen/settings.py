@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, Self, get_type_hints
 
 import click
@@ -16,8 +17,7 @@ class Option:
     type: Any = click.STRING
     repeated: bool = False
     comma_separated: bool = False
-    count: int = 1
-    """How many values it takes at once."""
+    count: int = 1  # How many values it takes at once.
     recorded: bool = True
     """Whether it bears on the numbers, and so is stored with them. Files are stored by hash, not by path."""
 
@@ -51,8 +51,7 @@ class Effort:
     permutation_rows: int
     leave_one_out_units: int
     comparison_rows: int
-    repeated_rows: int
-    """Above this many rows one round of folds is steady enough for a comparison."""
+    repeated_rows: int  # Above this many rows one round of folds is steady enough for a comparison.
 
 
 EFFORTS = {
@@ -60,52 +59,41 @@ EFFORTS = {
     "standard": Effort(199, 2_000, 500, 50_000, 5_000),
     "thorough": Effort(999, 10_000, 2_000, 500_000, 50_000),
 }
+Unrecorded = partial(Option, recorded=False)
+Repeated = partial(Option, repeated=True)
 FORMATS = ("html", "pdf", "json")
 Names = tuple[str, ...]
+Text = str | None
 
 
 @dataclass(frozen=True)
 class Settings:
-    target: Annotated[str | None, Option("The outcome: the column to predict. Inferred if not given.", "COL")] = None
-    task: Annotated[
-        str | None,
-        Option("Inferred from the target if not given.", type=click.Choice(["classification", "regression"])),
-    ] = None
-    positive: Annotated[
-        Names, Option("The positive class. Several are merged against the rest.", "LABEL", repeated=True)
-    ] = ()
+    target: Annotated[Text, Option("The outcome: the column to predict. Inferred if not given.", "COL")] = None
+    task: Annotated[Text, Option("Inferred if not given.", type=click.Choice(["classification", "regression"]))] = None
+    positive: Annotated[Names, Repeated("The positive class. Several are merged against the rest.", "LABEL")] = ()
     group: Annotated[
-        str | None,
+        Text,
         Option("The column that ties rows to one subject. Inferred if not given; 'none' turns that off.", "COL|none"),
     ] = None
-    batch: Annotated[Names, Option("A batch, site or plate column; never a feature.", "COL", repeated=True)] = ()
-    time: Annotated[
-        str | None, Option("When each row was collected: the model then trains on the past. Never inferred.", "COL")
-    ] = None
+    batch: Annotated[Names, Repeated("A batch, site or plate column; never a feature.", "COL")] = ()
+    time: Annotated[Text, Option("When each row was collected, to train on the past. Never inferred.", "COL")] = None
     pair: Annotated[Names, Option("The two members of each pair, such as drug and protein.", "COL COL", count=2)] = ()
-    sequence: Annotated[str | None, Option("A DNA, RNA or protein column. Inferred if not given.", "COL")] = None
-    subgroup: Annotated[Names, Option("Also give the score for each level of a column.", "COL", repeated=True)] = ()
-    drop: Annotated[Names, Option("Leave a column out.", "COL", repeated=True)] = ()
-    keep: Annotated[Names, Option("Use a column as a feature that would be left out.", "COL", repeated=True)] = ()
-    categorical: Annotated[Names, Option("Read a column's numbers as category codes.", "COL", repeated=True)] = ()
-    ordinal: Annotated[Names, Option("A column's categories, in order.", "COL=a,b,c", repeated=True)] = ()
-    missing: Annotated[
-        Names, Option("Another way that missing cells are written.", "TOKEN|COL=TOKEN", repeated=True)
-    ] = ()
-    metadata: Annotated[
-        str | None,
-        Option("A second table with the labels, joined by identifier.", "FILE", click.Path(), recorded=False),
-    ] = None
-    id: Annotated[str | None, Option("The identifier to join on, if it cannot be inferred.", "COL")] = None
+    sequence: Annotated[Text, Option("A DNA, RNA or protein column. Inferred if not given.", "COL")] = None
+    subgroup: Annotated[Names, Repeated("Also give the score for each level of a column.", "COL")] = ()
+    drop: Annotated[Names, Repeated("Leave a column out.", "COL")] = ()
+    keep: Annotated[Names, Repeated("Use a column as a feature that would be left out.", "COL")] = ()
+    categorical: Annotated[Names, Repeated("Read a column's numbers as category codes.", "COL")] = ()
+    ordinal: Annotated[Names, Repeated("A column's categories, in order.", "COL=a,b,c")] = ()
+    missing: Annotated[Names, Repeated("Another way that missing cells are written.", "TOKEN|COL=TOKEN")] = ()
+    metadata: Annotated[Text, Unrecorded("A table with the labels, joined by identifier.", "FILE", click.Path())] = None
+    id: Annotated[Text, Option("The identifier to join on, if it cannot be inferred.", "COL")] = None
     transpose: Annotated[bool, Option("The file has a row for each feature.", type=click.BOOL)] = False
-    sheet: Annotated[str | None, Option("The worksheet to read.", "NAME")] = None
-    test: Annotated[
-        str | None, Option("A held-out table, read with the same options.", "FILE", click.Path(), recorded=False)
-    ] = None
-    split: Annotated[str | None, Option("A column that marks rows as train or test.", "COL")] = None
-    claimed: Annotated[str | None, Option("The paper's figure, to compare with.", "METRIC=SCORE")] = None
+    sheet: Annotated[Text, Option("The worksheet to read.", "NAME")] = None
+    test: Annotated[Text, Unrecorded("A held-out table, read with the same options.", "FILE", click.Path())] = None
+    split: Annotated[Text, Option("A column that marks rows as train or test.", "COL")] = None
+    claimed: Annotated[Text, Option("The paper's figure, to compare with.", "METRIC=SCORE")] = None
     model: Annotated[
-        str | None,
+        Text,
         Option(
             "logistic (the default; ridge for regression), knn, tree, forest, boosting or svm; or your own, as "
             "file.py:name, module:name, or a joblib, pickle or skops file.",
@@ -113,13 +101,9 @@ class Settings:
         ),
     ] = None
     tune: Annotated[
-        str | None,
-        Option("Tune a built-in model inside each fold.", type=click.Choice(["grid", "random", "halving"])),
+        Text, Option("Tune a built-in model inside each fold.", type=click.Choice(["grid", "random", "halving"]))
     ] = None
-    metric: Annotated[
-        str | None,
-        Option("The headline metric, by its scikit-learn name. By default balanced_accuracy, or r2.", "NAME"),
-    ] = None
+    metric: Annotated[Text, Option("The headline metric; by default balanced_accuracy or r2.", "NAME")] = None
     folds: Annotated[int, Option("Cross-validation folds.", "N", click.IntRange(min=2))] = 5
     repeats: Annotated[int, Option("Rounds of cross-validation.", "N", click.IntRange(min=1))] = 5
     seed: Annotated[int, Option("Seed of every random choice.", "N", click.IntRange(0, 2**32 - 1))] = 0
@@ -127,26 +111,19 @@ class Settings:
     only: Annotated[Names, Option("Run only these audits.", "ID,…", comma_separated=True)] = ()
     skip: Annotated[Names, Option("Do not run these audits.", "ID,…", comma_separated=True)] = ()
     fail_on: Annotated[
-        str | None,
-        Option("Exit with 1 if an audit is this bad or worse.", type=click.Choice(["warn", "fail"]), recorded=False),
+        Text, Unrecorded("Exit with 1 if an audit is this bad or worse.", type=click.Choice(["warn", "fail"]))
     ] = None
-    out: Annotated[
-        str | None, Option("The folder to write to. By default <data>-audit.", "DIR", click.Path(), recorded=False)
-    ] = None
+    out: Annotated[Text, Unrecorded("The folder to write to. By default <data>-audit.", "DIR", click.Path())] = None
     format: Annotated[
-        Names,
-        Option("JSON is always written.", "html,pdf,json", click.Choice(FORMATS), comma_separated=True, recorded=False),
+        Names, Unrecorded("JSON is always written.", "html,pdf,json", click.Choice(FORMATS), comma_separated=True)
     ] = FORMATS
-    paper: Annotated[str, Option("The PDF's page size.", type=click.Choice(["a4", "letter"]), recorded=False)] = "a4"
+    paper: Annotated[str, Unrecorded("The PDF's page size.", type=click.Choice(["a4", "letter"]))] = "a4"
     checklist: Annotated[
-        Names,
-        Option("Append a checklist.", type=click.Choice(["reforms", "tripod-ai"]), repeated=True, recorded=False),
+        Names, Unrecorded("Append a checklist.", type=click.Choice(["reforms", "tripod-ai"]), repeated=True)
     ] = ()
-    jobs: Annotated[
-        int, Option("Worker processes; -1 is one per core.", "N", click.IntRange(min=-1), recorded=False)
-    ] = -1
-    scheduler: Annotated[str | None, Option("Run the fits on this Dask cluster.", "ADDRESS", recorded=False)] = None
-    quiet: Annotated[bool, Option("Print only errors.", type=click.BOOL, recorded=False)] = False
+    jobs: Annotated[int, Unrecorded("Worker processes; -1 is one per core.", "N", click.IntRange(min=-1))] = -1
+    scheduler: Annotated[Text, Unrecorded("Run the fits on this Dask cluster.", "ADDRESS")] = None
+    quiet: Annotated[bool, Unrecorded("Print only errors.", type=click.BOOL)] = False
 
     @classmethod
     def from_options(cls, **given: Any) -> Self:
@@ -165,16 +142,17 @@ class Settings:
         return cls(**converted)
 
     @property
-    def workload(self) -> Effort:
-        return EFFORTS[self.effort]
+    def label_columns(self) -> set[str]:
+        """The columns whose cells are names, even when they are digits."""
+        named = {self.target, self.group, self.id, *self.batch, *self.pair, *self.categorical}
+        return {name for name in named if name}
 
     def recorded(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name, option in OPTIONS.items() if option.recorded}
 
 
-OPTIONS: dict[str, Option] = {
-    name: hint.__metadata__[0] for name, hint in get_type_hints(Settings, include_extras=True).items()
-}
+_HINTS = get_type_hints(Settings, include_extras=True)
+OPTIONS: dict[str, Option] = {name: hint.__metadata__[0] for name, hint in _HINTS.items()}
 
 
 def flag(name: str) -> str:

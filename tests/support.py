@@ -15,7 +15,6 @@ from reportgen.engine.engine import Engine
 from reportgen.engine.study import Study
 from reportgen.io.source import load
 from reportgen.predictors.choice import choose
-from reportgen.scoring.metrics import metric_named
 from reportgen.settings import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -62,9 +61,9 @@ def cohort(patients=30, visits=5, likeness=2.0, features=10, **kwargs):
 def study_of(data, model=None, **options):
     settings = Settings.from_options(**{"jobs": 1} | options)
     dataset = build_dataset(load(data, settings), settings)
-    metric = metric_named(settings.metric, dataset.target.task)
+    metric = dataset.target.metric_named(settings.metric)
     design, _ = plan(dataset, settings)
-    choice = choose(model, dataset, metric.name, settings)
+    choice = choose(model, dataset, metric, settings)
     return Study(choice.dataset, design, choice.model, metric, settings, Engine(choice.dataset, settings.jobs))
 
 

@@ -1,11 +1,13 @@
+import doctest
 import json
 
 import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score
-from support import CORE, cohort, simulated
+from support import CORE, ROOT, cohort, simulated
 
 import reportgen
+import reportgen.api
 
 
 def numbers(report):
@@ -65,3 +67,8 @@ def test_metadata_and_held_out_rows_may_be_frames():
     result = reportgen.audit(table[:80], test=table[80:], metadata=labels, only=["holdout"], repeats=1).result
     assert (result.data.rows, result.run.files) == (80, {})
     assert result.finding("holdout").measures["score"].value > 0.75
+
+
+def test_the_example_in_the_docstring_holds(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert doctest.testmod(reportgen.api) == (0, 1)

@@ -11,13 +11,14 @@ import pandas as pd
 import reportgen
 from benchmarks.markdown import markdown
 from benchmarks.speed import clock
-from benchmarks.speed.inputs import PIPELINE, structured, table
+from benchmarks.speed.inputs import structured, table
 from reportgen.audits.battery import CORE
 from reportgen.io.source import load
 from reportgen.render.html import to_page
 from reportgen.render.pdf import to_pdf
 from reportgen.settings import Settings
 
+BASELINE, PIPELINES = (Path(__file__).with_name(name) for name in ("baseline.py", "pipelines.py"))
 CORE_AS_JSON = ["--only", ",".join(CORE), "--format", "json"]
 RUNS = {
     "Six core audits, JSON": (CORE_AS_JSON, [3, 2.5, 50]),
@@ -85,9 +86,8 @@ def in_scratch(timings):
 
 
 @main.command()
-@click.argument("script", type=click.Path(exists=True, resolve_path=True))
-def ratios(script):
-    """The command beside a plain script, which is called as SCRIPT DATA TARGET [logistic|forest]."""
+def ratios():
+    """The command beside a plain scikit-learn script."""
 
     def row(shape, run, theirs, flags, goal):
         ours = audit(*flags).seconds
@@ -98,12 +98,15 @@ def ratios(script):
     def rows():
         for place, shape in enumerate(COMPARED):
             saved(table(*shape))
-            theirs = clock.process(script, "data.csv", "y").seconds
+            theirs = clock.process(str(BASELINE), "data.csv", "y").seconds
             yield from (row(shape, run, theirs, flags, goals[place]) for run, (flags, goals) in RUNS.items())
         saved(table(*COMPARED[0]))
-        Path("own.py").write_text(PIPELINE)
+
         for name, (noun, goal) in OWN_MODELS.items():
-            theirs, flags = clock.process(script, "data.csv", "y", name).seconds, ["--model", f"own.py:{name}"]
+            theirs, flags = (
+                clock.process(str(BASELINE), "data.csv", "y", name).seconds,
+                ["--model", f"{PIPELINES}:{name}"],
+            )
             yield row(COMPARED[0], f"Core audits, the script’s {noun}", theirs, CORE_AS_JSON + flags, goal)
 
     in_scratch(lambda: {"Against a plain script": list(rows())})

@@ -1,24 +1,7 @@
-"""The tables and the pipeline that are timed."""
+"""The tables that are timed."""
 
 import numpy as np
 import pandas as pd
-
-PIPELINE = """
-from sklearn.compose import make_column_selector as of, make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
-prepare = make_column_transformer(
-    (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), of(dtype_include="number")),
-    (OneHotEncoder(handle_unknown="ignore"), of(dtype_exclude="number")),
-    sparse_threshold=0,
-)
-logistic = make_pipeline(prepare, LogisticRegression(max_iter=1000, class_weight="balanced"))
-forest = make_pipeline(prepare, RandomForestClassifier(random_state=0, class_weight="balanced"))
-"""
 
 
 def structured(rows):

@@ -1,14 +1,12 @@
 """What an audit is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from reportgen.engine.study import Study
-from reportgen.results.finding import Finding, Section
-from reportgen.results.work import Work
+from reportgen.results import Finding, Section, Task, Work
 
-LIGHT = 0.2
-"""Most audits fit only the default model, or do not apply."""
+LIGHT = 0.2  # Judgement: the share of a round of fits that most audits take.
 
 
 def work_on(sample: Study, whole: Study, fits: int, share: float = 1) -> Work:
@@ -22,18 +20,34 @@ def _little(whole: Study) -> Work:
 
 
 @dataclass(frozen=True)
+class Need:
+    """Something without which an audit is skipped."""
+
+    is_met: Callable[[Study], bool]
+    otherwise: str  # Why it is skipped, and what would enable it.
+
+
+@dataclass(frozen=True)
 class Audit:
     id: str
     title: str
     section: Section
     question: str
     method: str
-    rule: str
-    """When it gives each status."""
-    limits: str
-    """What it misses, and its known false alarms."""
-    run: Callable[[Study], Finding]
-    foresee: Callable[[Study], Work] = _little
+    rule: str  # When it gives each status.
+    limits: str  # What it misses, and its known false alarms.
+    check: Callable[[Study], Finding]
+    needs: tuple[Need, ...] = ()
+    tasks: Collection[Task] = ("binary", "multiclass", "regression")
+    """The kinds of outcome that it knows. A new kind must be added here, audit by audit."""
+    causes: Collection[str] = ()  # Its checks that a checklist may name, where it holds several.
+    forecast: Callable[[Study], Work] = _little
+
+    def run(self, study: Study) -> Finding:
+        if (target := study.target).task not in self.tasks:
+            return skipped(f"This audit does not apply to an outcome that is {target.noun}.")
+        unmet = next((need for need in self.needs if not need.is_met(study)), None)
+        return skipped(unmet.otherwise) if unmet else self.check(study)
 
 
 def skipped(reason: str) -> Finding:

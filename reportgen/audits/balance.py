@@ -1,38 +1,30 @@
 """Are the classes skewed, and does the headline allow for it?"""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 from scipy.stats import skew
 from sklearn.utils.validation import has_fit_parameter
 
 from reportgen.audits.audit import Audit
-from reportgen.dataset.targets.reading import Target
+from reportgen.dataset.targets.target import Target
 from reportgen.engine.study import Study
 from reportgen.predictors.builtin.samplers import resamplers
-from reportgen.results.binning import round_edges
-from reportgen.results.exhibits import Bars, Figure, Histogram, Table
-from reportgen.results.finding import Finding, Status
-from reportgen.results.measure import Measure, digits_for
+from reportgen.results import Bars, Figure, Finding, Histogram, Measure, Status, Table, Task, digits_for, round_edges
 from reportgen.results.phrases import capitalised, counted, number, percent, quoted
-from reportgen.scoring import intervals
-from reportgen.scoring.metrics import ACCURACY, BALANCED_ACCURACY, ROC_AUC, SENSITIVITY
-from reportgen.scoring.predictions import Predictions
+from reportgen.scoring import ACCURACY, BALANCED_ACCURACY, ROC_AUC, SENSITIVITY, Predictions, intervals
 
-SKEWED_RATIO = 3
-FEWEST_MINORITY_CASES = 10
-EXTREME_SHARE, DOMINANT_VARIANCE = 0.01, 0.5
-MOST_BARS = 12
-REMEDY_ROWS = 5_000
+SKEWED_RATIO = 3  # Judgement: up to this, always guessing the largest class is right at most 75% of the time.
+FEWEST_MINORITY_CASES = 10  # Judgement: with fewer, each case moves sensitivity by over 0.1.
+EXTREME_SHARE = 0.01  # Judgement: the share of a quantity's values that count as extreme.
+DOMINANT_VARIANCE = 0.5  # Judgement: above this share of the variance, those values decide R².
+MOST_BARS = 12  # Layout.
+REMEDY_ROWS = 5_000  # Budget.
 ABOUT_EXTREMES = "Check the extreme values. If they are real, predict a logarithm or lead with MAE."
 
 
-def run(study: Study) -> Finding:
-    return _classes(study) if study.dataset.target.classes else _distribution(study)
-
-
 def _classes(study: Study) -> Finding:
-    target, design = study.dataset.target, study.design
+    target, design = study.target, study.design
     counts = np.bincount(target.values)
     rare, common = int(counts.argmin()), int(len(counts) - 1 - counts[::-1].argmax())
     ratio, majority = counts[common] / counts[rare], counts[common] / counts.sum()
@@ -91,19 +83,19 @@ def _resists_skew(study: Study, rare: int) -> bool:
     """Whether ignoring the rare class would show in the headline metric."""
     name = study.metric.name
     if name in ("sensitivity", "precision", "f1", "average_precision"):
-        return study.dataset.target.task == "multiclass" or rare == 1
+        return study.target.positive in (None, study.target.classes[rare])
     return name in ("balanced_accuracy", "matthews_corrcoef", "roc_auc")
 
 
 def _remedies(whole: Study, rare: int) -> Table:
     study = whole.for_comparisons(REMEDY_ROWS)
-    model = study.built_in_model
+    model = study.editable_model
     plain = model.uncorrected
     variants = {"None": plain}
     if model.learner.divide_by_share:
         variants["Threshold set by class shares"] = model
     if has_fit_parameter(plain.learner.template, "sample_weight"):
-        variants["Class weights"] = replace(plain, learner=replace(plain.learner, weigh_classes=True))
+        variants["Class weights"] = plain.with_learner(weigh_classes=True)
     variants |= {capitalised(step.name): plain.then(step) for step in resamplers(study.settings.seed)}
 
     def cells(predictions: Predictions) -> list[str]:
@@ -117,13 +109,12 @@ def _remedies(whole: Study, rare: int) -> Table:
         f"Remedies for skew with {model.name}, each applied inside the training folds. A remedy that raises "
         f"sensitivity but not ROC AUC has only moved the threshold.{study.reduction(whole)}"
     )
-    return Table(
-        caption, ["Remedy", "Balanced accuracy (95% CI)", "Accuracy", "Rare-class sensitivity", "ROC AUC"], rows
-    )
+    header = ["Remedy", "Balanced accuracy (95% CI)", "Accuracy", "Rare-class sensitivity", "ROC AUC"]
+    return Table(caption, header, rows)
 
 
-def _distribution(study: Study) -> Finding:
-    target = study.dataset.target
+def _quantity(study: Study) -> Finding:
+    target = study.target
     values = target.values
     squares = np.sort(np.square(values - values.mean()))
     extremes = max(1, int(EXTREME_SHARE * len(values)))
@@ -147,6 +138,7 @@ def _distribution(study: Study) -> Finding:
     )
 
 
+CHECKS: dict[Task, Callable[[Study], Finding]] = {"binary": _classes, "multiclass": _classes, "regression": _quantity}
 AUDIT = Audit(
     id="balance",
     title="Balance",
@@ -160,5 +152,6 @@ AUDIT = Audit(
     f"regression it warns under R² or RMSE when the most extreme {EXTREME_SHARE:.0%} of values hold over "
     f"{DOMINANT_VARIANCE:.0%} of the variance.",
     limits="It cannot tell whether the classes are as common here as where the model will be used.",
-    run=run,
+    check=lambda study: CHECKS[study.target.task](study),
+    tasks=CHECKS,
 )

@@ -7,28 +7,25 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.audits.audit import Audit, work_on
+from reportgen.designs.permutation import folds_for, is_small, permuted_labels
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.predictors.builtin.families import guesser
-from reportgen.predictors.predictor import FEW_TREES, Model
-from reportgen.results.exhibits import Dot, Dots, Figure, Histogram
-from reportgen.results.finding import Finding, Status
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, number
-from reportgen.results.work import Work
-from reportgen.scoring.metrics import BALANCED_ACCURACY, R2, ROC_AUC, Metric
-from reportgen.scoring.predictions import Predictions
+from reportgen.predictors.predictor import FEW_TREES, Predictor
+from reportgen.results import Dot, Dots, Figure, Finding, Histogram, Measure, Status, Work
+from reportgen.results.phrases import capitalised, counted, number, p_text
+from reportgen.scoring import ROC_AUC, Metric, Predictions
 
-WARN_FROM, FAIL_FROM = 0.05, 0.10
-SETTLED_AT_FIRST_LOOK = 0.01
-"""Only so small a p-value ends a reduced test, so that a second look adds little to the error rate."""
-FEWEST_AT_ONCE, MOST_LABELS_AT_ONCE = 25, 3_000_000
+WARN_FROM = 0.05  # Literature: the conventional significance level.
+FAIL_FROM = 0.10  # Judgement: a p-value just above the conventional level only warns.
+SETTLED_AT_FIRST_LOOK = 0.01  # Simulation: so small that a second look adds little to the error rate.
+FEWEST_AT_ONCE = 25  # Budget: permutations in one batch.
+MOST_LABELS_AT_ONCE = 3_000_000  # Budget.
 
 
 @dataclass(frozen=True)
 class PermutationTest:
     study: Study
-    model: Model
+    model: Predictor
     statistic: Metric
     observed: float
     shuffled: Floats
@@ -39,22 +36,21 @@ class PermutationTest:
         return int(np.count_nonzero(self.shuffled >= self.observed - 1e-12))
 
 
-def run(whole: Study) -> Finding:
+def check(whole: Study) -> Finding:
     study = whole.two_sided
     guess, guessed = study.dummy
     dummy, lead = study.guess, study.gap(study.predictions, guessed)
     # Calibration would only cost time here, as it does not change a model's ranking of the rows.
     model, larger = study.model.uncorrected, study.for_comparisons()
-    test = _permutation_test(study.for_comparisons(study.settings.workload.permutation_rows), model.with_fewer_trees)
+    test = _permutation_test(study.for_comparisons(study.effort.permutation_rows), model.with_fewer_trees)
     # A subsample or a small forest can miss a weak signal that the whole shows.
     is_whole = test.model == model and len(larger.design.rows) <= len(test.study.design.rows)
     if test.p_value > SETTLED_AT_FIRST_LOOK and not is_whole:
         test = _permutation_test(larger, model)
 
-    scores = (
-        f"{study.metric.label} is {study.estimate.text()} against {number(dummy, study.estimate.digits)} for guessing"
-    )
-    p = f"p = {number(test.p_value, 2 if test.p_value >= FAIL_FROM else 3)}"
+    guessing = number(dummy, study.estimate.digits)
+    scores = f"{study.metric.label} is {study.estimate.text()} against {guessing} for guessing"
+    p = p_text(test.p_value)
     status: Status
     if test.p_value >= WARN_FROM:
         status = "fail" if test.p_value >= FAIL_FROM else "warn"
@@ -73,34 +69,28 @@ def run(whole: Study) -> Finding:
         if not study.has_skill:
             summary += " The estimate’s interval still reaches the guess, so the skill may be slight."
 
-    return Finding(
-        status=status,
-        summary=summary,
-        detail=_detail(test, study),
-        advice=advice,
-        measures={"dummy": Measure(dummy), "p_value": Measure(test.p_value), "lead": lead.plain()},
-        figures=[_figure(test, study, guess.name)],
-    )
+    measures = {"dummy": Measure(dummy), "p_value": Measure(test.p_value), "lead": lead.plain()}
+    figure = _figure(test, study, guess.name)
+    return Finding(status, summary, _detail(test, study), advice, measures=measures, figures=[figure])
 
 
-def _permutation_test(study: Study, model: Model) -> PermutationTest:
+def _permutation_test(study: Study, model: Predictor) -> PermutationTest:
     """Besag and Clifford's sequential test: it stops once the p-value can no longer fall below FAIL_FROM."""
     splits = study.design.splits[:1]
     (true,) = study.predict(Trial(model, splits))
-    has_scores = ROC_AUC.applies_to(true.folds[0])
-    statistic = ROC_AUC if has_scores else BALANCED_ACCURACY if study.dataset.target.classes else R2
+    statistic = ROC_AUC if ROC_AUC.applies_to(true.folds[0]) else study.target.metrics[0]
 
     def value(predictions: Predictions) -> float:
-        return statistic.value(Predictions([predictions.pooled]) if study.design.is_small else predictions)
+        return statistic.value(Predictions([predictions.pooled]) if is_small(study.design) else predictions)
 
     observed = value(true)
 
-    planned = study.settings.workload.permutations
+    planned = study.effort.permutations
     enough = round(FAIL_FROM * (planned + 1))
-    labels = islice(study.design.permutations(study.dataset.target.values), planned)
+    labels = islice(permuted_labels(study.design, study.target.values), planned)
     shuffled: list[float] = []
     count = FEWEST_AT_ONCE
-    while batch := [Trial(model, study.design.folds_for(y), labels=y) for y in islice(labels, count)]:
+    while batch := [Trial(model, folds_for(study.design, y), labels=y) for y in islice(labels, count)]:
         # A shuffle for which the statistic is undefined counts against the model.
         scores = [value(p) if p else np.nan for p in study.engine.attempt(batch)]
         shuffled += np.nan_to_num(scores, nan=observed).tolist()
@@ -108,52 +98,46 @@ def _permutation_test(study: Study, model: Model) -> PermutationTest:
         if reached[-1] >= enough:
             stop = int(np.searchsorted(reached, enough)) + 1
             return PermutationTest(study, model, statistic, observed, np.array(shuffled[:stop]), enough / stop)
-        # As many as the test is foreseen to need: each batch prepares the folds anew.
-        foreseen = (enough - reached[-1]) * len(shuffled) // (reached[-1] + 1)
-        count = max(FEWEST_AT_ONCE, min(foreseen, MOST_LABELS_AT_ONCE // len(study.design.units)))
+        # As many as the test is expected to need: each batch prepares the folds anew.
+        expected = (enough - reached[-1]) * len(shuffled) // (reached[-1] + 1)
+        count = max(FEWEST_AT_ONCE, min(expected, MOST_LABELS_AT_ONCE // len(study.design.units)))
     return PermutationTest(study, model, statistic, observed, np.array(shuffled), (reached[-1] + 1) / (planned + 1))
 
 
 def _detail(test: PermutationTest, whole: Study) -> str:
     design = test.study.design
-    how = f", {design.permutation_name}," if design.permutation_name else ""
-    is_early = len(test.shuffled) < whole.settings.workload.permutations
+    how = f", {moved}," if (moved := design.description.permutation) else ""
+    is_early = len(test.shuffled) < whole.effort.permutations
     sample = f" and a subsample of {len(design.rows):,} rows" if len(design.rows) < len(whole.design.rows) else ""
     forest = f", with a forest of {FEW_TREES} trees" if test.model != whole.model.uncorrected else ""
     return (
-        f"The test compares {'pooled ' if design.is_small else ''}{test.statistic.label} on one round of "
+        f"The test compares {'pooled ' if is_small(design) else ''}{test.statistic.label} on one round of "
         f"folds{sample}{forest}. Of {len(test.shuffled)} shuffles of the labels{how} {test.reached or 'none'} reached "
         f"the true labels’ {number(test.observed)}{', and the test stopped there' if is_early else ''}."
     )
 
 
 def _figure(test: PermutationTest, study: Study, best_guess: str) -> Figure:
-    guessers = list(study.guessers)
-    if (classes := len(study.dataset.target.classes)) and study.metric.needs != "probabilities":
-        guessers.append(guesser("one draw of lots", classes, strategy="stratified", random_state=study.settings.seed))
+    guessers = study.guessers(with_random=True)
     dots = [Dot("The model", study.estimate)] + [
         Dot(capitalised(model.name), Measure(study.metric.value(predictions)), "muted")
         for model, predictions in zip(guessers, study.predict(*guessers), strict=True)
     ]
     counts, edges = np.histogram(test.shuffled, bins=min(20, len(test.shuffled) // 3))
     marker = Dot("True labels", Measure(test.observed))
-    return Figure(
-        "baseline",
-        f"(a) The model, with its 95% interval, against guesses that ignore the features; the one to beat is "
-        f"{best_guess}. (b) The model refitted on shuffled labels, against the true ones.",
-        [
-            Dots(capitalised(study.metric.label), dots),
-            Histogram(capitalised(test.statistic.label), "Shuffles", edges.tolist(), counts.tolist(), marker),
-        ],
-    )
+    scores = Dots(capitalised(study.metric.label), dots)
+    null = Histogram(capitalised(test.statistic.label), "Shuffles", edges.tolist(), counts.tolist(), marker)
+    caption = "(a) The model, with its 95% interval, against guesses that ignore the features; the one to beat is "
+    caption += f"{best_guess}. (b) The model refitted on shuffled labels, against the true ones."
+    return Figure("baseline", caption, [scores, null])
 
 
-def foresee(whole: Study) -> Work:
-    effort, model = whole.settings.workload, whole.model
+def forecast(whole: Study) -> Work:
+    effort, model = whole.effort, whole.model
     study = whole.for_comparisons(effort.permutation_rows)
     # A linear model's shuffles share the work on a wide table's columns.
     share = min(1, len(study.design.rows) / whole.dataset.matrix.shape[1]) if model.is_linear else 1
-    is_lighter = model.with_fewer_trees != model or model.learner.is_tuned
+    is_lighter = model.with_fewer_trees != model or model.learner.has_search
     return work_on(study, whole, effort.permutations * study.design.fold_count, share / 3 if is_lighter else share)
 
 
@@ -171,6 +155,6 @@ AUDIT = Audit(
     "labels but its headline score does not beat guessing.",
     limits="A fail means that skill is not shown, not that there is none: a few dozen rows often cannot show a real "
     "signal. A leak in the table passes this test as skill.",
-    run=run,
-    foresee=foresee,
+    check=check,
+    forecast=forecast,
 )

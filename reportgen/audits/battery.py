@@ -1,73 +1,41 @@
 """The list of audits, and running one of them."""
 
 import logging
+from importlib import import_module
+from typing import Any
 
 from msgspec.structs import replace
 
-from reportgen.audits import (
-    balance,
-    baseline,
-    calibration,
-    choices,
-    claim,
-    confounding,
-    data_quality,
-    duplicates,
-    features,
-    groups,
-    holdout,
-    homology,
-    learning_curve,
-    models,
-    order,
-    pairs,
-    preprocessing,
-    resampling,
-    sample_size,
-    subgroups,
-    target_leakage,
-    traces,
-    tuning,
-)
+from reportgen.audits import claim
 from reportgen.audits.audit import Audit, skipped
 from reportgen.engine.study import Study
 from reportgen.errors import WorkerError, unknown
-from reportgen.results.finding import Finding
-from reportgen.results.work import Work
+from reportgen.results import Dot, Finding, Work
 from reportgen.settings import Settings
 
-SHORTCUTS = (groups.AUDIT, duplicates.AUDIT, order.AUDIT, homology.AUDIT, preprocessing.AUDIT, tuning.AUDIT)
-"""The audits whose rungs are scores that a paper might have reported."""
-AUDITS = (
-    balance.AUDIT,
-    groups.AUDIT,
-    duplicates.AUDIT,
-    order.AUDIT,
-    homology.AUDIT,
-    pairs.AUDIT,
-    data_quality.AUDIT,
-    target_leakage.AUDIT,
-    traces.AUDIT,
-    confounding.AUDIT,
-    sample_size.AUDIT,
-    preprocessing.AUDIT,
-    choices.AUDIT,
-    tuning.AUDIT,
-    learning_curve.AUDIT,
-    features.AUDIT,
-    calibration.AUDIT,
-    baseline.AUDIT,
-    models.AUDIT,
-    resampling.AUDIT,
-    subgroups.AUDIT,
-    holdout.AUDIT,
-    claim.against(SHORTCUTS),
+ORDER = (
+    *("balance", "groups", "duplicates", "order", "homology", "pairs", "data_quality", "target_leakage", "traces"),
+    *("confounding", "sample_size", "preprocessing", "choices", "tuning", "learning_curve", "features", "calibration"),
+    *("baseline", "models", "resampling", "subgroups", "holdout"),
 )
-"""In the order in which they run and are printed."""
-BATTERY = {audit.id: audit for audit in AUDITS}
+"""The modules of the audits, in the order in which they run and are printed. The paper's claim comes last."""
 CORE = ("balance", "baseline", "groups", "preprocessing", "resampling", "learning_curve")
+SHORTCUTS = ("groups", "duplicates", "order", "homology", "preprocessing", "tuning")
+"""The audits whose rungs are scores that a paper might have reported."""
 
 log = logging.getLogger("reportgen")
+
+
+def _shortcuts(study: Study) -> list[Dot]:
+    return [rung for name in SHORTCUTS for rung in _once(BATTERY[name], study).rungs]
+
+
+def _once(audit: Audit, study: Study) -> Finding:
+    return study.engine.once((audit.id, study.model, study.metric), lambda: audit.run(study))
+
+
+AUDITS: list[Audit] = [*(import_module(f"reportgen.audits.{name}").AUDIT for name in ORDER), claim.against(_shortcuts)]
+BATTERY = {audit.id: audit for audit in AUDITS}
 
 
 def audit_named(name: str) -> Audit:
@@ -81,30 +49,24 @@ def chosen(settings: Settings) -> list[Audit]:
     return [audit for audit in BATTERY.values() if (audit in only or not only) and audit not in skip]
 
 
-def foresee(audit: Audit, study: Study) -> Work:
-    return audit.foresee(study) if audit in chosen(study.settings) else Work(0, 0)
+def forecast(audit: Audit, study: Study) -> Work:
+    return audit.forecast(study) if audit in chosen(study.settings) else Work(0, 0)
 
 
 def run(audit: Audit, study: Study) -> Finding:
+    heading: dict[str, Any] = {name: getattr(audit, name) for name in ("id", "title", "question", "section")}
+    return replace(_contained(audit, study), **heading, is_core=audit.id in CORE)
+
+
+def _contained(audit: Audit, study: Study) -> Finding:
     if audit not in chosen(study.settings):
-        finding = skipped(f"Left out on request ({'--skip' if audit.id in study.settings.skip else '--only'}).")
-    else:
-        try:
-            finding = audit.run(study)
-        except WorkerError:
-            raise
-        except Exception as error:
-            # The message may quote the data, so it goes to the terminal and not into the report.
-            log.error("The %s audit crashed: %s: %s", audit.id, type(error).__name__, error)
-            log.debug("Traceback", exc_info=True)
-            finding = Finding(
-                status="error", summary=f"The audit crashed ({type(error).__name__}) and checked nothing."
-            )
-    return replace(
-        finding,
-        id=audit.id,
-        title=audit.title,
-        question=audit.question,
-        section=audit.section,
-        is_core=audit.id in CORE,
-    )
+        return skipped(f"Left out on request ({'--skip' if audit.id in study.settings.skip else '--only'}).")
+    try:
+        return _once(audit, study)
+    except WorkerError:
+        raise
+    except Exception as error:
+        # The message may quote the data, so it goes to the terminal and not into the report.
+        log.error("The %s audit crashed: %s: %s", audit.id, type(error).__name__, error)
+        log.debug("Traceback", exc_info=True)
+        return Finding(status="error", summary=f"The audit crashed ({type(error).__name__}) and checked nothing.")

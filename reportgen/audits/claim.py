@@ -1,23 +1,23 @@
 """Is the paper's figure compatible with this estimate, and which way of scoring is it nearest to?"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from reportgen.audits import holdout
-from reportgen.audits.audit import Audit, skipped
-from reportgen.engine.holdout import held_out_score
+from reportgen.audits.audit import Audit, Need, skipped
+from reportgen.dataset.targets.target import Target
+from reportgen.engine.holdout import holdout_of, overlap_of
 from reportgen.engine.study import Study
 from reportgen.errors import InputError
-from reportgen.results.exhibits import Dot, Dots, Figure
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, number
-from reportgen.results.result import Task
-from reportgen.scoring.metrics import Metric, metric_named
+from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, number
+from reportgen.scoring import Metric, row_terms
 
 RANGES = {"share": (0, 1), "correlation": (-1, 1), "explained": (-math.inf, 1)}
+CLAIM = Need(
+    lambda study: study.settings.claimed is not None,
+    "Give the paper’s figure to compare it, as in --claimed roc_auc=0.91.",
+)
 ADVICE = "Audit the paper’s own model (--model), and say how its split differs from this one."
 
 
@@ -27,15 +27,13 @@ class Claim:
     value: float
 
 
-def read(text: str | None, task: Task) -> Claim | None:
-    if text is None:
-        return None
+def read(text: str, target: Target) -> Claim:
     name, _, written = (part.strip() for part in text.partition("="))
     try:
         value = float(written.removesuffix("%")) / (100 if written.endswith("%") else 1)
     except ValueError:
         raise InputError(f"--claimed takes METRIC=SCORE, as in roc_auc=0.91, not '{text}'.") from None
-    metric = metric_named(name, task)
+    metric = target.metric_named(name)
     value = abs(value) if name.startswith("neg_") else value
     low, high = RANGES.get(metric.scale, (0, math.inf))
     if not (low <= value <= high and math.isfinite(value)):
@@ -43,10 +41,9 @@ def read(text: str | None, task: Task) -> Claim | None:
     return Claim(metric, value)
 
 
-def run(whole: Study, shortcuts: Sequence[Audit]) -> Finding:
-    claim = read(whole.settings.claimed, whole.dataset.target.task)
-    if claim is None:
-        return skipped("Give the paper’s figure to compare it, as in --claimed roc_auc=0.91.")
+def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
+    """`shortcuts` gives the scores that a paper might have reported. They name the nearest, and decide no status."""
+    claim = read(str(whole.settings.claimed), whole.target)
     if not claim.metric.applies_to(whole.predictions.pooled[0]):
         return skipped(f"The claim is in {claim.metric.label}, which needs {claim.metric.needs} that this model lacks.")
     study = _in_the_metric_of(claim, whole)
@@ -55,7 +52,7 @@ def run(whole: Study, shortcuts: Sequence[Audit]) -> Finding:
         reference, rungs = Dot("the held-out score", held), [Dot("Cross-validation on training rows", study.estimate)]
     else:
         reference = Dot("this report’s estimate", study.estimate)
-        rungs = [rung for audit in shortcuts for rung in _rungs(audit, study) if _flatters(rung, study)]
+        rungs = [rung for rung in shortcuts(study) if _flatters(rung, study)]
     nearest = min([reference, *rungs], key=lambda dot: abs(dot.measure.value - claim.value))
 
     low, high = reference.measure.bounds
@@ -72,7 +69,7 @@ def run(whole: Study, shortcuts: Sequence[Audit]) -> Finding:
         summary += f" It is nearest to “{nearest.label}” ({number(nearest.measure.value, digits)})"
         summary += ", which may be chance." if is_inside else "."
     detail = "Nearness does not show how the paper was scored."
-    if not study.model.is_own:
+    if study.model.kind == "stand-in":
         detail += f" This report scores {study.model.name}, and the paper’s own model may be better or worse."
     if study.model != whole.model:
         detail += " The decision threshold here is the one kinder to the claim, so the score differs from Table 1’s."
@@ -96,33 +93,25 @@ def _decimals(value: float) -> int:
 
 def _in_the_metric_of(claim: Claim, study: Study) -> Study:
     """A stand-in's threshold is ours and not the paper's, so the claim is met with the kinder of the two usual ones."""
-    plain = study if claim.metric == study.metric else replace(study, metric=claim.metric, findings=())
-    learner = study.model.learner
-    if study.model.is_own or not learner.classes or claim.metric.needs != "decisions":
+    plain, learner = replace(study, metric=claim.metric), study.model.learner
+    if not study.model.editable or claim.metric.terms is not row_terms.confusion:
         return plain
-    rule = replace(learner, divide_by_share=not learner.divide_by_share)
-    other = replace(plain, model=replace(study.model, learner=rule), findings=())
+    other = replace(plain, model=study.model.with_learner(divide_by_share=not learner.divide_by_share))
     is_within_reach = claim.value <= plain.estimate.bounds[1]
     return plain if is_within_reach or other.estimate.value <= plain.estimate.value else other
 
 
 def _held_out(study: Study) -> Measure | None:
     """Not a score on rows or subjects that were also trained on."""
-    earlier = next((f for f in study.findings if f.id == "holdout" and f.was_checked), None)
-    is_sound = study.dataset.held_out is not None and (earlier or holdout.run(study)).status != "fail"
-    return held_out_score(study, study.metric) if is_sound else None
+    held, holdout = study.dataset.held_out, holdout_of(study)
+    return holdout.score(study.metric) if held and holdout and not overlap_of(study, held).spoils_the_score else None
 
 
 def _flatters(rung: Dot, study: Study) -> bool:
     return rung.tone == "alert" and study.metric.sign * (rung.measure.value - study.estimate.value) > 0
 
 
-def _rungs(audit: Audit, study: Study) -> list[Dot]:
-    earlier = next((finding for finding in study.findings if finding.id == audit.id and finding.was_checked), None)
-    return (earlier or audit.run(study)).rungs
-
-
-def against(shortcuts: Sequence[Audit]) -> Audit:
+def against(shortcuts: Callable[[Study], list[Dot]]) -> Audit:
     return Audit(
         id="claim",
         title="The paper’s figure",
@@ -133,5 +122,6 @@ def against(shortcuts: Sequence[Audit]) -> Audit:
         rule="Warns when the figure is better than the whole interval.",
         limits="It states compatibility and accuses no one. A better model than the one audited gives a warning too, "
         "and a wide interval lets almost any figure pass.",
-        run=partial(run, shortcuts=shortcuts),
+        check=partial(check, shortcuts=shortcuts),
+        needs=(CLAIM,),
     )

@@ -5,61 +5,53 @@ import pandas as pd
 from msgspec.structs import replace
 
 from reportgen.audits.audit import Audit
-from reportgen.audits.comparisons import leaky_split as careless
+from reportgen.audits.comparisons import leaky_split
 from reportgen.dependence.copies import Copies
 from reportgen.dependence.links import FEWEST_LINKS, FEWEST_LINKS_SHARE, joined, links_within
 from reportgen.dependence.neighbour_distances import FEWEST_MEASUREMENTS
-from reportgen.dependence.units import Tie
+from reportgen.dependence.units import Merge
 from reportgen.engine.study import Study
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import counted, listed, percent
+from reportgen.results import Finding, Measure, counted, listed, percent
 
-CITED = 3
+CITED = 3  # Layout.
 
 
-def run(study: Study) -> Finding:
+def check(study: Study) -> Finding:
     found = study.design.dependence
-    if (copies := found.copies) is None:
-        return careless.TURNED_OFF
+    copies = found.copies
+    assert copies is not None
     rows = np.arange(len(copies.original))
-    near = (
-        len(rows)
-        - copies.repeats
-        - int(joined(rows, np.hstack([links_within(copies.original), copies.near.links])).max())
-        - 1
-    )
-    labels = pd.Series(study.dataset.target.values).groupby(copies.original).nunique()
+    distinct = int(joined(rows, np.hstack([links_within(copies.original), copies.near.links])).max()) + 1
+    near = len(rows) - copies.repeats - distinct
+    labels = pd.Series(study.target.values).groupby(copies.original).nunique()
     conflicts = int((labels > 1).sum())
     counts = {"rows": copies.repeats + near, "exact": copies.repeats, "near": near, "conflicts": conflicts}
 
-    tie = found.tie("duplicates")
+    merge = found.merge("duplicates")
     detail = _detail(study, copies, conflicts)
-    if tie and tie.joins:
-        finding = _priced(study, tie, copies, near, detail)
+    if merge and merge.joins:
+        finding = _priced(study, merge, copies, near, detail)
     else:
         finding = Finding(status="pass", summary=_why_harmless(study, copies), detail=detail)
     finding = replace(finding, measures={key: Measure(count) for key, count in counts.items()} | finding.measures)
-    return careless.with_giant(finding, tie, "copies") if tie else finding
+    return leaky_split.with_giant(finding, merge, "copies") if merge else finding
 
 
-def _priced(study: Study, tie: Tie, copies: Copies, near: int, detail: str) -> Finding:
-    price, shared = careless.price_of(study, tie), careless.crossing(study, tie)
+def _priced(study: Study, merge: Merge, copies: Copies, near: int, detail: str) -> Finding:
+    bias, shared = leaky_split.bias_of(study, merge), leaky_split.crossing(study, merge)
     if copies.near.are_tight:
         kinds = listed(f"{count:,} {kind}" for count, kind in ((copies.repeats, "exact"), (near, "near")) if count)
         found, noun = f"include {kinds} copies of others", "copies"
     else:
-        found, noun = f"clump into about {tie.after.count:,} groups, as replicates do", "similar rows"
-        detail += (
-            " Groups that are told by likeness alone miss some replicates, so the estimate may still be flattered."
-        )
-    return price.finding(
+        found, noun = f"clump into about {merge.after.count:,} groups, as replicates do", "similar rows"
+        detail += " Groups told by likeness alone miss some replicates, so the estimate may still be flattered."
+    return bias.finding(
         "duplicates",
-        f"The {counted(len(tie.after.units), 'row')} {found}, and {price.scores(f'with {noun} kept together')}",
+        f"The {counted(len(merge.after.units), 'row')} {found}, and {bias.scores(f'with {noun} kept together')}",
         ignored=noun,
         advice=f"Find out where the {noun} come from. Remove them, or name their source with --group and keep them on "
         "one side of every split.",
-        detail=f"{detail} In a {price.split}, {percent(shared)} of test rows have such a row in training.",
+        detail=f"{detail} In a {bias.split}, {percent(shared)} of test rows have such a row in training.",
         shared=shared,
     )
 
@@ -103,7 +95,7 @@ AUDIT = Audit(
     "foresee, since coarse features repeat by chance. Finds near copies by a jump in the distances to a row’s "
     "neighbours, and unnamed replicates by neighbours that crowd once the table’s leading factors are damped. The "
     "estimate keeps them together; the audit scores the model and a nearest neighbour without that.",
-    rule=f"{careless.RULE} Fewer than {FEWEST_LINKS} copies, or under {FEWEST_LINKS_SHARE:.0%} of "
+    rule=f"{leaky_split.RULE} Fewer than {FEWEST_LINKS} copies, or under {FEWEST_LINKS_SHARE:.0%} of "
     "every class, are counted but not joined. Warns when copies make up most of a class, so that no split can hold "
     "them.",
     limits=f"Near copies need {FEWEST_MEASUREMENTS} finely measured features, and must be clearly closer than other "
@@ -111,5 +103,6 @@ AUDIT = Audit(
     "clusters, can pass for replicates. Rows that differ only in columns that are left out count as copies. Copies "
     "within one subject, pair or sequence are priced by those audits. Unnamed subjects in a shuffled file go unseen "
     "where their rows are hardly closer than strangers’, although they can still flatter a model.",
-    run=run,
+    check=check,
+    needs=(leaky_split.SEARCHED,),
 )

@@ -1,24 +1,22 @@
 """What would a random split add when rows share a subject?"""
 
 from reportgen.audits.audit import Audit, skipped
-from reportgen.audits.comparisons import leaky_split as careless
+from reportgen.audits.comparisons import leaky_split
 from reportgen.engine.study import Study
-from reportgen.results.finding import Finding
-from reportgen.results.phrases import counted, percent
+from reportgen.results import Finding, counted, percent
 
 
-def run(study: Study) -> Finding:
-    if study.settings.group == "none":
-        return careless.TURNED_OFF
-    tie = study.design.dependence.tie("groups")
-    if tie is None:
+def check(study: Study) -> Finding:
+
+    merge = study.design.dependence.merge("groups")
+    if merge is None:
         return skipped(_why_not(study))
-    unit = tie.after.unit
-    price, shared = careless.price_of(study, tie), careless.crossing(study, tie)
-    return price.finding(
+    unit = merge.after.unit
+    bias, shared = leaky_split.bias_of(study, merge), leaky_split.crossing(study, merge)
+    return bias.finding(
         "groups",
-        f"The {counted(tie.before.count, 'row')} come from {counted(tie.after.count, unit)}, and "
-        + price.scores(f"on unseen {unit}s"),
+        f"The {counted(merge.before.count, 'row')} come from {counted(merge.after.count, unit)}, and "
+        + bias.scores(f"on unseen {unit}s"),
         ignored=f"{unit}s",
         advice=f"Keep each {unit}’s rows on one side of every split, tuning included, and say so in the paper.",
         detail=f"In a random split, {percent(shared)} of test rows have rows of the same {unit} in training.",
@@ -39,8 +37,9 @@ AUDIT = Audit(
     question="What would a random split add, when several rows come from one subject?",
     method="Scores the model with each subject’s rows kept together, and with rows split at random. It does the same "
     "for a nearest neighbour, which memorises and so shows a leak that a linear model can hide.",
-    rule=f"{careless.RULE} Skipped when no groups are named or found.",
+    rule=f"{leaky_split.RULE} Skipped when no groups are named or found.",
     limits="It knows only the groups that are named with --group or found in an identifier. Relatives, or one patient "
     "under two identifiers, go unseen. A random split is the right one if the model is meant for known subjects.",
-    run=run,
+    check=check,
+    needs=(leaky_split.SEARCHED,),
 )

@@ -7,22 +7,18 @@ import pandas as pd
 from msgspec.structs import replace
 
 from reportgen.arrays import Floats
-from reportgen.audits.audit import Audit, skipped
-from reportgen.audits.comparisons import leaky_split as careless
+from reportgen.audits.audit import Audit, Need
+from reportgen.audits.comparisons import leaky_split
 from reportgen.dataset.sequences import BASES, RESIDUES, cleaned, is_nucleic, letter_shares
 from reportgen.dependence.homology import SIMILARITIES
-from reportgen.dependence.units import Tie
+from reportgen.dependence.units import Merge
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Dot, Table
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, number, percent, quoted
+from reportgen.results import Dot, Finding, Measure, Table, capitalised, counted, number, percent, quoted
 
-MOST_OF_THE_LEAD = 0.75
-"""A trivial property is a shortcut when it gives this much of the model's lead over guessing."""
-CLEAR_LEAD = 0.1
-FEWEST_ROWS_SCORED = 10
+MOST_OF_THE_LEAD = 0.75  # Judgement: a trivial property that gives this much of the model's lead is a shortcut.
+CLEAR_LEAD = 0.1  # Judgement: it must also beat guessing by this much.
+FEWEST_ROWS_SCORED = 10  # Layout.
 BANDS = {"identical": 2.0, "close": SIMILARITIES[1], "distant": SIMILARITIES[-1], "unrelated": 0.0}
 """By the least similarity to a training sequence. Identical sequences count as 2, above any share of k-mers."""
 
@@ -35,23 +31,30 @@ class Trait:
     is_shortcut: bool
 
 
-def run(study: Study) -> Finding:
-    found, sequences = study.design.dependence, study.dataset.sequences
-    if sequences.columns.empty:
-        return skipped("No column holds DNA, RNA or protein sequences. If one does, name it with --sequence.")
-    if study.settings.group == "none":
-        return careless.TURNED_OFF
-    if not found.relatives:
-        return skipped("The sequences are members of pairs, which the pairs audit holds out one by one.")
+NEEDS = (
+    Need(
+        lambda study: not study.dataset.sequences.empty,
+        "No column holds DNA, RNA or protein sequences. If one does, name it with --sequence.",
+    ),
+    leaky_split.SEARCHED,
+    Need(
+        lambda study: bool(study.design.dependence.relatives),
+        "The sequences are members of pairs, which the pairs audit holds out one by one.",
+    ),
+)
 
-    tie = found.tie("homology")
-    finding = _priced(study, tie) if tie and tie.joins else Finding(status="pass", summary=_unrelated(study))
+
+def check(study: Study) -> Finding:
+    found, sequences = study.design.dependence, study.dataset.sequences
+
+    merge = found.merge("homology")
+    finding = _priced(study, merge) if merge and merge.joins else Finding(status="pass", summary=_unrelated(study))
     columns = [some.column for some in found.relatives]
     traits = _traits(study, [cleaned(sequences[column]) for column in columns])
     rows = [[f"{capitalised(trait.name)} alone", "all", trait.score.text(), trait.score.interval()] for trait in traits]
     caption = f"{capitalised(study.metric.label)} from simple properties of the sequences"
-    if tie and tie.joins:
-        rows += _by_similarity(study, tie)
+    if merge and merge.joins:
+        rows += _by_similarity(study, merge)
         caption += ", and for the model in a split that ignores homology, by each row’s nearest training sequence"
     repeats = sum(some.identical.shape[1] for some in found.relatives)
     finding = replace(
@@ -62,7 +65,7 @@ def run(study: Study) -> Finding:
         tables=[Table(f"{caption}.", ["", "Rows", "Score", "95% CI"], rows)],
     )
     finding = _with_shortcut(study, finding, [trait for trait in traits if trait.is_shortcut])
-    return careless.with_giant(finding, tie, "related sequences") if tie else finding
+    return leaky_split.with_giant(finding, merge, "related sequences") if merge else finding
 
 
 def _unrelated(study: Study) -> str:
@@ -72,23 +75,23 @@ def _unrelated(study: Study) -> str:
     return f"None of the {counted(len(study.design.rows), 'sequence')} repeats or closely resembles another."
 
 
-def _priced(study: Study, tie: Tie) -> Finding:
-    price, shared = careless.price_of(study, tie), careless.crossing(study, tie)
-    return price.finding(
+def _priced(study: Study, merge: Merge) -> Finding:
+    bias, shared = leaky_split.bias_of(study, merge), leaky_split.crossing(study, merge)
+    return bias.finding(
         "homology",
-        f"The {counted(len(tie.after.units), 'sequence')} fall into {counted(tie.after.count, 'cluster')}, and "
-        + price.scores("on unseen clusters"),
+        f"The {counted(len(merge.after.units), 'sequence')} fall into {counted(merge.after.count, 'cluster')}, and "
+        + bias.scores("on unseen clusters"),
         ignored="homology",
         advice="Cluster the sequences before splitting, and give the tool and the threshold in the paper.",
-        detail=f"In a {price.split}, {percent(shared)} of test rows have a sequence of their cluster in training.",
+        detail=f"In a {bias.split}, {percent(shared)} of test rows have a sequence of their cluster in training.",
         shared=shared,
-        clusters=tie.after.count,
+        clusters=merge.after.count,
     )
 
 
-def _by_similarity(study: Study, tie: Tie) -> list[list[str]]:
-    ignoring = study.on(study.design.regrouped(tie.before.unit, tie.before.units))
-    fold_of = np.zeros(len(tie.after.units), dtype=np.intp)
+def _by_similarity(study: Study, merge: Merge) -> list[list[str]]:
+    ignoring = study.on(study.design.regrouped(merge.before.unit, merge.before.units))
+    fold_of = np.zeros(len(merge.after.units), dtype=np.intp)
     for place, fold in enumerate(ignoring.design.splits[0]):
         fold_of[fold.test] = place
     nearest = np.zeros(len(fold_of))
@@ -101,7 +104,7 @@ def _by_similarity(study: Study, tie: Tie) -> list[list[str]]:
         if len(members := np.flatnonzero(band == place)) >= FEWEST_ROWS_SCORED:
             among, cells = predictions.among(members), ["–", ""]
             if np.isfinite(study.metric.value(among)):
-                score = study.on(study.design.regrouped("cluster", tie.after.units).among(members)).score(among)
+                score = study.on(study.design.regrouped("cluster", merge.after.units).among(members)).score(among)
                 cells = [score.text(), score.interval()]
             rows.append([f"Nearest is {name}", f"{len(members):,}", *cells])
     return rows
@@ -133,10 +136,10 @@ def _with_shortcut(study: Study, finding: Finding, shortcuts: list[Trait]) -> Fi
     if not shortcuts:
         return finding
     best = max(shortcuts, key=lambda trait: study.metric.sign * trait.score.value)
-    why = "the classes may differ in how they were collected" if study.dataset.target.classes else "it may add little"
+
     summary = (
         f"The {best.name} alone scores {number(best.score.value, study.estimate.digits)}, against "
-        f"{study.estimate.text()} for the model, so {why}."
+        f"{study.estimate.text()} for the model, so the outcome may reflect how the sequences were collected."
     )
     is_trap = finding.status == "avoided"
     return replace(
@@ -158,10 +161,11 @@ AUDIT = Audit(
     method=f"Links sequences that share {SIMILARITIES[-1]:.0%} of their k-mers and more than chance would give, on "
     "either strand for DNA. The estimate keeps each cluster whole; the audit scores the model and a nearest neighbour "
     "without that. It also scores length, first residue and composition alone, which betray artificial negatives.",
-    rule=f"{careless.RULE} Warns when length or first residue alone beats guessing by {CLEAR_LEAD} and gives "
+    rule=f"{leaky_split.RULE} Warns when length or first residue alone beats guessing by {CLEAR_LEAD} and gives "
     f"{MOST_OF_THE_LEAD:.0%} of the model’s lead, or when one cluster holds most of a class and cannot be kept whole.",
     limits="In sequences of 100 letters or more, shared k-mers find nearly all relatives at 90% identity in DNA and "
     "70% in protein, and over half at 80% and 60%. For remote homologues, cluster with an aligner and pass the "
     "clusters to --group. Length can be real biology. Members of pairs are not clustered.",
-    run=run,
+    check=check,
+    needs=NEEDS,
 )

@@ -9,27 +9,22 @@ from reportgen.audits.audit import Audit, skipped, work_on
 from reportgen.designs.design import Fold, Splits, each_fold
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Figure, Line, Lines, Table, Tone
-from reportgen.results.finding import Finding, Status
-from reportgen.results.measure import Gap, Measure
+from reportgen.results import Figure, Finding, Gap, Line, Lines, Measure, Status, Table, Tone, Work
 from reportgen.results.phrases import capitalised, number, percent
-from reportgen.results.work import Work
-from reportgen.scoring.metrics import Metric
-from reportgen.scoring.predictions import Predictions
+from reportgen.scoring import RMSE, Metric, Predictions
 
-SHARES = (0.125, 0.25, 0.375, 0.5, 0.75, 1.0)
-FEWEST_TRAINING_UNITS = 12
-RISE = 0.01
-"""A gain from doubling the training rows that is worth mentioning."""
-WIDE, NARROW, CARRIED_OVER = 0.2, 0.1, 1 / 3
-"""On a scale from guessing (0) to perfect (1), which suits every metric."""
+SHARES = (0.125, 0.25, 0.375, 0.5, 0.75, 1.0)  # Judgement: of each training fold.
+FEWEST_TRAINING_UNITS = 12  # Judgement: with fewer, the sizes hardly differ.
+RISE = 0.01  # Judgement: a gain from doubling the training rows that is worth mentioning.
+WIDE = 0.2  # Judgement: a wide gap, on a scale from guessing (0) to perfect (1).
+NARROW = 0.1  # Judgement: a narrow one.
+CARRIED_OVER = 1 / 3  # Judgement: an overfitted model keeps less than this share of its training skill.
 
 
 @dataclass(frozen=True)
-class Point:
+class CurvePoint:
     units: float
-    training: list[float]
-    """The score on the training rows of each fit."""
+    training: list[float]  # The score on the training rows of each fit.
     validation: Predictions
 
 
@@ -40,7 +35,7 @@ class ErrorSplit:
     variance: float
 
 
-def run(whole: Study) -> Finding:
+def check(whole: Study) -> Finding:
     study = whole.two_sided.for_comparisons()
     design = study.design
     if np.mean([fold.training.unit_count for fold in design.splits[0]]) < FEWEST_TRAINING_UNITS:
@@ -61,20 +56,15 @@ def run(whole: Study) -> Finding:
     )
     measures = {"training": Measure(training), "validation": validation, "rise": rise.plain()}
     tables = []
-    shares = () if study.dataset.target.classes else (0.25, 0.5, 1.0)
+    # Only a squared error parts into bias and variance.
+    shares = (0.25, 0.5, 1.0) if RMSE in study.target.metrics else ()
     if splits := [split for share in shares if (split := _error_split(study, share))]:
         largest = splits[-1]
         measures |= {"variance": Measure(largest.variance), "bias_and_noise": Measure(largest.error - largest.variance)}
         tables.append(_table(splits, design.unit))
-    return Finding(
-        status=status,
-        summary=summary,
-        detail=f"The 95% CI of that gain is {rise.interval()}." if rise.interval() else "",
-        advice=advice,
-        measures=measures,
-        figures=[_figure(study, whole, points)],
-        tables=tables,
-    )
+    detail = f"The 95% CI of that gain is {rise.interval()}." if rise.interval() else ""
+    figure = _figure(study, whole, points)
+    return Finding(status, summary, detail, advice, measures=measures, figures=[figure], tables=tables)
 
 
 def _change(rise: Gap, metric: Metric) -> str:
@@ -84,7 +74,7 @@ def _change(rise: Gap, metric: Metric) -> str:
     return f"{better if rise.value > 0 else worse} {rise.size()}"
 
 
-def _curve(study: Study) -> dict[float, Point]:
+def _curve(study: Study) -> dict[float, CurvePoint]:
     by_share = [each_fold(study.design.splits, partial(Fold.smaller, share=share)) for share in SHARES]
     trials = [Trial(study.model, each_fold(splits, _tested_on_training_too)) for splits in by_share]
     tried = zip(SHARES, by_share, study.engine.attempt(trials), strict=True)
@@ -95,10 +85,10 @@ def _tested_on_training_too(fold: Fold) -> Fold:
     return replace(fold, test=np.append(fold.test, fold.train))
 
 
-def _point(study: Study, splits: Splits, both: Predictions) -> Point:
+def _point(study: Study, splits: Splits, both: Predictions) -> CurvePoint:
     repeats = [list(zip(*pair, strict=True)) for pair in zip(splits, both.repeats, strict=True)]
     fits = [fit for repeat in repeats for fit in repeat]
-    return Point(
+    return CurvePoint(
         units=float(np.mean([fold.training.unit_count for fold, _ in fits])),
         training=study.metric.values([part.among(fold.train) for fold, part in fits]).tolist(),
         validation=Predictions([[part.among(fold.test) for fold, part in repeat] for repeat in repeats]),
@@ -113,11 +103,8 @@ def _diagnose(study: Study, training: float, validation: Measure, rise: Gap) -> 
     # Forests and nearest neighbours fit their training rows perfectly by construction, which alone is no fault.
     is_memorising = learned > 0.98 and min(ends) > 0
     if learned - kept > WIDE and kept < CARRIED_OVER * learned and not is_memorising:
-        return (
-            "warn",
-            "Overfitting",
-            f"Little of what is learned carries over. {more}, fewer features or a simpler model may help.",
-        )
+        advice = f"Little of what is learned carries over. {more}, fewer features or a simpler model may help."
+        return "warn", "Overfitting", advice
     # The test score cannot rise past the training score, so curves that have met are level.
     if rise.counts and learned - kept > NARROW / 2:
         return "pass", "Still rising" if study.metric.sign > 0 else "Still improving", f"{more} would probably help."
@@ -127,7 +114,7 @@ def _diagnose(study: Study, training: float, validation: Measure, rise: Gap) -> 
     return "pass", "Level" if rise.bounds[1] < 3 * rise.limit or learned - kept <= NARROW / 2 else "No clear gain", ""
 
 
-def _figure(study: Study, whole: Study, points: list[Point]) -> Figure:
+def _figure(study: Study, whole: Study, points: list[CurvePoint]) -> Figure:
     sizes = [point.units for point in points]
     scores = [study.score(point.validation) for point in points]
 
@@ -137,12 +124,8 @@ def _figure(study: Study, whole: Study, points: list[Point]) -> Figure:
 
     training = [Measure(float(np.mean(p.training)), *np.quantile(p.training, [0.1, 0.9]).tolist()) for p in points]
     unit = study.design.unit
-    guess = [study.guess] * len(sizes)
-    lines = [
-        line("Training rows", training, "alert"),
-        line("Test rows", scores, "main"),
-        Line("Guessing", sizes, guess, "muted"),
-    ]
+    guess = Line("Guessing", sizes, [study.guess] * len(sizes), "muted")
+    lines = [line("Training rows", training, "alert"), line("Test rows", scores, "main"), guess]
     caption = (
         "The score as the training set grows. Bands hold the middle 80% of fits for training, and the 95% interval for "
         f"test rows.{study.reduction(whole)}"
@@ -167,14 +150,10 @@ def _error_split(study: Study, share: float) -> ErrorSplit | None:
 
 def _table(splits: list[ErrorSplit], unit: str) -> Table:
     digits = Measure(splits[-1].error, 0.9 * splits[-1].error, splits[-1].error).digits
-    rows = [
-        [
-            f"{split.units:,}",
-            *(number(part, digits) for part in (split.error, split.error - split.variance, split.variance)),
-            percent(split.variance / (split.error or 1)),
-        ]
-        for split in splits
-    ]
+    rows = []
+    for split in splits:
+        parts = (number(part, digits) for part in (split.error, split.error - split.variance, split.variance))
+        rows.append([f"{split.units:,}", *parts, percent(split.variance / (split.error or 1))])
     return Table(
         "Mean squared error on unseen rows, split by training pairs of models on disjoint halves of each fold. More "
         "data shrinks the variance, and leaves the noise.",
@@ -183,7 +162,7 @@ def _table(splits: list[ErrorSplit], unit: str) -> Table:
     )
 
 
-def foresee(whole: Study) -> Work:
+def forecast(whole: Study) -> Work:
     study = whole.for_comparisons()
     return work_on(study, whole, len(SHARES) * study.design.fits, float(np.mean(SHARES)))
 
@@ -202,6 +181,6 @@ AUDIT = Audit(
     "Otherwise it passes, as still rising or level.",
     limits="Overfitting does not bias the cross-validated estimate; it says that the model could be better. The curve "
     "cannot tell a model that is too simple from features that say little.",
-    run=run,
-    foresee=foresee,
+    check=check,
+    forecast=forecast,
 )

@@ -5,38 +5,36 @@ from reportgen.audits.comparisons import alternatives
 from reportgen.audits.comparisons.alternatives import Alternative
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.predictors.choice import stand_in
-from reportgen.predictors.predictor import Model
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import number
+from reportgen.predictors.predictor import Predictor
+from reportgen.results import Finding, Measure, ModelKind, Status, number
 from reportgen.scoring import intervals
 
-TREE_DEPTH = 3
-TREE_FEATURES = 1_000
-"""Past this many, each split looks at a random draw of them: a full search would take longer than all other audits."""
+TREE_DEPTH = 3  # Judgement: a tree that fits on a page.
+TREE_FEATURES = 1_000  # Budget: past this many, each split looks at a random draw of them.
 
 
-def run(whole: Study) -> Finding:
+UNDERSTATES = "The estimate is that of a stand-in, and may understate what the table allows."
+IF_BEATEN: dict[ModelKind, tuple[Status, str]] = {
+    "own": ("warn", "Report this reference beside the model, and say what the model offers that it does not."),
+    "stand-in": ("pass", f"{UNDERSTATES} Audit your own (--model)."),
+}
+
+
+def check(whole: Study) -> Finding:
     study = alternatives.affordable(whole)
     references = _references(study)
     score, others = alternatives.compare(study, study.model, dict(references.values()))
-    best, is_own = others[0], study.model.is_own
+    best = others[0]
     # Between two models that both do no better than guessing, which is the less wrong is of no interest.
     is_beaten = best.is_better and study.clearly_beats(best.score, study.guess)
-    advice = ""
-    if is_beaten and is_own:
-        advice = "Report this reference beside the model, and say what the model offers that it does not."
-    elif is_beaten:
-        advice = (
-            "The estimate is that of a stand-in, and may understate what the table allows. Audit your own (--model)."
-        )
+    status, advice = IF_BEATEN[study.model.kind] if is_beaten else ("pass", "")
     detail = "The best of several models is flattered by having been picked, so none replaces the estimate."
-    if is_own and study.default_model.learner.divide_by_share and study.metric.needs == "decisions":
+    rules = {model.learner.divide_by_share for model in (study.model, study.default_model)}
+    if len(rules) > 1 and study.metric.needs == "decisions":
         detail += " The references set their threshold by the class shares, which the authors’ model may not."
     keys = {name: key for key, (name, _) in references.items()}
     return Finding(
-        status="warn" if is_beaten and is_own else "pass",
+        status=status,
         summary=_summary(score, best, is_beaten) + study.reduction(whole),
         detail=detail,
         advice=advice,
@@ -45,11 +43,8 @@ def run(whole: Study) -> Finding:
     )
 
 
-def _references(study: Study) -> dict[str, tuple[str, Trial | Model]]:
-    neighbours, tree = (
-        stand_in(name, study.dataset, study.metric.name, study.settings.seed) for name in ("knn", "tree")
-    )
-    linear = study.default_model
+def _references(study: Study) -> dict[str, tuple[str, Trial | Predictor]]:
+    linear, neighbours, tree = map(study.stand_in, (None, "knn", "tree"))
     drawn = {"max_features": TREE_FEATURES} if study.dataset.matrix.shape[1] > TREE_FEATURES else {}
     references = {
         "linear": (f"default {linear.name}", linear),
@@ -86,5 +81,5 @@ AUDIT = Audit(
     "allow for a rare class when they decide, so under balanced accuracy they can beat a model that ranks as well but "
     "does not. They use every column that the model is not known to leave out, but each split of the tree "
     f"looks at no more than {TREE_FEATURES:,}, drawn at random.",
-    run=run,
+    check=check,
 )

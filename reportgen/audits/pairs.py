@@ -6,21 +6,19 @@ from itertools import product
 import numpy as np
 
 from reportgen.arrays import Floats, Integers, Labels
-from reportgen.audits.audit import Audit, skipped
-from reportgen.audits.comparisons import leaky_split as careless
+from reportgen.audits.audit import Audit, Need, skipped
+from reportgen.audits.comparisons import leaky_split
+from reportgen.dataset.targets.target import Target
 from reportgen.dependence.units import pair_members
 from reportgen.designs.design import Design, Fold
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
 from reportgen.predictors.steps import STANDARDISE, Step
-from reportgen.results.exhibits import Dot, Dots, Figure
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Gap, Measure
+from reportgen.results import Dot, Dots, Figure, Finding, Gap, Measure
 from reportgen.results.phrases import capitalised, counted, listed, number, percent, quoted
-from reportgen.scoring import intervals
-from reportgen.scoring.predictions import Predictions
+from reportgen.scoring import Predictions, intervals
 
-FEWEST_MEMBERS = 4
+FEWEST_MEMBERS = 4  # Judgement: fewer leave too little to train on once one is held out.
 CASES = {"new_first": (0,), "new_second": (1,), "both_new": (0, 1)}
 """Which of the two columns hold members that training must not see."""
 ADVICE = (
@@ -30,17 +28,21 @@ ADVICE = (
 
 
 @dataclass(frozen=True)
-class Case:
+class HeldOutMembers:
     key: str
     label: str
     score: Measure
     gap: Gap
 
 
-def run(whole: Study) -> Finding:
+PAIRS = Need(
+    lambda study: not study.dataset.pairs.empty,
+    "If each row is a pair, such as a drug and a protein, name the two columns with --pair.",
+)
+
+
+def check(whole: Study) -> Finding:
     names = [str(name) for name in whole.dataset.pairs.columns]
-    if not names:
-        return skipped("If each row is a pair, such as a drug and a protein, name the two columns with --pair.")
     study = whole.on(whole.design.unordered()).for_comparisons()
     members = pair_members(whole.dataset.pairs)
     cases = [case for key in CASES if (case := _case(study, members, key, names))]
@@ -71,27 +73,26 @@ def run(whole: Study) -> Finding:
     for case in cases:
         measures |= {case.key: case.score, f"{case.key}_gap": case.gap.plain()}
     rungs = [Dot(f"Harder test: {case.label}", case.score, "main" if case.gap.counts else "muted") for case in cases]
-    if (tie := whole.design.dependence.tie("pairs")) and tie.joins:
-        price = careless.price_of(whole, tie)
+    if (merge := whole.design.dependence.merge("pairs")) and merge.joins:
+        bias = leaky_split.bias_of(whole, merge)
         detail += (
-            f" {counted(tie.joins, 'row repeats', 'rows repeat')} a pair; the estimate keeps those together, and "
-            f"{price.scores('that way')}"
+            f" {counted(merge.joins, 'row repeats', 'rows repeat')} a pair; the estimate keeps those together, and "
+            f"{bias.scores('that way')}"
         )
-        measures |= {"repeated": Measure(tie.joins), "stratified": price.own.careless, "gap": price.own.gap.plain()}
-        if price.own.gap.counts:
-            rungs += [price.rung("repeated pairs")]
-        if price.is_trap and not is_warned:
-            summary += f" Repeated pairs are kept together; a {price.split} gives {price.own.careless.text()}."
+        measures |= {"repeated": Measure(merge.joins), "stratified": bias.own.leaky, "gap": bias.own.gap.plain()}
+        if bias.own.gap.counts:
+            rungs += [bias.rung("repeated pairs")]
+        if bias.is_trap and not is_warned:
+            summary += f" Repeated pairs are kept together; a {bias.split} gives {bias.own.leaky.text()}."
     else:
-        price = None
+        bias = None
     dots = [Dot("Members may be in training", seen), *(Dot(capitalised(c.label), c.score) for c in cases)]
-    caption = (
-        "Scores with 95% intervals as members are held out of training, and for a rule that knows only each member’s "
-        f"average outcome.{' Time is ignored here.' if whole.design.kind == 'temporal' else ''}{study.reduction(whole)}"
-    )
+    time = " Time is ignored here." if whole.design.splitter.is_ordered else ""
+    caption = "Scores with 95% intervals as members are held out of training, and for a rule that knows only each "
+    caption += f"member’s average outcome.{time}{study.reduction(whole)}"
     chart = Dots(capitalised(study.metric.label), [*dots, Dot("Members’ average outcomes alone", frequency, "muted")])
     return Finding(
-        status="warn" if is_warned else "avoided" if price and price.is_trap else "pass",
+        status="warn" if is_warned else "avoided" if bias and bias.is_trap else "pass",
         summary=summary,
         detail=detail,
         advice=ADVICE if is_warned else "",
@@ -102,7 +103,7 @@ def run(whole: Study) -> Finding:
     )
 
 
-def _case(study: Study, members: Integers, key: str, names: list[str]) -> Case | None:
+def _case(study: Study, members: Integers, key: str, names: list[str]) -> HeldOutMembers | None:
     """Park and Marcotte's classes of test pair. The interval counts members, as all pairs of one err alike."""
     sides, design = list(CASES[key]), study.design
     counts = [len(np.unique(members[design.rows, side])) for side in sides]
@@ -117,21 +118,21 @@ def _case(study: Study, members: Integers, key: str, names: list[str]) -> Case |
     if not np.isfinite(study.metric.value(predictions)):
         return None
     label = f"a new {quoted(names[sides[0]])}" if len(sides) == 1 else "both new"
-    return Case(key, label, by_member.score(predictions), by_member.gap(study.predictions, predictions))
+    return HeldOutMembers(key, label, by_member.score(predictions), by_member.gap(study.predictions, predictions))
 
 
 def _new_member_folds(design: Design, members: Integers, sides: list[int], repeat: int) -> list[Fold]:
     """Empty if some fold would have nothing to learn from."""
-    members, units = members[design.rows], design.units[design.rows]
-    lot = np.zeros(members.max() + 1, dtype=np.intp)
+    members = members[design.rows]
+    fold_of = np.zeros(members.max() + 1, dtype=np.intp)
     for side in sides:
         own = design.random(f"members {side}", repeat).permutation(np.unique(members[:, side]))
-        lot[own] = np.arange(len(own)) % design.folds
+        fold_of[own] = np.arange(len(own)) % design.folds
     folds = []
-    for lots in product(range(design.folds), repeat=len(sides)):
-        if (is_test := (lot[members[:, sides]] == lots).all(axis=1)).any():
-            is_near = np.isin(members, members[is_test][:, sides]).any(axis=1) | np.isin(units, units[is_test])
-            folds.append(Fold(design.rows[~is_near], design.rows[is_test], design))
+    for tested in product(range(design.folds), repeat=len(sides)):
+        if (is_test := (fold_of[members[:, sides]] == tested).all(axis=1)).any():
+            shares_a_member = np.isin(members, members[is_test][:, sides]).any(axis=1)
+            folds.append(design.holding_out(is_test, may_train=np.asarray(~shares_a_member)))
     return folds if all(len(fold.train) >= FEWEST_MEMBERS for fold in folds) else []
 
 
@@ -143,12 +144,12 @@ def _both_seen(design: Design, members: Integers) -> float:
 class _AverageOutcomes:
     """Each member's mean outcome over its other training pairs, shrunk by one pair towards the overall mean."""
 
-    def __init__(self, members: int, classes: int) -> None:
-        self.sums, self.counts = np.zeros((members, classes or 1)), np.zeros((members, 1))
-        self.classes = classes
+    def __init__(self, members: int, target: Target) -> None:
+        self.sums, self.counts = np.zeros((members, target.columns.shape[1])), np.zeros((members, 1))
+        self.target = replace(target, values=target.values[:0])
 
     def fit_transform(self, members: Integers, labels: Labels) -> Floats:
-        outcomes = np.eye(self.classes)[labels] if self.classes else labels[:, None]
+        outcomes = self.target.as_columns(labels)
         outcomes = (outcomes - outcomes.mean(axis=0))[:, None]
         np.add.at(self.sums, members, outcomes)
         np.add.at(self.counts, members, 1)
@@ -159,8 +160,8 @@ class _AverageOutcomes:
 
 
 def _by_average_outcomes(study: Study, members: Integers) -> Predictions:
-    averages = Step("average outcomes", _AverageOutcomes(members.max() + 1, len(study.dataset.target.classes)))
-    model = replace(study.default_model.with_steps(averages, STANDARDISE), name="members’ average outcomes")
+    averages = Step("average outcomes", _AverageOutcomes(members.max() + 1, study.target))
+    model = replace(study.default_model.with_steps(averages, *STANDARDISE), name="members’ average outcomes")
     return study.predict(Trial(model, study.design.splits, members))[0]
 
 
@@ -178,5 +179,6 @@ AUDIT = Audit(
     limits="Pairs are never inferred. A new member may still be a close relative of a known one. Holding out both "
     "members leaves about two thirds of the rows to train on, which costs a little by itself. A model that knows "
     "members only by name must fall to chance when both are new.",
-    run=run,
+    check=check,
+    needs=(PAIRS,),
 )

@@ -8,22 +8,15 @@ from reportgen.audits.audit import Audit, skipped, work_on
 from reportgen.designs.design import Design
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Table
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, number
-from reportgen.results.work import Work
-from reportgen.scoring import intervals
-from reportgen.scoring.metrics import BALANCED_ACCURACY, ROC_AUC
-from reportgen.scoring.predictions import Predictions
+from reportgen.results import Finding, Measure, Table, Work, capitalised, counted, number
+from reportgen.scoring import BALANCED_ACCURACY, ROC_AUC, Predictions, intervals, row_terms
 
-OTHER_FOLD_COUNTS = (2, 5, 10)
-ROWS_PER_UNIT = 10
-OPERATIONS_PER_UNIT = 2e7
-"""Leave-one-out fits once for each unit, so on a wide table it takes fewer units than the effort allows."""
-FEWEST_UNITS = 30
-HALVES_CHEAP, HALVES_COSTLY = (8, 40), (3, 20)
-"""Pairs of half-samples, and the most units in a half."""
+OTHER_FOLD_COUNTS = (2, 5, 10)  # Judgement: the usual choices.
+ROWS_PER_UNIT = 10  # Budget.
+OPERATIONS_PER_UNIT = 2e7  # Budget: on a wide table, leave-one-out takes fewer units than the effort allows.
+FEWEST_UNITS = 30  # Judgement: kept however wide the table is.
+HALVES_CHEAP = (8, 40)  # Budget: pairs of half-samples, and the most units in a half.
+HALVES_COSTLY = (3, 20)  # Budget: the same, for a model that is slow to fit.
 NOT_MEASURED = "–"
 
 
@@ -35,7 +28,7 @@ class AcrossDatasets:
     k_fold: float
 
 
-def run(whole: Study) -> Finding:
+def check(whole: Study) -> Finding:
     study = _sample(whole)
     design, metric = study.design, study.metric
     if design.fold_count < 2:
@@ -54,7 +47,7 @@ def run(whole: Study) -> Finding:
     changes_conclusion = differs and beats_guessing[0] != beats_guessing[1]
     across = _across_datasets(study)
 
-    name = design.leave_one_out_name
+    name = design.description.leave_one_out
     digits = k_fold_score.digits
     summary = (
         f"{capitalised(name)} gives {'' if metric == whole.metric else metric.label + ' '}"
@@ -65,9 +58,8 @@ def run(whole: Study) -> Finding:
     if changes_conclusion:
         summary += f": only {name if beats_guessing[0] else f'{k}-fold'} clearly beats guessing."
     else:
-        summary += (
-            f": they differ by {gap.size()}, but lead to the same conclusion." if differs else ": no clear difference."
-        )
+        same = f"they differ by {gap.size()}, but lead to the same conclusion"
+        summary += f": {same}." if differs else ": no clear difference."
     measures = {"loo": loo_score, "k_fold": k_fold_score, "gap": gap.plain()}
     measures |= {f"k_{count}": study.score(predictions) for count, predictions in by_count.items()}
     if len(holdouts := metric.values(k_fold.folds)):
@@ -85,7 +77,7 @@ def run(whole: Study) -> Finding:
 
 
 def _sample(whole: Study) -> Study:
-    most = whole.settings.workload.leave_one_out_units
+    most = whole.effort.leave_one_out_units
     width, sizes = whole.dataset.matrix.shape[1], np.arange(1, most + 1, dtype=float)
     rows = np.minimum(sizes * len(whole.design.rows) / whole.design.unit_count, most * ROWS_PER_UNIT)
     operations = sizes * rows * width * np.minimum(rows, width)
@@ -99,7 +91,7 @@ def _across_datasets(study: Study) -> AcrossDatasets | None:
     """Two halves with no unit in common are independent datasets, so half their squared difference is a variance."""
     design = study.design
     # Where features outnumber rows, each fit of a classifier is calibrated by five more.
-    is_calibrated = bool(study.dataset.target.classes) and study.dataset.matrix.shape[1] >= len(design.rows)
+    is_calibrated = study.model.learner.calibrate != "never" and study.dataset.matrix.shape[1] >= len(design.rows)
     pairs, most = HALVES_CHEAP if study.model.is_linear and not is_calibrated else HALVES_COSTLY
     halves = [
         half.subsample(most, design.random("half", 2 * pair + side), per_class=3)
@@ -129,7 +121,7 @@ def _detail(study: Study, whole: Study, loo: Predictions, across: AcrossDatasets
         ]
     else:
         sentences = [f"There are too few {design.unit}s for this model to measure the spread across datasets."]
-    if design.kind == "stratified":
+    if design.rows_are_independent and study.metric.terms is row_terms.confusion:
         sentences.append("Leave-one-out’s spread across folds is not given: each fold is just right or wrong.")
     if study.metric != whole.metric:
         pooled = ROC_AUC.value(Predictions([loo.pooled]))
@@ -171,7 +163,7 @@ def _table(
     return Table(caption, ["Scheme", "Score", "SD, folds", "SD, reshuffles", "SD, datasets"], rows)
 
 
-def foresee(whole: Study) -> Work:
+def forecast(whole: Study) -> Work:
     study = _sample(whole)
     return work_on(study, whole, study.design.unit_count + sum(OTHER_FOLD_COUNTS) * study.design.repeats)
 
@@ -188,6 +180,6 @@ AUDIT = Audit(
     "excludes zero, and only one of them clearly beats guessing.",
     limits="The spread across datasets is rough, and is that of samples smaller than the table. Leave-one-out trains "
     "on more rows, so a higher score from it need not be optimism.",
-    run=run,
-    foresee=foresee,
+    check=check,
+    forecast=forecast,
 )

@@ -8,23 +8,19 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Integers
-from reportgen.audits.audit import Audit, skipped
+from reportgen.audits.audit import Audit, Need, skipped
 from reportgen.dataset.levels import FEWEST_UNITS_NAMED, Levels
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Dot, Dots, Figure
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, listed, number, quoted
-from reportgen.scoring import intervals
-from reportgen.scoring.metrics import metric_named
-from reportgen.scoring.predictions import Predictions
+from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, counted, listed, number, quoted
+from reportgen.scoring import MAE, Predictions, intervals
 
-MOST_LEVELS, SHOWN, BANDS = 30, 10, 3
-FEW_NUMBERS = 10
-"""A numeric column with more values than this is cut into bands."""
-FEWEST_OF_A_CLASS = 2
-MATTERS = 0.05
-MOST_PREDICTIONS = 200_000
+MOST_LEVELS = 30  # Budget.
+SHOWN = 10  # Layout.
+BANDS = 3  # Judgement: a measurement is cut into thirds.
+FEW_NUMBERS = 10  # Judgement: a numeric column with more values is a measurement.
+FEWEST_OF_A_CLASS = 2  # Judgement: the least that gives an interval.
+MATTERS = 0.05  # Judgement: how far a subgroup must be behind the rest.
+MOST_PREDICTIONS = 200_000  # Budget.
 
 
 @dataclass(frozen=True)
@@ -33,32 +29,33 @@ class Subgroup:
     level: str
     units: int
     score: Measure
-    rest: Measure | None
-    """The score of all other rows."""
+    rest: Measure | None  # The score of all other rows.
 
     @property
     def label(self) -> str:
         return f"{self.column}: {self.level}"
 
 
-def run(study: Study) -> Finding:
-    if study.dataset.subgroups.columns.empty:
-        return skipped("No subgroups were named. Give a column such as sex or age with --subgroup.")
+SUBGROUPS = Need(
+    lambda study: not study.dataset.subgroups.empty,
+    "No subgroups were named. Give a column such as sex or age with --subgroup.",
+)
+
+
+def check(study: Study) -> Finding:
     if study.metric.scale == "explained":
         # R² falls wherever the outcome varies less, though the predictions are just as close.
-        study = replace(study, metric=metric_named("mae", "regression"))
+        study = replace(study, metric=MAE)
     tested = study.predictions.pooled[0].rows
     predictions = Predictions(study.predictions.repeats[: max(1, MOST_PREDICTIONS // len(tested))])
     columns = [Levels.of(_banded(column), study.design.units) for _, column in study.dataset.subgroups.items()]
     subgroups = [found for levels in columns for found in _subgroups(study, predictions, levels)]
     if not any(subgroup.rest for subgroup in subgroups):
-        each = f", and {FEWEST_OF_A_CLASS} of every class" if study.dataset.target.classes else ""
-        return skipped(
-            f"No two subgroups can be compared: each needs {counted(FEWEST_UNITS_NAMED, study.design.unit)}{each}."
-        )
+        units = counted(FEWEST_UNITS_NAMED, study.design.unit)
+        return skipped(f"No two subgroups can be compared: each needs {units}, and {FEWEST_OF_A_CLASS} of any class.")
 
     sign, label = study.metric.sign, study.metric.label
-    limit = MATTERS * (study.dataset.target.values.std() if study.metric.scale == "error" else 1)
+    limit = MATTERS * (study.target.scale if study.metric.scale == "error" else 1)
     subgroups.sort(key=lambda subgroup: sign * subgroup.score.value)
     behind = [subgroup for subgroup in subgroups if _is_behind(subgroup, sign, limit, len(subgroups))]
     worst, best = (behind or subgroups)[0], subgroups[-1]
@@ -143,9 +140,7 @@ def _figure(study: Study, subgroups: list[Subgroup], behind: list[Subgroup]) -> 
         Dot(f"{one.label} ({counted(one.units, study.design.unit)})", one.score, "alert" if one in behind else "main")
         for one in sorted(shown, key=lambda subgroup: subgroup.column)
     ]
-    which = (
-        "each subgroup" if len(shown) == len(subgroups) else f"the weakest {len(shown)} of {len(subgroups)} subgroups"
-    )
+    which = f"the weakest {SHOWN} of {len(subgroups)} subgroups" if len(subgroups) > SHOWN else "each subgroup"
     caption = f"The out-of-fold score in {which}, with 95% intervals. The line marks the score over all rows."
     overall = study.metric.value(study.predictions)
     return Figure("subgroups", caption, [Dots(capitalised(study.metric.label), dots, overall)])
@@ -163,5 +158,6 @@ AUDIT = Audit(
     "target), with an interval that excludes zero after allowing for the number of levels.",
     limits="Small subgroups have wide intervals, so a pass does not show that the model is fair. Accuracy, precision, "
     "F1 and the losses also move with a subgroup’s mix of classes. Subgroups are taken one column at a time.",
-    run=run,
+    check=check,
+    needs=(SUBGROUPS,),
 )

@@ -8,30 +8,23 @@ import numpy as np
 
 from reportgen.audits.audit import Audit, skipped
 from reportgen.engine.study import Study
-from reportgen.predictors.builtin.families import tuned
-from reportgen.predictors.predictor import Model
+from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.printing import printed
-from reportgen.predictors.search import LIGHT_CANDIDATES, Candidate, spread
-from reportgen.results.exhibits import Dot, Figure, Line, Lines
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, listed, number
-from reportgen.scoring import intervals
-from reportgen.scoring.predictions import Predictions
+from reportgen.predictors.search import Candidate, spread
+from reportgen.results import Dot, Figure, Finding, Line, Lines, Measure, capitalised, counted, listed, number
+from reportgen.scoring import Predictions, intervals
 
-MOST_CANDIDATES = 50
-FEWEST_POINTS, MOST_POINTS = 3, 10
-LOGARITHMIC_FROM = 50
-"""The ratio of a hyperparameter's largest value to its smallest."""
+MOST_CANDIDATES = 50  # Budget.
+FEWEST_POINTS = 3  # Layout.
+MOST_POINTS = 10  # Layout.
+LOGARITHMIC_FROM = 50  # Layout: the ratio of a hyperparameter's largest value to its smallest.
 
 
-def run(whole: Study) -> Finding:
-    model = whole.model
-    if model.is_own and not model.learner.is_tuned:
-        return _not_checked(model)
-    study = whole.for_comparisons(whole.settings.workload.permutation_rows)
-    if not model.learner.is_tuned:
-        study, model = study.one_round, tuned(model, "grid", study.metric.name, study.settings.seed)
+def check(whole: Study) -> Finding:
+    if (model := whole.model.tuned("grid", whole.metric, whole.settings.seed)) is None:
+        return _not_checked(whole.model)
+    study = whole.for_comparisons(whole.effort.permutation_rows)
+    study = study if whole.model.learner.has_search else study.one_round
     (nested,) = study.predict(model)
     searches = [searched for _, searched in study.engine.searches[model.learner]]
     if (blind := sum(not searched.scored for searched in searches)) >= len(searches) / 2:
@@ -43,7 +36,7 @@ def run(whole: Study) -> Finding:
     scores, gap = (study.score(peeked), study.score(nested)), study.gap(peeked, nested)
     # An unlucky search can lose to the defaults; then peeking has gained nothing that an author would report.
     counts = gap.counts and study.gap(peeked, study.predictions).value >= gap.limit
-    opening = "The estimate is nested" if whole.model.learner.is_tuned else "The estimate uses no tuning"
+    opening = "The estimate is nested" if whole.model.learner.has_search else "The estimate uses no tuning"
     peeking, honest = (number(score.value, gap.decimals) for score in scores)
     return Finding(
         status="avoided" if counts else "pass",
@@ -58,7 +51,7 @@ def run(whole: Study) -> Finding:
     )
 
 
-def _not_checked(model: Model) -> Finding:
+def _not_checked(model: Predictor) -> Finding:
     if model.learner.splits_rows or any(step.splits_rows for step in model.steps):
         return skipped(
             "What the model tunes by itself is tuned inside the training folds. Its fixed hyperparameters and features "
@@ -71,7 +64,7 @@ def _not_checked(model: Model) -> Finding:
 
 
 def _not_scored(study: Study, blind: int, fits: int) -> Finding:
-    if not study.model.learner.is_tuned:
+    if not study.model.learner.has_search:
         return skipped(f"Nothing was tuned, and a training fold has too few {study.design.unit}s to try a search.")
     return Finding(
         status="warn",
@@ -96,12 +89,12 @@ def _chosen(choices: Sequence[Candidate]) -> str:
 
 def _context(study: Study) -> str:
     model = study.model
-    if not model.learner.is_tuned:
+    if not model.learner.has_search:
         return f" Untuned, the model scores {study.estimate.text()} on these folds."
-    lighter = f"searches {LIGHT_CANDIDATES} settings at most, on one inner split" if model.is_own else "is not tuned"
+
     return (
         " Other audits reuse a fold’s choice where they test only rows that it held out. In the permutation test the "
-        f"model {lighter}, for true and shuffled labels alike."
+        f"model {model.search_in_permutations}, for true and shuffled labels alike."
     )
 
 
@@ -152,5 +145,5 @@ AUDIT = Audit(
     limits="It cannot see what was tried before: fixed hyperparameters, a list of features, or the grid itself may "
     f"have been chosen on these rows. Of a larger search it scores {MOST_CANDIDATES} settings, which understates the "
     "gap.",
-    run=run,
+    check=check,
 )

@@ -7,23 +7,17 @@ from pathlib import Path
 import msgspec
 
 from reportgen.checklists.facts import FACTS
-from reportgen.results.finding import Finding
-from reportgen.results.result import Result
+from reportgen.results import Finding, Result
 
 
 class Item(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     title: str
-    says: list[str] = []
-    """Facts, and audits whose summaries are quoted if they ran."""
-    see: list[str] = []
-    """Further audits that bear on it."""
-    place: str = ""
-    """The section of the report that holds its evidence, where no audit does."""
-    ask: str = ""
-    """What only the authors can say."""
-    topic: str = ""
-    """The DOME topic whose answer by the authors serves here too."""
+    says: list[str] = []  # Facts, and audits whose summaries are quoted if they ran.
+    see: list[str] = []  # Further audits that bear on it.
+    place: str = ""  # The section of the report that holds its evidence, where no audit does.
+    ask: str = ""  # What only the authors can say.
+    topic: str = ""  # The DOME topic whose answer by the authors serves here too.
 
 
 class Checklist(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -55,12 +49,6 @@ def checklist(name: str) -> Checklist:
 
 def answer(item: Item, result: Result) -> Answer:
     found = {name: finding for name in (*item.says, *item.see) if (finding := result.finding(name))}
-    sentences = [
-        FACTS[name](result) if name in FACTS else found[name].summary for name in item.says if name in FACTS | found
-    ]
-    return Answer(
-        item,
-        " ".join(filter(None, sentences)),
-        list(found.values()),
-        result.authors.answers.get(item.topic or item.id, ""),
-    )
+    said = [name for name in item.says if name in FACTS | found]
+    computed = " ".join(filter(None, (FACTS[name](result) if name in FACTS else found[name].summary for name in said)))
+    return Answer(item, computed, list(found.values()), result.authors.answers.get(item.topic or item.id, ""))

@@ -1,11 +1,10 @@
 """Sentences that a run can state about itself. The checklists name the ones that answer each item."""
 
-import re
 import shlex
 from collections.abc import Callable
 
-from reportgen.results.phrases import capitalised, counted, listed, quoted
-from reportgen.results.result import Result
+from reportgen.checklists import wording
+from reportgen.results import Result, capitalised, counted, listed
 
 
 def origin(result: Result) -> str:
@@ -14,50 +13,24 @@ def origin(result: Result) -> str:
     return f"{counted(data.rows, 'row')}{source}"
 
 
-def _size(result: Result) -> str:
-    data = result.data
-    if not data.classes:
-        return f"{origin(result)}, each with a value of {quoted(data.target)}."
-    counts = listed((f"{count:,} of {quoted(label)}" for label, count in data.classes.items()), at_most=8)
-    return f"{origin(result)}. By {quoted(data.target)}: {counts}."
-
-
 def _splits(result: Result) -> str:
     estimate = result.estimate
     fewest, most = estimate.test_rows
     size = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    training = "only earlier rows" if estimate.design == "temporal" else "the other folds"
-    is_stratified = bool(result.data.classes) and estimate.design in ("stratified", "grouped")
-    spread = f" Each class’s {estimate.unit}s are spread evenly over the folds." if is_stratified else ""
+    design = wording.of_design(result)
+    balance = wording.of_task(result).stratified if design.is_dealt else ""
     held_out = "" if "test" in result.inputs or result.settings.get("split") else " There is no separate test set."
-    return f"{estimate.folds} test folds of {size} rows, each predicted from {training}.{spread}{held_out}"
+    return f"{estimate.folds} test folds of {size} rows, each predicted from {design.training}.{balance}{held_out}"
 
 
 def _independence(result: Result) -> str:
-    match result.estimate.design:
-        case "grouped":
-            return f"No {result.estimate.unit} has rows on both sides of a cross-validation split."
-        case "blocked":
-            return "Neighbouring rows are alike, so each test fold is one block of consecutive rows."
-        case "temporal":
-            return "Every test row is later than the rows that its model was trained on."
-    if result.settings.get("group") == "none":
+    if result.settings.get("group") == "none" and not result.settings.get("time"):
         return "Rows are split at random; the search for dependence between them was turned off."
-    return "Rows are split at random, because no repeated subjects, copies or dependent neighbours were found."
-
-
-def _algorithm(result: Result) -> str:
-    if result.model.is_own:
-        return f"The authors’ model, whose final estimator is {result.model.name}."
-    return f"{capitalised(result.model.name)}, a standard method that stands in for the authors’ model."
-
-
-def is_stacked(result: Result) -> bool:
-    return any(kind in result.model.estimator for kind in ("StackingC", "StackingR", "VotingC", "VotingR"))
+    return wording.of_design(result).independence
 
 
 def _meta(result: Result) -> str:
-    if is_stacked(result):
+    if result.model.is_stacked:
         return "The model combines other models, all of them refitted inside each training fold."
     return "The audited model does not stack other models. Whether a column is itself a prediction cannot be seen."
 
@@ -65,10 +38,8 @@ def _meta(result: Result) -> str:
 def _encoding(result: Result) -> str:
     data, steps = result.data, result.model.steps
     kinds = f"{data.features - data.categorical_features:,} numeric and {data.categorical_features or 'no'} categorical"
-    fitted = (
-        f"Fitted inside each training fold: {listed(steps, 12)}." if steps else "No step comes before the estimator."
-    )
-    return f"{kinds} features. {fitted}"
+    fitted = f"Fitted inside each training fold: {listed(steps, 12)}."
+    return f"{kinds} features. {fitted if steps else 'No step comes before the estimator.'}"
 
 
 def _missing(result: Result) -> str:
@@ -78,33 +49,15 @@ def _missing(result: Result) -> str:
     return f"Of {data.rows * data.features:,} feature cells, {data.missing_cells:,} are empty."
 
 
-def is_tuned(result: Result) -> bool:
-    return bool(result.settings.get("tune")) or bool(
-        re.match(r"(?!Calibrated|TunedThreshold)\w+CV\(", result.model.estimator)
-    )
-
-
 def _hyperparameters(result: Result) -> str:
-    if is_tuned(result):
+    if result.model.is_tuned:
         return "Hyperparameters are tuned on inner folds of each training fold, so the estimate is nested."
-    if result.model.is_own:
-        return "Hyperparameters are as the authors supplied them."
-    return "Hyperparameters are fixed defaults, not tuned on these rows."
+    return wording.of_model(result).untuned
 
 
 def _parameters(result: Result) -> str:
     count = result.model.parameters
     return f"{counted(count, 'fitted parameter')}." if count else "The number of fitted parameters is not known."
-
-
-def _features(result: Result) -> str:
-    data = result.data
-    is_own = result.model.is_own
-    encoded = f" ({data.encoded_features:,} after one-hot encoding)" if data.categorical_features and not is_own else ""
-    selection = (
-        "Any selection inside the model sees training rows only." if is_own else "The model does no feature selection."
-    )
-    return f"{counted(data.features, 'feature')}{encoded}. {selection}"
 
 
 def _exclusions(result: Result) -> str:
@@ -119,12 +72,8 @@ def _regularisation(result: Result) -> str:
 
 
 def _output(result: Result) -> str:
-    data = result.data
-    if data.task == "regression":
-        return f"Regression: a value of {quoted(data.target)}."
-    kind = "Binary classification" if data.task == "binary" else f"Classification into {len(data.classes)} classes"
     probabilities = ", with a probability for each class" if "log_loss" in result.metrics else ""
-    return f"{kind}{probabilities}. {result.model.decision}".strip()
+    return f"{wording.of_task(result).output}{probabilities}. {result.model.decision}".strip()
 
 
 def _duration(result: Result) -> str:
@@ -142,8 +91,7 @@ def _confidence(result: Result) -> str:
 
 
 def _measures(result: Result) -> str:
-    others = [row[0] if row[0][:2].isupper() or "Brier" in row[0] or "Spearman" in row[0] else row[0].lower()
-              for row in result.tables[0].rows if row[0] != capitalised(result.estimate.label)]  # fmt: skip
+    others = [label for name, label in result.metric_labels.items() if name != result.estimate.metric]
     return f"The headline is {result.estimate.label}. Also given: {listed(others, 12)}."
 
 
@@ -153,23 +101,21 @@ def software(result: Result) -> str:
 
 def verify_command(result: Result) -> str:
     words = ["reportgen", "verify", "report.pdf", result.run.argument("data") or "DATA"]
-    for role in ("metadata", "test", "model"):
-        if role in result.inputs or (role == "model" and result.model.is_own):
-            words += [f"--{role}", result.run.argument(role) or "FILE"]
+    words += [word for role in result.other_inputs for word in (f"--{role}", result.run.argument(role) or "FILE")]
     return shlex.join(words)
 
 
 FACTS: dict[str, Callable[[Result], str]] = {
-    "size": _size,
+    "size": lambda result: f"{origin(result)}{wording.of_task(result).sizes}.",
     "splits": _splits,
     "independence": _independence,
-    "algorithm": _algorithm,
+    "algorithm": lambda result: wording.of_model(result).algorithm,
     "meta": _meta,
     "encoding": _encoding,
     "missing": _missing,
     "parameters": _parameters,
     "hyperparameters": _hyperparameters,
-    "feature_count": _features,
+    "feature_count": lambda result: counted(result.data.features, "feature") + wording.of_model(result).selection,
     "exclusions": _exclusions,
     "regularisation": _regularisation,
     "configuration": lambda result: f"The estimator is {result.model.estimator}. report.json holds every setting.",

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from reportgen.checklists import facts
+from reportgen.checklists import facts, wording
 from reportgen.checklists.checklist import Answer, answer, checklist
-from reportgen.results.result import Result
+from reportgen.results import Result
 
 PUBLICATION_FIELDS = ("title", "authors", "journal", "year", "doi", "pmid", "pmcid")
 RENAMED_IN_V2 = {"dataset": "data", "fitting": "fit", "regularization": "regularisation", "confidence": "confidance"}
@@ -41,9 +41,7 @@ def version_2(result: Result) -> dict[str, Any]:
 
 def _typed(result: Result, said: dict[str, str]) -> dict[str, dict[str, Any]]:
     data, model, estimate = result.data, result.model, result.estimate
-    # Of the authors' own model, only what could be read off it is claimed.
-    only_if_built_in = None if model.is_own else False
-    is_black_box = model.interpretability.startswith("A black box")
+    known_false = wording.of_model(result).known_false
     has_baseline = result.finding("baseline") is not None
     return {
         "dataset.provenance": {"source": result.authors.answers.get("dataset.provenance"), "numDP": data.rows},
@@ -53,11 +51,11 @@ def _typed(result: Result, said: dict[str, str]) -> dict[str, dict[str, Any]]:
             "splitDist": estimate.scheme,
         },
         "dataset.redundancy": {"splitMeth": estimate.scheme, "enfMeth": said["dataset.redundancy"]},
-        "optimization.algorithm": {"algName": said["optimization.algorithm"], "isNewAlg": only_if_built_in},
-        "optimization.meta": {"isMeta": facts.is_stacked(result) or only_if_built_in},
+        "optimization.algorithm": {"algName": said["optimization.algorithm"], "isNewAlg": known_false},
+        "optimization.meta": {"isMeta": model.is_stacked or known_false},
         "optimization.encoding": {"encMeth": said["optimization.encoding"]},
         "optimization.parameters": {"numP": model.parameters, "pSelMeth": facts.FACTS["hyperparameters"](result)},
-        "optimization.features": {"numF": data.features, "featSel": only_if_built_in},
+        "optimization.features": {"numF": data.features, "featSel": known_false},
         "optimization.fitting": {
             "pGtN": model.parameters > data.rows if model.parameters else None,
             "noOverFit": said["optimization.fitting"],
@@ -68,7 +66,7 @@ def _typed(result: Result, said: dict[str, str]) -> dict[str, dict[str, Any]]:
         else {},
         "optimization.config": {"cfgAvail": True},
         "model.interpretability": {
-            "interpType": "black box" if is_black_box else "transparent",
+            "interpType": "black box" if model.is_black_box else "transparent",
             "transpEx": said["model.interpretability"],
         },
         "model.output": {"outType": said["model.output"]},

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from reportgen.results.finding import Finding, Status
-from reportgen.results.phrases import listed, quoted
-from reportgen.results.result import Result
+from reportgen.results import Finding, Result, Status, listed, quoted
 
 NOT_RUN = "An audit that looks for it was turned off or crashed."
 
@@ -16,12 +14,10 @@ NOT_RUN = "An audit that looks for it was turned off or crashed."
 class Pitfall(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     title: str
-    audits: list[str]
-    """It is clear only if the first of them ran; the others may have had nothing to work on."""
+    audits: list[str]  # It is clear only if the first of them ran; the others may have had nothing to work on.
     clear: str
     unchecked: str = "This table gives the audit nothing to work on."
-    needs: str = ""
-    """An option without which the audits do not bear on it."""
+    needs: str = ""  # An option without which the audits do not bear on it.
 
     @property
     def audit_ids(self) -> list[str]:
@@ -35,7 +31,7 @@ class _Lists(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Row:
+class PitfallRow:
     pitfall: Pitfall
     status: Status
     text: str
@@ -47,10 +43,10 @@ def _lists() -> _Lists:
     return msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=_Lists)
 
 
-def rows(result: Result) -> dict[str, list[Row]]:
+def rows(result: Result) -> dict[str, list[PitfallRow]]:
     """A finding is quoted under the first pitfall that it bears on, and referred to after that."""
     quoted_under: dict[str, str] = {}
-    sections: dict[str, list[Row]] = {}
+    sections: dict[str, list[PitfallRow]] = {}
     for section, pitfalls in _lists().pitfalls.items():
         for pitfall in pitfalls:
             checked, flagged = _findings(pitfall, result)
@@ -58,13 +54,12 @@ def rows(result: Result) -> dict[str, list[Row]]:
                 first = quoted_under.setdefault(flagged[0].id, pitfall.id)
                 text = flagged[0].summary if first == pitfall.id else f"As under {first}."
                 # A shift between cohorts is there, and worth a question, even where the score survives it.
-                row = Row(pitfall, flagged[0].status if flagged[0].needs_attention else "warn", text, flagged)
+                row = PitfallRow(pitfall, flagged[0].status if flagged[0].needs_attention else "warn", text, flagged)
             elif _all_were_tried(pitfall, result) and [f.id for f in checked[:1]] == pitfall.audit_ids[:1]:
-                row = Row(pitfall, "pass", pitfall.clear, checked)
+                row = PitfallRow(pitfall, "pass", pitfall.clear, checked)
             else:
-                row = Row(
-                    pitfall, "skipped", pitfall.unchecked if _all_were_tried(pitfall, result) else NOT_RUN, checked
-                )
+                why = pitfall.unchecked if _all_were_tried(pitfall, result) else NOT_RUN
+                row = PitfallRow(pitfall, "skipped", why, checked)
             sections.setdefault(section, []).append(row)
     return sections
 
@@ -76,7 +71,7 @@ def _findings(pitfall: Pitfall, result: Result) -> tuple[list[Finding], list[Fin
         audit, _, cause = name.partition(".")
         if finding := result.finding(audit):
             checked[audit] = finding
-            if any(found.startswith(cause) for found in finding.causes) if cause else finding.needs_attention:
+            if cause in finding.causes if cause else finding.needs_attention:
                 flagged[audit] = finding
     return list(checked.values()), sorted(flagged.values(), key=lambda finding: finding.rank)
 

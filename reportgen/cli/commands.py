@@ -16,8 +16,7 @@ from reportgen.designs.planning import plan
 from reportgen.errors import DONE, FLAGGED, INCOMPLETE, FormatError, InputError
 from reportgen.io.source import load
 from reportgen.predictors.builtin.families import FAMILIES
-from reportgen.render import folder as output
-from reportgen.render import overview, terminal
+from reportgen.render import output, overview, terminal
 from reportgen.results.stored import read_result
 from reportgen.settings import OPTIONS, Settings
 from reportgen.workflow import verification

@@ -13,11 +13,8 @@ from reportgen.settings import OPTIONS, Settings
 
 def template(options: dict[str, Any], notes: list[str]) -> str:
     """A commented file with these options set, the other options at hand, and the authors' questions."""
-    lines = [
-        "# Run with: reportgen audit --config reportgen.toml",
-        "# A flag on the command line wins over this file.",
-        "",
-    ]
+    lines = ["# Run with: reportgen audit --config reportgen.toml"]
+    lines += ["# A flag on the command line wins over this file.", ""]
     lines += [_comment(note) for note in notes]
     lines += [f"{name} = {_toml(value)}" for name, value in options.items()]
     lines += ["", "# Other options. Remove the # in front of one to use it."]

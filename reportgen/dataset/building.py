@@ -4,24 +4,25 @@ from dataclasses import replace
 
 import pandas as pd
 
-from reportgen.dataset import missing_values as gaps
+from reportgen.dataset import missing_values
 from reportgen.dataset.dataset import Dataset
 from reportgen.dataset.dates import read_times
 from reportgen.dataset.features import as_features, note_many_categories
-from reportgen.dataset.given_roles import BATCH, check_columns, given_features, given_reasons, label_columns, orders
+from reportgen.dataset.given_roles import BATCH, check_columns, given_features, given_reasons, held_out_rows, orders
 from reportgen.dataset.roles import IDENTIFIER, Roles, assign_roles
-from reportgen.dataset.split_column import held_out_rows
 from reportgen.dataset.targets.choice import infer_target
-from reportgen.dataset.targets.reading import Target, read_target
+from reportgen.dataset.targets.reading import read_target
+from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
 from reportgen.io.cells import typed
 from reportgen.io.source import Source
-from reportgen.io.table import Table
-from reportgen.results.phrases import counted, listed
+from reportgen.io.table import RawTable
+from reportgen.results import counted, listed
 from reportgen.settings import Settings
 
-FEWEST_ROWS, FEWEST_HELD_OUT = 10, 2
+FEWEST_ROWS = 10  # Judgement: two for each fold.
+FEWEST_HELD_OUT = 2  # Judgement: the least that gives an interval.
 
 
 def build_dataset(source: Source, settings: Settings) -> Dataset:
@@ -30,7 +31,7 @@ def build_dataset(source: Source, settings: Settings) -> Dataset:
     table, test = _parted(source, settings)
     _check_rows(len(table.frame))
     name, notes = _choose_target(table, settings)
-    cleaned, unlabelled = _cleaned(table, name, settings)
+    cleaned, unlabelled = _cleaned(table, name, settings, like=None)
     frame = cleaned.frame
     _check_rows(len(frame), f" with a value of '{name}'")
     target, target_notes = read_target(frame[name], settings)
@@ -44,15 +45,14 @@ def build_dataset(source: Source, settings: Settings) -> Dataset:
     return replace(dataset, notes=notes, unlabelled=unlabelled, held_out=held_out)
 
 
-def _parted(source: Source, settings: Settings) -> tuple[Table, Table | None]:
+def _parted(source: Source, settings: Settings) -> tuple[RawTable, RawTable | None]:
     if settings.split is None:
         return source.data, source.test
     is_held_out, notes = held_out_rows(source.table[settings.split])
     # Typed afresh, so that a word in one part does not make text of the other's numbers.
-    training, held = (typed(source.table[rows], ".", label_columns(settings)) for rows in (~is_held_out, is_held_out))
-    return replace(source.data, frame=training, notes=source.data.notes + notes), replace(
-        source.data, frame=held, notes=[]
-    )
+    training, held = (typed(source.table[rows], ".", settings.label_columns) for rows in (~is_held_out, is_held_out))
+    table = source.data
+    return replace(table, frame=training, notes=table.notes + notes), replace(table, frame=held, notes=[])
 
 
 def _check_rows(rows: int, which: str = "") -> None:
@@ -60,7 +60,7 @@ def _check_rows(rows: int, which: str = "") -> None:
         raise InputError(f"Too few rows: the table has {rows}{which}, and an audit needs at least {FEWEST_ROWS}.")
 
 
-def _choose_target(table: Table, settings: Settings) -> tuple[str, list[str]]:
+def _choose_target(table: RawTable, settings: Settings) -> tuple[str, list[str]]:
     if settings.target is not None:
         name, notes = settings.target, []
     else:
@@ -72,17 +72,17 @@ def _choose_target(table: Table, settings: Settings) -> tuple[str, list[str]]:
     return name, notes
 
 
-def _cleaned(table: Table, target: str, settings: Settings, like: pd.DataFrame | None = None) -> tuple[Table, int]:
+def _cleaned(table: RawTable, target: str, settings: Settings, like: pd.DataFrame | None) -> tuple[RawTable, int]:
     """With every missing cell empty, and without the unlabelled rows, whose count is returned."""
-    labels = {target, *label_columns(settings), *given_reasons(settings), *table.row_names} - set(settings.categorical)
-    frame = gaps.without_declared(table.frame, settings.missing, labels)
-    frame, notes = gaps.without_nulls(frame, target, like)
+    labels = {target, *settings.label_columns, *given_reasons(settings), *table.row_names} - set(settings.categorical)
+    frame = missing_values.without_declared(table.frame, settings.missing, labels)
+    frame, notes = missing_values.without_nulls(frame, target, like)
     unused = set(table.metadata) - set(settings.keep)
-    spared = {*given_reasons(settings), *label_columns(settings), *orders(settings), *table.row_names, *unused}
+    spared = {*given_reasons(settings), *settings.label_columns, *orders(settings), *table.row_names, *unused}
     spared -= {target} if settings.task != "classification" else set()
     columns = frame.columns if like is None else like.select_dtypes("number").columns
     measured = [name for name in columns.tolist() if name not in spared and not names.is_telling(name)]
-    frame, stray_notes = gaps.without_strays(frame, measured, are_numeric=like is not None)
+    frame, stray_notes = missing_values.without_strays(frame, measured, are_numeric=like is not None)
     if unlabelled := int(frame[target].isna().sum()):
         frame = frame[frame[target].notna()]
         notes.append(f"Left out for want of a target value: {counted(unlabelled, 'row')}.")
@@ -109,7 +109,7 @@ def _assemble(frame: pd.DataFrame, like: pd.DataFrame, target: Target, roles: Ro
     )
 
 
-def _held_out(table: Table, like: pd.DataFrame, training: Dataset, roles: Roles, settings: Settings) -> Dataset:
+def _held_out(table: RawTable, like: pd.DataFrame, training: Dataset, roles: Roles, settings: Settings) -> Dataset:
     name = training.target.name
     absent = like.columns.difference(table.frame.columns, sort=False)
     if needed := [f"'{column}'" for column in absent if column not in roles.excluded or column == settings.time]:

@@ -7,34 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats, Integers, Labels
-from reportgen.dataset.targets.reading import Target
+from reportgen.arrays import Floats, Integers, Labels, one_hot
+from reportgen.dataset.targets.target import Target
 from reportgen.io.cells import as_text, label_text
 from reportgen.io.table import with_columns
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    features: pd.DataFrame
-    """Original names and unencoded values: numbers, or text for categories."""
+    features: pd.DataFrame  # Original names and unencoded values: numbers, or text for categories.
     target: Target
-    positions: Integers
-    """Each row's place in its file, from 1."""
-    group: pd.Series | None
-    """The column that the user named as the group."""
+    positions: Integers  # Each row's place in its file, from 1.
+    group: pd.Series | None  # The column that the user named as the group.
     identifiers: pd.DataFrame
     batches: pd.DataFrame
     subgroups: pd.DataFrame
-    time: pd.Series | None
-    """When each row was collected, as numbers or dates."""
-    pairs: pd.DataFrame
-    """The two members of each pair, as the file gives them; no columns if rows are not pairs."""
-    sequences: pd.DataFrame
-    """The sequence columns, as text. `features` holds their k-mers."""
+    time: pd.Series | None  # When each row was collected, as numbers or dates.
+    pairs: pd.DataFrame  # The two members of each pair, as the file gives them; no columns if rows are not pairs.
+    sequences: pd.DataFrame  # The sequence columns, as text. `features` holds their k-mers.
     excluded: dict[str, str]
     notes: list[str]
-    unlabelled: int = 0
-    """Rows left out for want of a target value."""
+    unlabelled: int = 0  # Rows left out for want of a target value.
     held_out: "Dataset | None" = None
     """The rows of --test or --split: the same features, classes and matrix columns, and positions in their file."""
     training_levels: dict[str, list[str | None]] | None = None
@@ -58,9 +51,7 @@ class Dataset:
         indicators = []
         for (codes, found), levels in zip(self._coded, self.levels.values(), strict=True):
             places = {level: place for place, level in enumerate(levels)}
-            indicators.append(
-                np.array([places.get(level, -1) for level in found])[codes, None] == np.arange(len(levels))
-            )
+            indicators.append(one_hot(np.array([places.get(level, -1) for level in found])[codes], len(levels)))
         return np.hstack([self.numeric, *indicators]) if indicators else self.numeric
 
     @cached_property
@@ -110,15 +101,10 @@ def stacked(training: Dataset, held_out: Dataset) -> Dataset:
 
     def both(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
         # A column may be numbers in one file and text in the other, or truth values with gaps in only one.
-        differing = first.columns[first.dtypes != second.dtypes]
+        parts, differing = (first, second), first.columns[first.dtypes != second.dtypes]
         is_text = {name: "O" in (first[name].dtype.kind, second[name].dtype.kind) for name in differing}
-        parts = [
-            with_columns(
-                part, {name: as_text(part[name]) if is_text[name] else _widened(part[name]) for name in differing}
-            )
-            for part in (first, second)
-        ]
-        return pd.concat(parts, ignore_index=True)
+        alike = [{name: as_text(p[name]) if is_text[name] else _widened(p[name]) for name in differing} for p in parts]
+        return pd.concat(map(with_columns, parts, alike), ignore_index=True)
 
     def series(first: pd.Series | None, second: pd.Series | None) -> pd.Series | None:
         return None if first is None or second is None else both(first.to_frame(), second.to_frame()).iloc[:, 0]

@@ -19,8 +19,8 @@ _DAYS = (
 )
 DATE = re.compile(rf"(?:{'|'.join(_DAYS)})(?:[T, ]+{_CLOCK})?|{_CLOCK}", re.IGNORECASE)
 NUMERIC_DATE = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)(?!\d)"
-MOSTLY = 0.9
-VALUES_READ = 200
+MOSTLY = 0.9  # Judgement: the share of a date column's cells that are dates.
+VALUES_READ = 200  # Budget.
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -34,9 +34,8 @@ def read_times(column: pd.Series) -> pd.Series:
     """When each row was collected, as numbers or dates. Every row must have a time."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.codes.where(column.notna()) if column.cat.ordered else as_text(column)
-        column = (
-            column if holds_dates(column) else pd.to_numeric(column, errors="coerce").fillna(column).infer_objects()
-        )
+        if not holds_dates(column):
+            column = pd.to_numeric(column, errors="coerce").fillna(column).infer_objects()
     times = as_dates(column) if column.dtype.kind == "O" else column
     unknown = times.isna() if times.dtype.kind == "M" else ~np.isfinite(times)
     if unknown.any():

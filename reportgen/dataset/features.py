@@ -10,10 +10,10 @@ from reportgen.errors import InputError
 from reportgen.io import limits
 from reportgen.io.cells import as_text, label_text, text_columns, typed
 from reportgen.io.table import with_columns
-from reportgen.results.phrases import counted, listed, quoted
+from reportgen.results import counted, listed, quoted
 from reportgen.settings import Settings
 
-MANY_CATEGORIES = 50
+MANY_CATEGORIES = 50  # Judgement: more than this are worth a note.
 
 
 def as_features(
@@ -22,17 +22,14 @@ def as_features(
     """The features, and notes. `like` is the training table, which alone decides how each column is coded."""
     if frame.columns.empty:
         raise InputError("No column is left to predict from. Use --keep to make a feature of one that was left out.")
-    categories = {*settings.categorical, *settings.pair}
+    declared = {*settings.categorical, *settings.pair}
+    categories = set(declared)
     if frame is not like:
         categories |= set(like.select_dtypes(exclude=["number", "bool"]).columns) - set(text_columns(frame))
         categories |= set(like.select_dtypes("category").columns)
         truths = like.select_dtypes(bool).columns.intersection(text_columns(frame))
         frame = with_columns(frame, dict(typed(frame[truths].replace({"True": "1", "False": "0"})).items()))
-    dates = [
-        name
-        for name in settings.keep
-        if name not in {*settings.categorical, *settings.pair} and holds_dates(like[name])
-    ]
+    dates = [name for name in settings.keep if name not in declared and holds_dates(like[name])]
     coded = {name: _category(frame[name], like[name]) for name in frame.columns.intersection(list(categories))}
     coded |= {name: (as_dates(frame[name]) - pd.Timestamp(0)) / pd.Timedelta(days=1) for name in dates}
     coded |= {name: _ranks(frame[name], levels) for name, levels in orders(settings).items()}
@@ -75,7 +72,6 @@ def _ranks(column: pd.Series, levels: list[str]) -> pd.Series:
     text = as_text(column)
     ranks = text.map({level: float(rank) for rank, level in enumerate(levels)})
     if not (unlisted := text[ranks.isna() & text.notna()]).empty:
-        raise InputError(
-            f"--ordinal lacks '{unlisted.iloc[0]}', which is in row {unlisted.index[0]} of '{column.name}'."
-        )
+        level, row = unlisted.iloc[0], unlisted.index[0]
+        raise InputError(f"--ordinal lacks '{level}', which is in row {row} of '{column.name}'.")
     return ranks.astype(float)

@@ -1,10 +1,19 @@
-"""The columns that the options name."""
+"""The roles that the options give to columns, the marker of held-out rows among them."""
 
 from collections.abc import Collection
 
+import pandas as pd
+
 from reportgen.errors import InputError, unknown
+from reportgen.io.cells import as_text
+from reportgen.io.column_names import words
+from reportgen.results import counted
 from reportgen.settings import Settings
 
+TRAINING = {"train", "training", "discovery", "development", "derivation"}
+VALIDATION = {"val", "valid", "validation", "dev"}
+TESTING = {"test", "testing", "holdout", "heldout", "held-out", "hold-out", "external"}
+TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 GROUP, BATCH, TIME, SPLIT, DROPPED = "group", "batch", "time", "train or test marker", "dropped on request"
 
 
@@ -19,12 +28,6 @@ def given_features(settings: Settings) -> list[str]:
     """The columns that an option makes features of, whatever they look like."""
     sequence = [settings.sequence] if settings.sequence else []
     return [*settings.keep, *settings.pair, *sequence, *orders(settings)]
-
-
-def label_columns(settings: Settings) -> set[str]:
-    """The columns whose cells are names, even when they are digits."""
-    named = {settings.target, settings.group, settings.id, *settings.batch, *settings.pair, *settings.categorical}
-    return {name for name in named if name}
 
 
 def orders(settings: Settings) -> dict[str, list[str]]:
@@ -50,3 +53,24 @@ def check_columns(columns: Collection[str], settings: Settings) -> None:
         # A pair's member may be the group too: the estimate is then for unseen members.
         if name in out and not (name in settings.pair and name not in settings.keep):
             raise InputError(f"'{name}' cannot be a feature and also be left out ({out[name]}).")
+
+
+def marks_a_split(column: pd.Series) -> bool:
+    found = {str(level).lower() for level in column.dropna().unique()[:10]}
+    return found <= TRAINING | VALIDATION | TESTING and bool(found & {"train", "training"}) and len(found) > 1
+
+
+def held_out_rows(column: pd.Series) -> tuple[pd.Series, list[str]]:
+    """Whether each row is held out. Beside a test set, validation rows train: they have already shaped the model."""
+    marks = as_text(column).fillna("").astype(str).str.lower()
+    said = set(words(str(column.name)))
+    if marks.isin(TRUTHS).all() and bool(said & TESTING) != bool(said & TRAINING):
+        marks = (marks.map(TRUTHS) == bool(said & TESTING)).map({True: "test", False: "train"})
+    if (unknown := ~marks.isin(TRAINING | VALIDATION | TESTING)).any():
+        row = marks.index[unknown][0]
+        raise InputError(f"--split needs 'train' or 'test' in '{column.name}', but row {row} has '{marks[row]}'.")
+    is_held_out = marks.isin(TESTING if marks.isin(TESTING).any() else VALIDATION)
+    if is_held_out.all() or not is_held_out.any():
+        raise InputError(f"--split needs both 'train' and 'test' rows in '{column.name}'.")
+    merged = int((marks.isin(VALIDATION) & ~is_held_out).sum())
+    return is_held_out, [f"Counted as training: {counted(merged, 'validation row')} (--split)."] if merged else []

@@ -10,18 +10,15 @@ from reportgen.arrays import Integers
 from reportgen.io.cells import label_text
 from reportgen.scoring.association import units_per_level
 
-FEWEST_UNITS_NAMED = 5
-"""A level that fewer independent units share could point to a person, and is numbered instead."""
+FEWEST_UNITS_NAMED = 5  # Judgement: a level of fewer units could point to a person, and is numbered instead.
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
     column: str
-    codes: Integers
-    """The level of each row of the dataset. Missing is a level."""
+    codes: Integers  # The level of each row of the dataset. Missing is a level.
     names: list[str]
-    units: Integers
-    """How many independent units each level has."""
+    units: Integers  # How many independent units each level has.
 
     @classmethod
     def of(cls, column: pd.Series, units: Integers) -> Self:

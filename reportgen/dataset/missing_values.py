@@ -13,16 +13,15 @@ from reportgen.errors import InputError, unknown
 from reportgen.io import column_names as names
 from reportgen.io.cells import FEW_NUMBERS, Cells, number, text_columns, typed
 from reportgen.io.table import with_columns
-from reportgen.results.phrases import counted, listed, quoted
+from reportgen.results import counted, listed, quoted
 
-STRAY_SHARE = 0.05
-"""More words than this among measurements are no slip, and reading them as missing could bias the result."""
-MOST_CODES = 30
-"""So few whole numbers beside words that recur are categories: chromosomes 1 to 22 and X, or 0, 1, 2 and 3+."""
-FEWEST_TO_RECUR = 3
-ROWS_READ = 200
+STRAY_SHARE = 0.05  # Judgement: more words among numbers are no slip, and reading them as missing could bias.
+MOST_CODES = 30  # Judgement: so few whole numbers beside recurring words are categories, as 1 to 22 and X are.
+FEWEST_TO_RECUR = 3  # Judgement: a word in so many rows is meant.
+ROWS_READ = 200  # Budget.
 WITH_UNIT = re.compile(r"-?\d+(?:[.,]\d+ ?| |(?=[kmµμc]?[gm]$|m[lL]$|°))[^\W\d_]?[A-Za-zµμ°/]{1,7}[23²³]?")
 NULLS = ["NA", "NULL"]
+log = logging.getLogger("reportgen")
 
 
 def without_declared(frame: pd.DataFrame, tokens: Collection[str], labels: Collection[str]) -> pd.DataFrame:
@@ -62,9 +61,7 @@ def without_nulls(frame: pd.DataFrame, target: str, like: pd.DataFrame | None = 
         if like is not None:
             is_level = name in like.columns and like[name].isin(NULLS).any()
             blanked |= {} if is_level else {name: frame[name].mask(is_null)}
-        elif (
-            name == target and is_null.sum() >= FEWEST_TO_RECUR and {level.lower() for level in levels} != {"yes", "no"}
-        ):
+        elif name == target and is_null.sum() >= FEWEST_TO_RECUR and set(map(str.lower, levels)) != {"yes", "no"}:
             token = cells.texts[codes[is_null][0]]
             notes.append(f"{quoted(token)} is read as a class; if it marks a missing label, give --missing {token}.")
         elif name == target or not _are_codes(levels):
@@ -76,9 +73,7 @@ def _are_codes(levels: set[str]) -> bool:
     return all(len(level) == 2 and level.isalpha() and level.isupper() and len(set(level)) == 2 for level in levels)
 
 
-def without_strays(
-    frame: pd.DataFrame, columns: list[str], are_numeric: bool = False
-) -> tuple[pd.DataFrame, list[str]]:
+def without_strays(frame: pd.DataFrame, columns: list[str], are_numeric: bool) -> tuple[pd.DataFrame, list[str]]:
     """Those of the columns that are numbers but for a few words, as numbers. `are_numeric` says that they all are."""
     columns = text_columns(frame[columns])
     if not are_numeric:
@@ -109,9 +104,7 @@ def without_strays(
         numbers[name] = values
         places.append(f"{quoted(name)} (row{'s' if len(rows) > 1 else ''} {listed(map(str, rows), 4)})")
         if len(places) <= FEW_NUMBERS:
-            logging.getLogger("reportgen").warning(
-                "'%s' in row %s of '%s' is read as missing.", words[0], rows[0], name
-            )
+            log.warning("'%s' in row %s of '%s' is read as missing.", words[0], rows[0], name)
     note = f"Words among numbers are read as missing in {listed(places, 4)} (--categorical)."
     return with_columns(frame, numbers), [note] if places else []
 
@@ -135,8 +128,7 @@ def _check_units(frame: pd.DataFrame) -> None:
 
 
 def _numbers(cells: Cells, codes: Labels) -> Labels:
-    is_number: Labels = ~np.isnan(cells.numbers["."][codes])
-    return is_number
+    return np.asarray(~np.isnan(cells.numbers["."][codes]))
 
 
 def _is_measurement(numbers: Labels, words: Labels, is_slip: bool) -> bool:

@@ -7,30 +7,23 @@ import numpy as np
 import pandas as pd
 
 from reportgen.dataset.dates import holds_dates
-from reportgen.dataset.given_roles import BATCH, SPLIT, given_features, given_reasons
+from reportgen.dataset.given_roles import BATCH, SPLIT, given_features, given_reasons, marks_a_split
 from reportgen.dataset.sequences import is_sequence
-from reportgen.dataset.split_column import marks_a_split
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
 from reportgen.io.cells import as_text, text_columns
-from reportgen.io.table import Table
-from reportgen.results.phrases import listed, quoted
+from reportgen.io.table import RawTable
+from reportgen.results import listed, quoted
 from reportgen.settings import Settings
 
-FEWEST_SUBJECTS = 5
-"""With fewer values a column named 'patient' is a yes-or-no feature or a category."""
-FEWEST_CODES = 10
-"""The same for a name that is less sure, such as treatment_id or family."""
-MANY_LEVELS = 20
-ROWS_PER_CATEGORY = 20
-"""A coded category has at least this many rows to a value; an identifier has fewer."""
-MOST_THINNED = 10
-"""Row numbers stay this dense after filtering. Sparser rising numbers are a feature that the file is sorted by."""
-EARLIEST_SERIAL_DATE = 10_000
-"""Dates as a spreadsheet's days, as 20240131 or as seconds all exceed this."""
-VALUES_READ = 1_000
-SHORTEST_TELLING = 4
-"""No shorter cell is a date, a sequence or the word 'test'."""
+FEWEST_SUBJECTS = 5  # Judgement: with fewer values, a column named 'patient' is a category.
+FEWEST_CODES = 10  # Judgement: the same for a name that is less sure, such as treatment_id or family.
+MANY_LEVELS = 20  # Judgement: more than a category usually has.
+ROWS_PER_CATEGORY = 20  # Judgement: a coded category has at least this many rows to a value.
+MOST_THINNED = 10  # Judgement: row numbers stay this dense after filtering; sparser ones are a sorted feature.
+EARLIEST_SERIAL_DATE = 10_000  # Judgement: a spreadsheet's days, 20240131 and seconds all exceed this.
+VALUES_READ = 1_000  # Budget.
+SHORTEST_TELLING = 4  # Judgement: no shorter cell is a date, a sequence or the word 'test'.
 
 IDENTIFIER, COUNTER, METADATA = "identifier", "row counter", "metadata"
 SEQUENCE, DATE, FREE_TEXT, RANKS = "sequence", "date", "free text", "ranks"
@@ -38,26 +31,23 @@ SEQUENCE, DATE, FREE_TEXT, RANKS = "sequence", "date", "free text", "ranks"
 
 @dataclass(frozen=True)
 class Roles:
-    excluded: dict[str, str]
-    """Every column that is not a feature, with the reason."""
-    sequences: list[str]
-    """The columns whose k-mers are features."""
+    excluded: dict[str, str]  # Every column that is not a feature, with the reason.
+    sequences: list[str]  # The columns whose k-mers are features.
     notes: list[str]
 
     def having(self, reason: str) -> list[str]:
         return [name for name, given in self.excluded.items() if given == reason]
 
 
-def assign_roles(table: Table, settings: Settings) -> Roles:
+def assign_roles(table: RawTable, settings: Settings) -> Roles:
     """The table holds every column but the target."""
     frame, given, kept = table.frame, given_reasons(settings), given_features(settings)
     inferred = _inferred_reasons(frame.drop(columns=[*given, *kept]), table.row_names, settings)
     for name in table.metadata:
         if name in frame.columns and name not in [*given, *kept] and inferred.get(name) not in (BATCH, IDENTIFIER):
             inferred[name] = METADATA
-    inferred |= _second_names(
-        frame, [name for name in text_columns(frame) if name not in [*inferred, *given, *kept]], settings
-    )
+    undecided = [name for name in text_columns(frame) if name not in [*inferred, *given, *kept]]
+    inferred |= _second_names(frame, undecided, settings)
     unpaired = [name for name in settings.keep if name not in [*settings.pair, *settings.categorical]]
     found = [name for name, reason in inferred.items() if reason == SEQUENCE]
     found += [name for name in unpaired if name != settings.sequence and is_sequence(frame[name])]
@@ -86,11 +76,10 @@ def _notes(inferred: dict[str, str], sequences: list[str], settings: Settings) -
     def columns(wanted: str) -> str:
         return listed((quoted(name) for name, reason in inferred.items() if reason == wanted), 4)
 
+    markers = "" if settings.split else columns(SPLIT)
     notes = {
         "The split ignores the dates in {}; to train on the past, give --time.": "" if settings.time else columns(DATE),
-        "{} marks rows as train or test, but all rows are cross-validated (--split).": (
-            "" if settings.split else columns(SPLIT)
-        ),
+        "{} marks rows as train or test, but all rows are cross-validated (--split).": markers,
         "Sequences in {} are turned into k-mer features (--sequence, --categorical).": listed(map(quoted, sequences)),
     }
     return [note.format(which) for note, which in notes.items() if which]

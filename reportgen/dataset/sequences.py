@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from reportgen.arrays import Floats, Integers
 from reportgen.io import column_names as names
 
+Letters: TypeAlias = tuple[str, ...]
 BASES = tuple("ACGT")
 RESIDUES = tuple("ACDEFGHIKLMNPQRSTVWY")
 RESIDUE_KINDS = {
@@ -22,12 +23,12 @@ RESIDUE_KINDS = {
 }
 """Dayhoff's groups. Their 36 pairs stand in for 400 dipeptides, most of which a short protein lacks."""
 
-FEWEST_SEQUENCES, SHORTEST = 8, 7
-PURITY = 0.98
-"""The share of letters that must be in the alphabet. About a tenth of those in words and names are B, J, O, U or Z."""
-FEWEST_RESIDUES_USED = 15
-MOST_POSITION_FEATURES = 800
-VALUES_READ = 1_000
+FEWEST_SEQUENCES = 8  # Judgement: fewer distinct values are categories.
+SHORTEST = 7  # Judgement: the median length.
+PURITY = 0.98  # Judgement: of letters in the alphabet; a tenth of those in words are B, J, O, U or Z.
+FEWEST_RESIDUES_USED = 15  # Judgement: real proteins use nearly all twenty.
+MOST_POSITION_FEATURES = 800  # Budget.
+VALUES_READ = 1_000  # Budget.
 UNKNOWN = -1
 
 
@@ -65,12 +66,11 @@ class Spelling:
     """Many sequences end to end, as codes of an alphabet whose every symbol stands for one letter or several."""
 
     codes: Integers
-    owners: Integers
-    """The sequence that each code belongs to."""
+    owners: Integers  # The sequence that each code belongs to.
     symbols: int
 
     @classmethod
-    def of(cls, text: pd.Series, alphabet: tuple[str, ...]) -> Self:
+    def of(cls, text: pd.Series, alphabet: Letters) -> Self:
         table = np.full(256, UNKNOWN, dtype=np.int8)
         for code, letters in enumerate(alphabet):
             table[list(letters.encode())] = code
@@ -126,15 +126,13 @@ def kmer_features(column: pd.Series, like: pd.Series | None = None) -> pd.DataFr
     return pd.DataFrame(values[codes], index=column.index, columns=[f"{column.name}: {name}" for name in features])
 
 
-def letter_shares(text: pd.Series, alphabet: tuple[str, ...]) -> Floats:
+def letter_shares(text: pd.Series, alphabet: Letters) -> Floats:
     return np.column_stack(list(_shares(text, alphabet, alphabet, 1).values()))
 
 
-def _shares(
-    text: pd.Series, alphabet: tuple[str, ...], called: tuple[str, ...], k: int
-) -> dict[tuple[str, ...], Floats]:
+def _shares(text: pd.Series, alphabet: Letters, named: Letters, k: int) -> dict[Letters, Floats]:
     owners, numbers = Spelling.of(text, alphabet).kmers(k)
     width = len(alphabet) ** k
     counts = np.bincount(owners.astype(np.int64) * width + numbers, minlength=len(text) * width).reshape(-1, width)
     shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
-    return dict(zip(product(called, repeat=k), shares.T, strict=True))
+    return dict(zip(product(named, repeat=k), shares.T, strict=True))

@@ -7,30 +7,26 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtrc
 
-from reportgen.arrays import Floats, Integers, Labels
+from reportgen.arrays import Floats, Integers, Labels, Random
 from reportgen.dataset.dataset import Dataset
 from reportgen.dependence.distances import some_of
 from reportgen.dependence.links import NO_LINKS, Links, first_alike, firsts_of, links_within, matter
 from reportgen.dependence.near_copies import NONE_NEAR, NearCopies, find_near_copies
-from reportgen.dependence.neighbour_distances import leaves_of, measurements
+from reportgen.dependence.neighbour_distances import measurements, samples_of
 
-MOST_COLUMNS = 200
+MOST_COLUMNS = 200  # Budget.
 
-RARE = 0.5
-"""A row is rare if chance would give it fewer repeats than this."""
-EXCESS, LUCK = 5, 0.001
-"""Rare rows must repeat this many times as often as foreseen, as correlated features repeat more than foreseen."""
+RARE = 0.5  # Simulation: a row is rare if chance would give it fewer repeats than this.
+EXCESS = 5  # Simulation: rare rows must repeat this many times as often as expected, as features are correlated.
+SIGNIFICANCE = 0.001  # Simulation: the significance level.
 
 
 @dataclass(frozen=True, eq=False)
 class Copies:
-    original: Integers
-    """For each row, the first with the same features."""
-    are_by_chance: bool
-    """Whether the features are coarse enough to explain the repeats."""
+    original: Integers  # For each row, the first with the same features.
+    are_by_chance: bool  # Whether the features are coarse enough to explain the repeats.
     exact: Links
-    near: NearCopies
-    """Both are empty unless there are enough to matter."""
+    near: NearCopies  # Both are empty unless there are enough to matter.
     sought_near: bool
 
     @property
@@ -38,7 +34,7 @@ class Copies:
         return int(np.count_nonzero(self.original != np.arange(len(self.original))))
 
 
-def find_copies(dataset: Dataset, classes: Integers, units: Integers, random: np.random.Generator) -> Copies:
+def find_copies(dataset: Dataset, classes: Integers, units: Integers, random: Random) -> Copies:
     """Only copies that cross the units found so far are evidence: the rest have been explained."""
     codes = [pd.factorize(dataset.features[name])[0] for name in dataset.categorical]
     # Different sequences can have the same k-mers.
@@ -52,8 +48,8 @@ def find_copies(dataset: Dataset, classes: Integers, units: Integers, random: np
     if matter(exact, classes, units):
         exact = exact[:, _are_copied(_untied(cells), original, is_fine=bool(len(columns)))[exact[0]]]
         are_by_chance = not exact.size
-    leaves = partial(leaves_of, dataset.numeric, columns, classes, random)
-    near = find_near_copies(leaves, original, units) if len(columns) else NONE_NEAR
+    samples = partial(samples_of, dataset.numeric, columns, classes, random)
+    near = find_near_copies(samples, original, units) if len(columns) else NONE_NEAR
     return Copies(original, are_by_chance, exact if matter(exact, classes, units) else NO_LINKS, near, len(columns) > 0)
 
 
@@ -92,7 +88,7 @@ def _are_copied(cells: Floats, original: Integers, is_fine: bool) -> Labels:
     """Whether each row is rare, in a table whose rare rows repeat far more than chance allows.
 
     A row that repeats by chance has near misses: rows that agree with it in all columns but one. Their number, times
-    the odds of agreeing in that column too, foresees its repeats. Independent columns give a second forecast.
+    the odds of agreeing in that column too, gives its expected repeats. Independent columns give a second estimate.
     """
     hashes = _row_hashes(cells)
     alike = _counts(hashes)
@@ -103,13 +99,13 @@ def _are_copied(cells: Floats, original: Integers, is_fine: bool) -> Labels:
         sharing = _counts(own)
         by_misses += (_counts(hashes - own) - alike) * (sharing - 1) / np.maximum(1, len(cells) - sharing)
         by_independence *= sharing / len(cells)
-    foreseen = np.maximum(by_misses / len(columns), by_independence)
+    expected = np.maximum(by_misses / len(columns), by_independence)
     # In sparse data, rows with next to nothing in them are no copies of each other.
-    is_rare = (foreseen < RARE) & ((np.abs(cells) > 0).sum(axis=1) > 1)
+    is_rare = (expected < RARE) & ((np.abs(cells) > 0).sum(axis=1) > 1)
     kinds = is_rare & (original == np.arange(len(cells)))
     # A coarse or sparse row may repeat many times, at a floor or a ceiling, so it counts once.
     repeated = np.minimum(alike[kinds] - 1, np.where(is_fine & cells[kinds].all(axis=1), len(cells), 1)).sum()
-    are_too_many = repeated > 0 and pdtrc(repeated - 1, EXCESS * foreseen[kinds].sum() / 2) < LUCK
+    are_too_many = repeated > 0 and pdtrc(repeated - 1, EXCESS * expected[kinds].sum() / 2) < SIGNIFICANCE
     return np.asarray(is_rare & are_too_many)
 
 

@@ -20,8 +20,7 @@ def filled(values: Floats) -> Floats:
 
 def ranks(values: Floats) -> Floats:
     """Each column from 0 to 1, where no outlier can outweigh the rest."""
-    shares: Floats = rankdata(filled(values), axis=0) / len(values)
-    return shares
+    return np.asarray(rankdata(filled(values), axis=0) / len(values))
 
 
 def squared_distances(points: Floats) -> Floats:

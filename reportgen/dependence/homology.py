@@ -9,17 +9,15 @@ from reportgen.arrays import Floats, Integers
 from reportgen.dataset.sequences import BASES, RESIDUES, Spelling, cleaned, is_nucleic
 from reportgen.dependence.links import Links, first_alike, links_within
 
-SIMILARITIES = (0.7, 0.4, 0.15, 0.05)
-"""Shares of the shorter sequence's k-mers, from close relatives to distant ones."""
-USUAL_BASES, USUAL_RESIDUES = 3.8, 15
-"""One over the chance that two unrelated letters agree."""
-PARTNERS = 4
-"""Each sequence is paired with the next few that hold a k-mer. A family is still chained, at a linear cost."""
-COMMON, FEWEST_COMMON, COMMON_WEIGHT = 0.1, 20, 0.25
-"""A k-mer in over a tenth of the sequences is more likely a motif or an adapter than a sign of descent."""
-MOST_KMERS = 4_000_000
-"""Beyond this many, the same fixed part of all possible k-mers is kept from every sequence."""
-SEQUENCES_AT_ONCE = 2_000
+SIMILARITIES = (0.7, 0.4, 0.15, 0.05)  # Simulation: shares of the shorter sequence's k-mers, from close to distant.
+USUAL_BASES = 3.8  # Judgement: one over the chance that two unrelated bases agree.
+USUAL_RESIDUES = 15  # Judgement: the same for amino acids.
+PARTNERS = 4  # Budget: each sequence is paired with the next few that hold a k-mer, which still chains a family.
+COMMON = 0.1  # Judgement: a k-mer in a larger share of the sequences is more likely a motif or an adapter.
+FEWEST_COMMON = 20  # Judgement: if it is also in more than this many.
+COMMON_WEIGHT = 0.25  # Judgement: what such a k-mer counts for.
+MOST_KMERS = 4_000_000  # Budget: beyond this many, every sequence keeps the same part of all possible k-mers.
+SEQUENCES_AT_ONCE = 2_000  # Budget.
 
 
 @dataclass(frozen=True, eq=False)

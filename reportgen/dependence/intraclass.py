@@ -5,18 +5,17 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
-from reportgen.arrays import Floats, Integers
+from reportgen.arrays import Floats, Integers, Random
 from reportgen.dependence.distances import filled
 
-FEWEST_STEMS = 8
-"""Fewer shared stems are more likely sites or arms of the study than subjects."""
-SHUFFLES = 200
-ALIKE_Z = 4.0
-"""How far above shuffled stems the likeness must be, in their SDs. High, as several stems are tried."""
-MOST_ROWS, MOST_COLUMNS = 2_000, 100
+FEWEST_STEMS = 8  # Judgement: fewer shared stems are more likely sites or arms of the study than subjects.
+SHUFFLES = 200  # Budget.
+ALIKE_Z = 4.0  # Simulation: in SDs of the null distribution; high, because several stems are tried.
+MOST_ROWS = 2_000  # Budget.
+MOST_COLUMNS = 100  # Budget.
 
 
-def are_alike(matrix: Floats, among: Integers, classes: Integers, codes: Integers, random: np.random.Generator) -> bool:
+def are_alike(matrix: Floats, among: Integers, classes: Integers, codes: Integers, random: Random) -> bool:
     """Whether rows that share a code are closer than when codes are shuffled within each class.
 
     Within each class, because 'case_01, case_02, …' shares a stem and a likeness without being one subject. There is

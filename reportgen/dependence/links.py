@@ -9,14 +9,12 @@ from scipy.sparse.csgraph import connected_components
 
 from reportgen.arrays import Integers, Labels
 
-Links: TypeAlias = Integers
-"""Two rows of row numbers: each column is a pair that belongs together."""
+Links: TypeAlias = Integers  # Two rows of row numbers: each column is a pair that belongs together.
 NO_LINKS: Links = np.empty((2, 0), dtype=np.intp)
 
-FEWEST_LINKS, FEWEST_LINKS_SHARE = 3, 0.01
-"""Fewer links, or a smaller share of every class, cannot move a score."""
-GIANT = 0.5
-"""A unit with more of a class than this would leave too little of it to train or to test on."""
+FEWEST_LINKS = 3  # Judgement: fewer links cannot move a score.
+FEWEST_LINKS_SHARE = 0.01  # Judgement: nor can a smaller share of every class.
+GIANT = 0.5  # Judgement: a unit with more of a class would leave too little of it to train or to test on.
 
 
 def codes_of(values: pd.Series) -> Integers:

@@ -11,33 +11,32 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.arrays import Floats, Integers
+from reportgen.arrays import Floats, Integers, Random
 from reportgen.dependence.distances import filled, some_of, squared_distances
 
-FEWEST_MEASUREMENTS, FEWEST_VALUES = 4, 20
-"""Only columns with this many values are used. In fewer such columns, rows come close by chance."""
-MOST_COLUMNS, COLUMNS_TRIED = 400, 1_000
-LEAF_ROWS = 2_000
-MOST_MATES, ROWS_PER_MATE, CLASS_ROWS_PER_MATE = 30, 20, 5
-"""A cluster that holds more of the rows, or of a usual class, is a kind of row and not a set of copies."""
-OUTER_NEIGHBOURS = 20
-SPIKE = 0.05
-"""One value in this share of a column may stand for missing."""
+FEWEST_MEASUREMENTS = 4  # Simulation: in fewer finely measured columns, rows come close by chance.
+FEWEST_VALUES = 20  # Simulation: distinct values of a finely measured column.
+MOST_COLUMNS = 400  # Budget.
+COLUMNS_TRIED = 1_000  # Budget.
+SAMPLE_ROWS = 2_000  # Budget.
+MOST_COPYS = 30  # Simulation: a larger cluster is a kind of row, and not a set of copies.
+ROWS_PER_COPY = 20  # Simulation: so is one that holds more than one in so many rows.
+CLASS_ROWS_PER_COPY = 5  # Simulation: or more than one in so many of a class.
+OUTER_NEIGHBOURS = 20  # Simulation: the farther neighbours, which give the mean spacing.
+SPIKE = 0.05  # Judgement: one value in this share of a column may stand for missing.
 
 
 @dataclass(frozen=True, eq=False)
-class Leaf:
+class Neighbourhoods:
     """A sample of rows among which all distances are taken."""
 
     rows: Integers
     points: Floats
-    rounding: float
-    """The squared distance that rounding alone can hide."""
-    mates: int
-    """The most copies that a row is taken to have."""
+    rounding: float  # The squared distance that rounding alone can hide.
+    most_copies: int  # The most copies that a row is taken to have.
 
     @cached_property
-    def by_chance(self) -> "Leaf":
+    def by_chance(self) -> "Neighbourhoods":
         """With each column shuffled. Columns that have two humps, or many zeros, make clumps by themselves.
 
         So do rows that lack the same panel of tests, so the cells that hold a column's commonest value stay put.
@@ -55,7 +54,7 @@ class Leaf:
 
     @cached_property
     def nearest(self) -> Floats:
-        last = self.mates + OUTER_NEIGHBOURS
+        last = self.most_copies + OUTER_NEIGHBOURS
         return np.sort(np.partition(self.distances, last, axis=1)[:, : last + 1])
 
     @cached_property
@@ -70,28 +69,28 @@ class Leaf:
 def measurements(numeric: Floats, rows: Integers) -> Integers:
     """The columns in which near copies can be sought; none if they or the rows are too few."""
     columns = some_of(numeric.shape[1], COLUMNS_TRIED)
-    values = np.sort(numeric[np.ix_(rows[some_of(len(rows), LEAF_ROWS)], columns)], axis=0)
+    values = np.sort(numeric[np.ix_(rows[some_of(len(rows), SAMPLE_ROWS)], columns)], axis=0)
     columns = columns[np.count_nonzero(np.diff(values, axis=0) > 0, axis=0) >= FEWEST_VALUES]
-    are_enough = len(columns) >= FEWEST_MEASUREMENTS and len(rows) >= 2 * ROWS_PER_MATE
+    are_enough = len(columns) >= FEWEST_MEASUREMENTS and len(rows) >= 2 * ROWS_PER_COPY
     return np.asarray(columns[some_of(len(columns), MOST_COLUMNS if are_enough else 0)])
 
 
-def leaves_of(
-    numeric: Floats, columns: Integers, classes: Integers, random: np.random.Generator, rows: Integers
-) -> Iterator[Leaf]:
+def samples_of(
+    numeric: Floats, columns: Integers, classes: Integers, random: Random, rows: Integers
+) -> Iterator[Neighbourhoods]:
     """Halve the rows at the median of a random column, again and again. Near copies seldom part."""
-    if len(rows) > LEAF_ROWS:
+    if len(rows) > SAMPLE_ROWS:
         halves = np.array_split(np.argpartition(numeric[rows, random.choice(columns)], len(rows) // 2), 2)
         for half in random.permutation(2):
-            yield from leaves_of(numeric, columns, classes, random, rows[halves[half]])
+            yield from samples_of(numeric, columns, classes, random, rows[halves[half]])
         return
     points, rounding = _scaled(numeric[np.ix_(rows, columns)])
     is_measured = np.count_nonzero(points, axis=1) >= FEWEST_MEASUREMENTS
     rows, points = rows[is_measured], points[is_measured]
-    if len(rows) >= 2 * ROWS_PER_MATE:
+    if len(rows) >= 2 * ROWS_PER_COPY:
         class_rows = int(np.median(np.bincount(classes[rows])[classes[rows]]))
-        mates = min(MOST_MATES, len(rows) // ROWS_PER_MATE - 1, max(1, class_rows // CLASS_ROWS_PER_MATE))
-        yield Leaf(rows, points, rounding, mates)
+        most_copies = min(MOST_COPYS, len(rows) // ROWS_PER_COPY - 1, max(1, class_rows // CLASS_ROWS_PER_COPY))
+        yield Neighbourhoods(rows, points, rounding, most_copies)
 
 
 def _scaled(values: Floats) -> tuple[Floats, float]:

@@ -5,42 +5,39 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Integers, Labels
+from reportgen.arrays import Integers, Labels, Random
 from reportgen.dataset.dataset import Dataset
 from reportgen.dependence.distances import ranks, some_of, squared_distances
 from reportgen.dependence.links import firsts_of
 
-SHORTEST_REACH, REACH = 3, 0.01
-"""Rows are close within three lines, or within this share of a long file."""
-EXCESS, LUCK = 0.20, 0.01
-SHUFFLES = 499
-FEWEST_ROWS, MOST_ROWS, MOST_COLUMNS = 20, 1_500, 300
-RUN = 10
-"""A long file is sampled in runs of this many rows."""
-OUT_OF_ORDER, FEWEST_STEPS = 0.05, 15
-"""A column sorts the file if no more than this share of its steps go the other way."""
-JITTER = 0.02
-"""In ranks from 0 to 1. It settles ties by lot, and drowns what is left of a column that the sorting explains."""
+SHORTEST_REACH = 3  # Simulation: rows are close within so many lines.
+REACH = 0.01  # Simulation: or within this share of a long file.
+EXCESS = 0.20  # Simulation: how far the share of rows with a close nearest neighbour must exceed chance.
+SIGNIFICANCE = 0.01  # Simulation: the significance level.
+SHUFFLES = 499  # Budget.
+FEWEST_ROWS = 20  # Judgement: with fewer, most rows are close.
+MOST_ROWS = 1_500  # Budget.
+MOST_COLUMNS = 300  # Budget.
+RUN = 10  # Judgement: a long file is sampled in runs of this many rows.
+OUT_OF_ORDER = 0.05  # Judgement: a column sorts the file if a smaller share of its steps go the other way.
+FEWEST_STEPS = 15  # Judgement: fewer steps can be in order by chance.
+JITTER = 0.02  # Judgement: noise in ranks from 0 to 1, which breaks ties and hides what sorting left behind.
 
 
 @dataclass(frozen=True)
-class Neighbours:
-    share: float
-    """Of rows whose most similar row is close by in the file."""
+class SerialDependence:
+    share: float  # Of rows whose most similar row is close by in the file.
     chance: float
     p_value: float
     reach: int
-    sorted_by: list[str]
-    """The columns whose order was allowed for."""
+    sorted_by: list[str]  # The columns whose order was allowed for.
 
     @property
     def are_dependent(self) -> bool:
-        return self.p_value < LUCK and self.share - self.chance >= EXCESS
+        return self.p_value < SIGNIFICANCE and self.share - self.chance >= EXCESS
 
 
-def find_neighbours(
-    dataset: Dataset, classes: Integers, units: Integers, random: np.random.Generator
-) -> Neighbours | None:
+def serial_dependence(dataset: Dataset, classes: Integers, units: Integers, random: Random) -> SerialDependence | None:
     """On the first row of each unit, so that what the units explain is not found again. None if they are too few."""
     firsts = firsts_of(units)
     if len(firsts) < FEWEST_ROWS:
@@ -68,7 +65,8 @@ def find_neighbours(
     reach = max(SHORTEST_REACH, round(REACH * len(firsts)))
     share = float(np.mean(np.abs(lines - lines[nearest]) <= reach))
     chance = np.mean(np.abs(shuffled - shuffled[:, nearest]) <= reach, axis=1)
-    return Neighbours(share, float(chance.mean()), (1 + np.sum(chance >= share)) / (1 + SHUFFLES), reach, list(keys))
+    p_value = (1 + np.sum(chance >= share)) / (1 + SHUFFLES)
+    return SerialDependence(share, float(chance.mean()), p_value, reach, list(keys))
 
 
 def _sort_keys(dataset: Dataset, rows: Integers) -> dict[str, Labels]:

@@ -6,22 +6,21 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats, Integers
+from reportgen.arrays import Floats, Integers, Random
 from reportgen.dataset.dataset import Dataset
 from reportgen.dependence.identifier_stems import stems_of
 from reportgen.dependence.intraclass import FEWEST_STEMS, are_alike
 from reportgen.dependence.links import codes_of, first_alike, firsts_of, joined, links_within, nests
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
-from reportgen.results.phrases import listed, quoted
+from reportgen.results import listed, quoted
 
 
 @dataclass(frozen=True)
 class Subjects:
     codes: Integers
     column: str
-    source: str
-    """Where they were found, to end the phrase 'the rows come from 32 subjects, …'."""
+    source: str  # Where they were found, to end the phrase 'the rows come from 32 subjects, …'.
 
     @property
     def count(self) -> int:
@@ -99,7 +98,7 @@ def _coarsest(candidates: list[Subjects]) -> Subjects:
     return widest
 
 
-def _by_stem(column: pd.Series, matrix: Floats, classes: Integers, random: np.random.Generator) -> Subjects | None:
+def _by_stem(column: pd.Series, matrix: Floats, classes: Integers, random: Random) -> Subjects | None:
     if (stems := stems_of(column, matrix, classes, random)) is None:
         return None
     found = Subjects(codes_of(stems), str(column.name), f"told by a shared part of {quoted(column.name)}")

@@ -12,13 +12,12 @@ from reportgen.dataset.dataset import Dataset
 from reportgen.dependence.copies import Copies, find_copies
 from reportgen.dependence.homology import Relatives, find_relatives
 from reportgen.dependence.links import Links, codes_of, first_alike, joined_short_of_giants, links_within, matter
-from reportgen.dependence.serial import Neighbours
+from reportgen.dependence.serial import SerialDependence
 from reportgen.dependence.subjects import Subjects, find_subjects
 
 Cause: TypeAlias = Literal["groups", "pairs", "homology", "duplicates"]
 """By the audit that prices it, in the order of joining: a repeated pair is also a duplicate, but is called a pair."""
-SHARED_MEMBERS = 0.1
-"""With this share of values in common, two columns name one kind of thing, and a pair has no order."""
+SHARED_MEMBERS = 0.1  # Judgement: with this share of values in common, two columns name one kind of thing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +31,11 @@ class Grouping:
 
 
 @dataclass(frozen=True, eq=False)
-class Tie:
+class Merge:
     cause: Cause
     before: Grouping
     after: Grouping
-    loose: int
-    """Rows that are linked but were not joined, because they would make one giant unit."""
+    loose: int  # Rows that are linked but were not joined, because they would make one giant unit.
 
     @property
     def joins(self) -> int:
@@ -46,17 +44,17 @@ class Tie:
 
 @dataclass(frozen=True, eq=False)
 class Dependence:
-    ties: tuple[Tie, ...] = ()
+    merges: tuple[Merge, ...] = ()
     subjects: Subjects | None = None
     relatives: tuple[Relatives, ...] = ()
     copies: Copies | None = None
-    neighbours: Neighbours | None = None
+    neighbours: SerialDependence | None = None
 
-    def tie(self, cause: Cause) -> Tie | None:
-        return next((tie for tie in self.ties if tie.cause == cause), None)
+    def merge(self, cause: Cause) -> Merge | None:
+        return next((merge for merge in self.merges if merge.cause == cause), None)
 
     def grouping(self, rows: int) -> Grouping:
-        return self.ties[-1].after if self.ties else Grouping("row", np.arange(rows, dtype=np.int32))
+        return self.merges[-1].after if self.merges else Grouping("row", np.arange(rows, dtype=np.int32))
 
     def joining(self, cause: Cause, unit: str, tiers: Sequence[Links], classes: Integers) -> Self:
         """Join the closest links first, so that they hold even where the loosest would make a giant."""
@@ -66,12 +64,12 @@ class Dependence:
             units, left = joined_short_of_giants(units, tier, classes)
             loose = max(loose, left)
         after = Grouping(unit if before.unit == "row" else "group", units)
-        tie = Tie(cause, before, after if after.count < before.count else before, loose)
-        return replace(self, ties=(*self.ties, tie)) if tie.joins or loose else self
+        merge = Merge(cause, before, after if after.count < before.count else before, loose)
+        return replace(self, merges=(*self.merges, merge)) if merge.joins or loose else self
 
     def with_copies(self, copies: Copies, classes: Integers) -> Self:
         """In place of any that were joined before."""
-        others = replace(self, copies=copies, ties=tuple(tie for tie in self.ties if tie.cause != "duplicates"))
+        others = replace(self, copies=copies, merges=tuple(kept for kept in self.merges if kept.cause != "duplicates"))
         unit = "distinct row" if copies.near.are_tight else "group"
         return others.joining("duplicates", unit, [copies.exact, copies.near.links], classes)
 
@@ -79,8 +77,8 @@ class Dependence:
 def find_dependence(dataset: Dataset, classes: Integers, seed: int) -> Dependence:
     found = Dependence(subjects=find_subjects(dataset, classes, seed))
     if (subjects := found.subjects) and subjects.count < len(classes):
-        tie = Tie("groups", found.grouping(len(classes)), Grouping(subjects.noun, subjects.codes), loose=0)
-        found = replace(found, ties=(tie,))
+        merge = Merge("groups", found.grouping(len(classes)), Grouping(subjects.noun, subjects.codes), loose=0)
+        found = replace(found, merges=(merge,))
     if dataset.pairs.shape[1]:
         pairs = np.sort(pair_members(dataset.pairs), axis=1)
         repeated = links_within(first_alike(pairs[:, 0] * (pairs.max() + 1) + pairs[:, 1]))

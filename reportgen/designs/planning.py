@@ -5,57 +5,43 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Integers
 from reportgen.dataset.dataset import Dataset
 from reportgen.dependence.near_copies import NONE_NEAR
-from reportgen.dependence.serial import find_neighbours
-from reportgen.dependence.units import Dependence, Tie, find_dependence
-from reportgen.designs.block_boundaries import runs_of_replicates, stretches
+from reportgen.dependence.serial import serial_dependence
+from reportgen.dependence.units import Dependence, Merge, find_dependence
+from reportgen.designs.blocked import in_blocks
 from reportgen.designs.design import Design
-from reportgen.designs.ordered import Blocked, Temporal
+from reportgen.designs.forward import Forward
 from reportgen.errors import InputError
-from reportgen.results.phrases import counted, listed, percent, quoted
-from reportgen.results.result import DesignKind
+from reportgen.results import counted, listed, percent, quoted
 from reportgen.settings import Settings
 
-FEWEST_UNITS = 4
-FEW_REPEATS = 0.2
-"""Subjects that account for a smaller share of the rows do not stand in the way of blocks."""
-MOSTLY, NEARBY = 0.7, 0.25
-"""Blocks take the place of near copies if this share of them lie within this share of a block of each other."""
-
-
-def independent_kind(dataset: Dataset) -> DesignKind:
-    return "stratified" if dataset.target.classes else "shuffled"
-
-
-def classes_of(dataset: Dataset) -> Integers:
-    """All zero for regression."""
-    target = dataset.target
-    return target.values if target.classes else np.zeros(len(target.values), dtype=np.intp)
+FEWEST_UNITS = 4  # Judgement: two to train on and two to test.
+FEW_REPEATS = 0.2  # Judgement: subjects that account for a smaller share of the rows do not rule out blocks.
+MOSTLY = 0.7  # Judgement: blocks take the place of near copies if this share of them are nearby.
+NEARBY = 0.25  # Judgement: that is, within this share of a block.
 
 
 def plan(dataset: Dataset, settings: Settings) -> tuple[Design, list[str]]:
     """The design, and notes on what was inferred or had to give way."""
-    target, infers = dataset.target, settings.group != "none"
-    rows = np.arange(len(target.values), dtype=np.int32)
-    classes = classes_of(dataset)
-    found = find_dependence(dataset, classes, settings.seed) if infers else Dependence()
-    independent = Design(
-        independent_kind(dataset), "row", rows, classes, rows, settings.folds, settings.repeats, settings.seed
-    )
-    design = _grouped(independent, found)
+    design = grouped_design(dataset, settings)
     _check(design, dataset)
     if dataset.time is not None:
-        design = _temporal(design, dataset, dataset.time)
-    elif infers and not dataset.pairs.shape[1]:
+        design, notes = _in_time(design, dataset, dataset.time)
+        return design, _dependence_notes(design, settings) + notes
+    if settings.group != "none" and not dataset.pairs.shape[1]:
         design = _blocked_if_dependent(design, dataset)
-    return design, _notes(design, dataset, settings)
+    notes = _dependence_notes(design, settings)
+    if design.splitter.is_ordered:
+        notes.append("Neighbouring rows depend on each other, so each fold is a block of the file (--group none).")
+    return design, notes + _fewer_folds(design)
 
 
-def in_blocks(design: Design, dataset: Dataset) -> Blocked:
-    runs = runs_of_replicates(dataset, design.classes)
-    return Blocked.of(design, stretches(dataset, design.classes, design.units, runs, design.folds), runs=runs)
+def grouped_design(dataset: Dataset, settings: Settings) -> Design:
+    """Random folds that keep together whatever is found to belong together."""
+    classes = dataset.target.strata
+    found = Dependence() if settings.group == "none" else find_dependence(dataset, classes, settings.seed)
+    return replace(Design.of(found.grouping(len(classes)), classes, settings), dependence=found)
 
 
 def _grouped(design: Design, found: Dependence) -> Design:
@@ -66,7 +52,8 @@ def _grouped(design: Design, found: Dependence) -> Design:
 def _blocked_if_dependent(design: Design, dataset: Dataset) -> Design:
     design, are_dependent = _with_neighbours(design, dataset)
     found = design.dependence
-    if found.relatives or sum(t.joins for t in found.ties if t.cause != "duplicates") >= FEW_REPEATS * len(design.rows):
+    joined = sum(merge.joins for merge in found.merges if merge.cause != "duplicates")
+    if found.relatives or joined >= FEW_REPEATS * len(design.rows):
         return design
     # Near copies that are also neighbours are one cause. Blocks are the surer cure, unless the copies are plain to see.
     if (copies := found.copies) and copies.near.links.size and (are_dependent or not copies.near.are_tight):
@@ -84,30 +71,34 @@ def _lie_together(design: Design) -> bool:
 
 
 def _with_neighbours(design: Design, dataset: Dataset) -> tuple[Design, bool]:
-    found = find_neighbours(dataset, design.classes, design.units, design.random("neighbours"))
+    found = serial_dependence(dataset, design.classes, design.units, design.random("neighbours"))
     return replace(design, dependence=replace(design.dependence, neighbours=found)), bool(found and found.are_dependent)
 
 
-def _temporal(unordered: Design, dataset: Dataset, time: pd.Series) -> Temporal:
-    design = Temporal.of(unordered, pd.factorize(time, sort=True)[0])
-    if not design.periods.any():
+def _in_time(unordered: Design, dataset: Dataset, time: pd.Series) -> tuple[Design, list[str]]:
+    forward = Forward(pd.factorize(time, sort=True)[0])
+    if not forward.periods.any():
         raise InputError(f"--time needs earlier and later rows, but '{time.name}' has only one value.")
-    folds = design.partition()
+    design = forward.of(unordered)
+    folds = design.splits[0]
     if not folds or folds[0].design is not design:
         raise InputError(
             f"Under --time '{time.name}', too few {design.unit}s come early enough to train on while others are "
             "tested. Leave out --time."
         )
-    if labels := dataset.target.classes:
-        tested = np.bincount(design.classes[np.concatenate([fold.test for fold in folds])], minlength=len(labels))
-        if not tested.all() or not np.ptp(design.classes[folds[-1].train]):
-            scarce = tested if not tested.all() else np.bincount(design.classes[folds[-1].train], minlength=len(labels))
-            raise InputError(
-                f"Class '{labels[scarce.argmin()]}' of '{dataset.target.name}' occurs only "
-                f"{'late' if tested.all() else 'early'} in '{time.name}', so it cannot be learned from the past and "
-                "then tested. Leave out --time, or name that column with --batch."
-            )
-    return design
+    rows, count = np.concatenate([fold.test for fold in folds]), len(design.units_per_class)
+    tested, trained = (np.bincount(design.classes[part], minlength=count) for part in (rows, folds[-1].train))
+    if not tested.all() or np.count_nonzero(trained) < min(2, count):
+        scarce, when = (trained, "late") if tested.all() else (tested, "early")
+        raise InputError(
+            f"Class '{dataset.target.classes[scarce.argmin()]}' of '{dataset.target.name}' occurs only {when} in "
+            f"'{time.name}', so it cannot be learned from the past and then tested. Leave out --time, or name that "
+            "column with --batch."
+        )
+    share = percent(len(rows) / len(design.rows))
+    note = f"Each fold trains on rows earlier in {quoted(time.name)}, so {share} of the rows are tested (--time)."
+    lacks_times = design.fold_count == len(np.unique(forward.periods[forward.is_later(design)]))
+    return design, [note, *_fewer_folds(design, "there are too few distinct times" if lacks_times else "")]
 
 
 def _check(design: Design, dataset: Dataset) -> None:
@@ -116,7 +107,7 @@ def _check(design: Design, dataset: Dataset) -> None:
             f"Too few groups: the rows come from {design.unit_count}, and an audit needs at least {FEWEST_UNITS}. "
             + (
                 "If they are sites or batches, name the column with --batch."
-                if design.dependence.tie("groups")
+                if design.dependence.merge("groups")
                 else "The other rows repeat them; --group none takes all rows for independent."
             )
         )
@@ -128,39 +119,31 @@ def _check(design: Design, dataset: Dataset) -> None:
         )
 
 
-def _notes(design: Design, dataset: Dataset, settings: Settings) -> list[str]:
+def _dependence_notes(design: Design, settings: Settings) -> list[str]:
     found = design.dependence
-    notes = [_about(tie, found) for tie in found.ties if tie.joins]
+    notes = [_about(merge, found) for merge in found.merges if merge.joins]
     if settings.group == "none":
         notes.append("Rows are taken to be independent on request, unchecked (--group none).")
-    elif found.subjects and not found.tie("groups"):
+    elif found.subjects and not found.merge("groups"):
         notes.append(f"Each {found.subjects.noun} {found.subjects.source} has a single row.")
-    if design.kind == "blocked":
-        notes.append("Neighbouring rows depend on each other, so each fold is a block of the file (--group none).")
-    if design.kind == "temporal":
-        tested = sum(len(fold.test) for fold in design.partition()) / len(design.rows)
-        notes.append(
-            f"Each fold trains on rows earlier in {quoted(settings.time)}, so {percent(tested)} of the rows are "
-            "tested (--time)."
-        )
-    if design.fold_count < settings.folds:
-        scarce = "the smallest class has" if dataset.target.classes else "there are"
-        why = f"{scarce} only that many {design.unit}s"
-        if design.fold_count < design.unordered().fold_count:
-            why = "more would leave one without some class"
-        if isinstance(design, Temporal) and design.fold_count == design.later_periods:
-            why = "there are too few distinct times"
-        notes.append(f"{counted(design.fold_count, 'fold is', 'folds are')} used, not {settings.folds}: {why}.")
     return notes
 
 
-def _about(tie: Tie, found: Dependence) -> str:
-    count = tie.after.count
-    if found.subjects and tie.cause == "groups":
-        return f"The rows come from {counted(count, tie.after.unit)}, {found.subjects.source} (--group)."
+def _fewer_folds(design: Design, why: str = "") -> list[str]:
+    if not why and design.fold_count < design.unordered().fold_count:
+        why = "more would leave one without some class"
+    why = why or f"{'the smallest class has' if design.classes.any() else 'there are'} only that many {design.unit}s"
+    note = f"{counted(design.fold_count, 'fold is', 'folds are')} used, not {design.folds}: {why}."
+    return [note] if design.fold_count < design.folds else []
+
+
+def _about(merge: Merge, found: Dependence) -> str:
+    count = merge.after.count
+    if found.subjects and merge.cause == "groups":
+        return f"The rows come from {counted(count, merge.after.unit)}, {found.subjects.source} (--group)."
     what = {
         "pairs": "Repeated pairs",
         "homology": f"Similar sequences in {listed(quoted(some.column) for some in found.relatives)}",
         "duplicates": "Copies of a row" if found.copies and found.copies.near.are_tight else "Very similar rows",
     }
-    return f"{what[tie.cause]} are kept together, which leaves {counted(count, tie.after.unit)} (--group none)."
+    return f"{what[merge.cause]} are kept together, which leaves {counted(count, merge.after.unit)} (--group none)."

@@ -10,11 +10,11 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from reportgen.engine.fitting import Outcomes, Task, perform
+from reportgen.engine.fitting import FitResults, Job, perform
 from reportgen.engine.workers import Workers
 from reportgen.errors import InputError
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS = 10  # Budget.
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -40,7 +40,7 @@ def cluster(address: str, tables: list[Any]) -> Iterator[Workers]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             return client.submit(function, _Parcel(content), *others, pure=False)
 
-    def perform_chunks(chunks: list[list[Task]]) -> Iterator[list[Outcomes]]:
+    def perform_chunks(chunks: list[list[Job]]) -> Iterator[list[FitResults]]:
         light = [[replace(t, features=places.get(id(t.features), t.features)) for t in chunk] for chunk in chunks]
         return (future.result() for future in [submit(_perform_on, chunk, *sent) for chunk in light])
 
@@ -58,9 +58,9 @@ class _Parcel:
     content: Any
 
 
-def _perform_on(chunk: _Parcel, *tables: Any) -> list[Outcomes]:
-    """The chunk's tasks give a sent table's place for their features."""
-    tasks = [replace(t, features=tables[t.features]) if isinstance(t.features, int) else t for t in chunk.content]
+def _perform_on(chunk: _Parcel, *tables: Any) -> list[FitResults]:
+    """The chunk's jobs give a sent table's place for their features."""
+    jobs = [replace(t, features=tables[t.features]) if isinstance(t.features, int) else t for t in chunk.content]
     # A Dask worker may have several threads, but a fit sets the process's seeds and warning filters.
     with _ONE_AT_A_TIME, threadpool_limits(limits=1):
-        return perform(tasks)
+        return perform(jobs)

@@ -9,22 +9,20 @@ import cloudpickle
 
 from reportgen.engine import processes, workers
 from reportgen.engine.cluster import cluster
-from reportgen.engine.fitting import Outcomes, Task, perform
-from reportgen.predictors.predictor import Model
+from reportgen.engine.fitting import FitResults, Job, perform
+from reportgen.predictors.predictor import Predictor
 
-WORKERS_PAY_AFTER = 2.5
-"""Seconds of fitting, done and foreseen, that repay starting worker processes."""
-WORTH_STARTING, WORTH_SENDING = 0.5, 0.06
-"""Seconds of one request, foreseen, below which workers are not started for it, and not used even once started."""
-BATCH_SECONDS = 0.1
-LARGE_CELLS = 200_000
-"""From this size of a training set, a built-in model's fit is mostly arithmetic."""
+WORKERS_PAY_AFTER = 2.5  # Budget: seconds of fitting, done and forecast, that repay starting worker processes.
+WORTH_STARTING = 0.5  # Budget: seconds forecast for one request, below which workers are not started for it.
+WORTH_SENDING = 0.06  # Budget: the same, below which they are not used even once started.
+BATCH_SECONDS = 0.1  # Budget.
+LARGE_CELLS = 200_000  # Budget: from this size of a training set, a built-in model's fit is mostly arithmetic.
 
 
 class Dispatcher(ExitStack):
-    def __init__(self, jobs: int) -> None:
+    def __init__(self, cores: int) -> None:
         super().__init__()
-        self.capacity = processes.count(jobs)
+        self.capacity = processes.count(cores)
         """How many fits can run at once."""
         self.used = 1
         """How many have."""
@@ -36,41 +34,41 @@ class Dispatcher(ExitStack):
         self._workers, self._is_remote = self.enter_context(cluster(address, tables)), True
         self.capacity = self._workers.count
 
-    def outcomes(self, tasks: list[Task]) -> Iterator[Outcomes]:
-        models = {fit.model for task in tasks for fit in task.fits}
-        is_large = sum(task.cells for task in tasks) > LARGE_CELLS * len(tasks)
-        if self.capacity > 1 and is_large and not self._is_remote and not any(model.is_own for model in models):
+    def results(self, jobs: list[Job]) -> Iterator[FitResults]:
+        models = {fit.model for job in jobs for fit in job.fits}
+        is_large = sum(job.cells for job in jobs) > LARGE_CELLS * len(jobs)
+        if self.capacity > 1 and is_large and not self._is_remote and all(model.is_thread_safe for model in models):
             self.used = self.capacity
-            return workers.in_threads(tasks, self.capacity)
+            return workers.in_threads(jobs, self.capacity)
         may_send = (self.capacity > 1 or self._is_remote) and _can_travel(models)
         is_sure = self._is_remote or (self._workers is not None and not all(model.is_light for model in models))
-        return self._here_or_sent(tasks, may_send, sends=may_send and is_sure)
+        return self._here_or_sent(jobs, may_send, sends=may_send and is_sure)
 
-    def _here_or_sent(self, tasks: list[Task], may_send: bool, sends: bool) -> Iterator[Outcomes]:
+    def _here_or_sent(self, jobs: list[Job], may_send: bool, sends: bool) -> Iterator[FitResults]:
         """Work here until the work proves long enough for workers, which first spend a second on imports."""
         done, spent, size = 0, 0.0, 1
-        while done < len(tasks) and not sends:
+        while done < len(jobs) and not sends:
             started = perf_counter()
-            outcomes = perform(tasks[done : done + size])
-            done, spent = done + len(outcomes), spent + perf_counter() - started
+            results = perform(jobs[done : done + size])
+            done, spent = done + len(results), spent + perf_counter() - started
             size = max(1, min(2 * size, int(BATCH_SECONDS * done / spent)))
-            sends = may_send and self._is_worth_sending(spent, foreseen=spent / done * (len(tasks) - done))
-            yield from outcomes
+            sends = may_send and self._is_worth_sending(spent, forecast=spent / done * (len(jobs) - done))
+            yield from results
         self._seconds += spent
-        if done < len(tasks):
+        if done < len(jobs):
             self._workers, self.used = self._workers or self.enter_context(workers.local(self.capacity)), self.capacity
-            yield from self._workers.perform(tasks[done:])
+            yield from self._workers.perform(jobs[done:])
 
-    def _is_worth_sending(self, spent: float, foreseen: float) -> bool:
+    def _is_worth_sending(self, spent: float, forecast: float) -> bool:
         if processes.are_started(self.capacity):
-            return foreseen > WORTH_SENDING
-        return foreseen > WORTH_STARTING and self._seconds + spent + foreseen > WORKERS_PAY_AFTER
+            return forecast > WORTH_SENDING
+        return forecast > WORTH_STARTING and self._seconds + spent + forecast > WORKERS_PAY_AFTER
 
 
-def _can_travel(models: set[Model]) -> bool:
+def _can_travel(models: set[Predictor]) -> bool:
     """A model that holds an open file or a lock is fitted in this process."""
     try:
-        cloudpickle.dumps([model for model in models if model.is_own])
+        cloudpickle.dumps([model for model in models if not model.is_thread_safe])
     except Exception:
         return False
     return True

@@ -1,44 +1,38 @@
 """The one engine that fits everything: each distinct fit once."""
 
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from reportgen.arrays import Integers, Labels
 from reportgen.dataset.dataset import Dataset
 from reportgen.designs.design import Fold, Splits
 from reportgen.engine.dispatch import Dispatcher
-from reportgen.engine.fitting import Fit, Outcome, Question, Task
+from reportgen.engine.fitting import Fit, FitResult, Job, Question
 from reportgen.predictors.learner import Learner
-from reportgen.predictors.predictor import Model
+from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.search import Candidate, Searched
-from reportgen.scoring.predictions import Predicted, Predictions
+from reportgen.scoring import Predicted, Predictions
 
 Answer = TypeVar("Answer")
 
-FITS_PER_PIECE = 4
-"""A fold's fits are shared out among the workers if each then gets so many, to repay preparing the fold again."""
+FITS_PER_PIECE = 4  # Budget: so many fits repay a worker for preparing the fold again.
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     """A request for out-of-fold predictions."""
 
-    model: Model
+    model: Predictor
     splits: Splits
-    features: Any = None
-    """In place of the dataset's own."""
-    labels: Labels | None = None
-    """In place of the dataset's own."""
-    places: Integers | None = None
-    """Where each of the dataset's rows is in `features`, if not in its own place."""
+    features: Any = None  # In place of the dataset's own.
+    labels: Labels | None = None  # In place of the dataset's own.
+    places: Integers | None = None  # Where each of the dataset's rows is in `features`, if not in its own place.
 
     @property
     def is_one_off(self) -> bool:
@@ -59,32 +53,27 @@ class Engine(ExitStack):
     so they were never chosen on those rows. Where no fold did, it searches afresh.
     """
 
-    def __init__(self, dataset: Dataset, jobs: int) -> None:
+    def __init__(self, dataset: Dataset, cores: int) -> None:
         super().__init__()
         self.dataset = dataset
         self.fits = 0
         self.unconverged: set[Hashable] = set()
         self.searches: dict[Learner, list[tuple[Fold, Searched]]] = {}
         """What each tuned learner's search did in each fold of its first trial."""
-        self.dispatcher = self.enter_context(Dispatcher(jobs))
+        self.dispatcher = self.enter_context(Dispatcher(cores))
         self.on_fits: Callable[[int], None] = lambda count: None
         """Hears of fits as they are done."""
         self._kept: dict[Hashable, Predicted] = {}
         self._answers: dict[Hashable, Any] = {}
-        self._no_columns = np.empty((len(dataset.features), 0))
 
     def __enter__(self) -> Self:
         # One thread here and in each worker: sums are then taken in one order, whatever the worker count.
         self.enter_context(threadpool_limits(limits=1))
         return self
 
-    def features_for(self, model: Model) -> Any:
-        return self._table if model.is_own else self._no_columns if model.is_guess else self.dataset.matrix
-
-    @cached_property
-    def _table(self) -> pd.DataFrame:
-        """Copying gathers the columns into one block for each type, from which rows are taken far sooner."""
-        return self.dataset.features.copy()
+    def features_for(self, model: Predictor) -> Any:
+        """Kept, because fits share their work on the same object."""
+        return self.once(type(model), lambda: model.features_of(self.dataset))
 
     def run(self, trials: Sequence[Trial]) -> list[Predictions]:
         return [predictions for predictions in self._run(trials, may_fail=False) if predictions]
@@ -93,14 +82,14 @@ class Engine(ExitStack):
         """None for a trial with training rows that the user's model rejects, as SMOTE rejects five cases."""
         return self._run(trials, may_fail=True)
 
-    def ask(self, model: Model, folds: Sequence[Fold], question: Question) -> list[Any]:
+    def ask(self, model: Predictor, folds: Sequence[Fold], question: Question) -> list[Any]:
         """Fits the model on each fold, and puts a question to it there, since fitted models are not kept."""
         trial = Trial(model, [list(folds)])
-        outcomes = self._fit({number: (trial, fold) for number, fold in enumerate(folds)}, question=question)
-        return [outcomes[number].answer for number in range(len(folds))]
+        results = self._fit({number: (trial, fold) for number, fold in enumerate(folds)}, question=question)
+        return [results[number].answer for number in range(len(folds))]
 
     def once(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
-        """For fits on rows outside the dataset, which are otherwise not kept."""
+        """For work that several audits ask for, and that is otherwise not kept."""
         if key not in self._answers:
             self._answers[key] = work()
         answer: Answer = self._answers[key]
@@ -109,35 +98,30 @@ class Engine(ExitStack):
     def _run(self, trials: Sequence[Trial], may_fail: bool) -> list[Predictions | None]:
         wanted = {key: (t, fold) for t in trials for fold in t.folds if (key := t.key(fold)) not in self._kept}
         fresh = self._fit(wanted, may_fail)
-        known = ChainMap({key: outcome.predicted for key, outcome in fresh.items()}, self._kept)
-        for key, outcome in fresh.items():
+        known = ChainMap({key: result.predicted for key, result in fresh.items()}, self._kept)
+        for key, result in fresh.items():
             if not wanted[key][0].is_one_off:
-                self._kept[key] = outcome.predicted
-                if not outcome.converged:
+                self._kept[key] = result.predicted
+                if not result.converged:
                     self.unconverged.add(key)
         for trial in trials:
-            if trial.model.learner.is_tuned and not trial.is_one_off and trial.model.learner not in self.searches:
+            if trial.model.learner.has_search and not trial.is_one_off and trial.model.learner not in self.searches:
                 done = [(fold, fresh[key].searched) for fold in trial.folds if (key := trial.key(fold)) in fresh]
                 self.searches[trial.model.learner] = [(fold, searched) for fold, searched in done if searched]
-        return [
-            None
-            if may_fail and any(trial.key(fold) not in known for fold in trial.folds)
-            else Predictions([[known[trial.key(fold)] for fold in repeat] for repeat in trial.splits])
-            for trial in trials
-        ]
+        return [_gathered(trial, known) for trial in trials]
 
     def _fit(
         self, wanted: dict[Hashable, tuple[Trial, Fold]], may_fail: bool = False, question: Question | None = None
-    ) -> dict[Hashable, Outcome]:
+    ) -> dict[Hashable, FitResult]:
         sharing: dict[Hashable, list[Hashable]] = {}
         for key, (trial, fold) in wanted.items():
             shared = id(self._features(trial)), id(trial.places), trial.model.stages[0], fold.key
             sharing.setdefault(shared, []).append(key)
         pieces = [piece for keys in sharing.values() for piece in self._shared_out(keys)]
-        tasks = [self._task([wanted[key] for key in keys], may_fail, question) for keys in pieces]
-        done: dict[Hashable, Outcome] = {}
-        for keys, outcomes in zip(pieces, self.dispatcher.outcomes(tasks), strict=True):
-            done |= {key: outcome for key, outcome in zip(keys, outcomes, strict=True) if outcome}
+        jobs = [self._task([wanted[key] for key in keys], may_fail, question) for keys in pieces]
+        done: dict[Hashable, FitResult] = {}
+        for keys, results in zip(pieces, self.dispatcher.results(jobs), strict=True):
+            done |= {key: result for key, result in zip(keys, results, strict=True) if result}
             self.on_fits(len(keys))
         self.fits += len(done)
         return done
@@ -149,13 +133,13 @@ class Engine(ExitStack):
         count = max(1, min(self.dispatcher.capacity, len(keys) // FITS_PER_PIECE))
         return [keys[start::count] for start in range(count)]
 
-    def _task(self, sharing: list[tuple[Trial, Fold]], may_fail: bool, question: Question | None) -> Task:
+    def _task(self, sharing: list[tuple[Trial, Fold]], may_fail: bool, question: Question | None) -> Job:
         fits = []
         for trial, fold in sharing:
             labels = self.dataset.target.values if trial.labels is None else trial.labels
             fits.append(Fit(trial.model, labels[fold.train], labels[fold.test], self._settled(trial, fold), question))
         trial, fold = sharing[0]
-        return Task(self._features(trial), trial.places, fold, fits, may_fail and trial.model.is_own)
+        return Job(self._features(trial), trial.places, fold, fits, trial.model.rejections if may_fail else ())
 
     def _settled(self, trial: Trial, fold: Fold) -> Candidate | None:
         searches = self.searches.get(trial.model.learner)
@@ -164,5 +148,11 @@ class Engine(ExitStack):
         unseen = np.setdiff1d(fold.test, fold.train)
         return next((searched.chosen for other, searched in searches if np.isin(unseen, other.test).all()), None)
 
-    def use_cluster(self, address: str, model: Model) -> None:
-        self.dispatcher.use_cluster(address, [self.dataset.matrix, *([self._table] if model.is_own else [])])
+    def use_cluster(self, address: str, model: Predictor) -> None:
+        tables = {id(table): table for table in (self.dataset.matrix, self.features_for(model))}
+        self.dispatcher.use_cluster(address, list(tables.values()))
+
+
+def _gathered(trial: Trial, known: Mapping[Hashable, Predicted]) -> Predictions | None:
+    is_whole = all(trial.key(fold) in known for fold in trial.folds)
+    return Predictions([[known[trial.key(fold)] for fold in repeat] for repeat in trial.splits]) if is_whole else None

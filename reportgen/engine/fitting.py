@@ -4,26 +4,23 @@ import io
 import random
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout, suppress
-from copy import copy
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from sklearn import config_context, set_config
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
-from reportgen.arrays import Integers, Labels
+from reportgen.arrays import Floats, Integers, Labels
 from reportgen.designs.design import Fold
-from reportgen.engine.nested_search import search
 from reportgen.predictors.inner_folds import Folds, InnerFolds
 from reportgen.predictors.introspection import is_search
-from reportgen.predictors.learner import FittedLearner, Output
-from reportgen.predictors.predictor import Model, Training, transform
-from reportgen.predictors.search import Candidate, Searched, searched_by
-from reportgen.scoring.predictions import Predicted
-
-INDEPENDENT = ("stratified", "shuffled")
+from reportgen.predictors.learner import FittedLearner, Learner, Output
+from reportgen.predictors.predictor import Predictor
+from reportgen.predictors.search import INNER_FOLDS, Candidate, Searched, searched_by
+from reportgen.predictors.steps import Training, transform
+from reportgen.scoring import Predicted, Predictions
 
 
 class Fitted(NamedTuple):
@@ -42,42 +39,37 @@ Question = Callable[[Fitted, Fold, Any], Any]
 
 
 class Fit(NamedTuple):
-    model: Model
+    model: Predictor
     training_labels: Labels
     test_labels: Labels
-    settled: Candidate | None = None
-    """Hyperparameters to use in place of a search."""
+    settled: Candidate | None = None  # Hyperparameters to use in place of a search.
     question: Question | None = None
 
 
-class Outcome(NamedTuple):
+class FitResult(NamedTuple):
     predicted: Predicted
     converged: bool
     searched: Searched | None
     answer: Any
 
 
-Outcomes: TypeAlias = list[Outcome | None]
-"""One for each fit of a task: None where it may fail, and does."""
+FitResults: TypeAlias = list[FitResult | None]  # One for each fit of a job: None where it may fail, and does.
 
 
 @dataclass(frozen=True)
-class Task:
+class Job:
     """Fits on one fold of one table whose models begin with the same label-free steps."""
 
     features: Any
     places: Integers | None
     fold: Fold
     fits: list[Fit]
-    may_fail: bool = False
+    tolerated: tuple[type[Exception], ...] = ()  # The errors that only mean that a fit has no result.
 
     @property
     def cells(self) -> int:
         """Of its training rows."""
         return len(self.fold.train) * int(np.prod(np.shape(self.features)[1:]))
-
-    def tolerating(self) -> AbstractContextManager[None]:
-        return suppress(ValueError) if self.may_fail else nullcontext()
 
     def features_of(self, rows: Integers) -> Any:
         return take(self.features, rows if self.places is None else self.places[rows])
@@ -89,22 +81,18 @@ def take(features: Any, rows: Integers) -> Any:
     return features.tocsr()[rows] if hasattr(features, "tocsr") else np.asarray(features).take(rows, axis=0)
 
 
-def inner_folds(fold: Fold, is_classification: bool) -> InnerFolds:
+def inner_folds(fold: Fold) -> InnerFolds:
     def split(rows: Integers, count: int | None) -> Folds:
         return replace(fold, train=rows, design=replace(fold.design, folds=count or fold.design.folds)).inner_folds()
 
-    return InnerFolds(fold.train, split, fold.design.kind in INDEPENDENT, is_classification)
+    return InnerFolds(fold.train, split, fold.design.rows_are_independent, bool(fold.design.classes.any()))
 
 
 @contextmanager
 def contained() -> Iterator[list[warnings.WarningMessage]]:
     """Keeps what models print, warn and draw at random from the rest of the process. Yields convergence warnings."""
     states = random.getstate(), np.random.get_state()  # noqa: NPY002
-    with (
-        warnings.catch_warnings(record=True) as caught,
-        redirect_stdout(io.StringIO()),
-        config_context(),
-    ):
+    with warnings.catch_warnings(record=True) as caught, redirect_stdout(io.StringIO()), config_context():
         # Thousands of fits would repeat each warning; the one that bears on the result is counted instead.
         # The other filters go first, because a forest copies them all for each of its trees.
         warnings.resetwarnings()
@@ -117,46 +105,37 @@ def contained() -> Iterator[list[warnings.WarningMessage]]:
             np.random.set_state(states[1])  # noqa: NPY002
 
 
-def set_stage(model: Model, seed: int) -> None:
-    """The settings of the whole process that the user's model may lean on. Call it within `contained`."""
-    set_config(transform_output=model.transform_output)
-    if model.is_own:
-        # For code with no random state of its own to set, such as mutual_info_classif.
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
-
-
-def perform(tasks: list[Task]) -> list[Outcomes]:
+def perform(jobs: list[Job]) -> list[FitResults]:
     with contained() as caught:
-        return [outcomes_of(task, caught) for task in tasks]
+        return [results_of(job, caught) for job in jobs]
 
 
-def outcomes_of(task: Task, caught: list[warnings.WarningMessage]) -> Outcomes:
+def results_of(job: Job, caught: list[warnings.WarningMessage]) -> FitResults:
     """Call it within `contained`."""
     caught.clear()
-    with task.tolerating():
-        return _perform(task, caught)
-    return [None] * len(task.fits)
+    with suppress(*job.tolerated):
+        return _perform(job, caught)
+    return [None] * len(job.fits)
 
 
-def _perform(task: Task, caught: list[warnings.WarningMessage]) -> Outcomes:
-    fold, first = task.fold, task.fits[0]
-    set_stage(first.model, fold.design.seed)
-    shared = Training(task.features_of(fold.train), first.training_labels).through(first.model.stages[0])
-    test = transform(shared.transformers, task.features_of(fold.test))
+def _perform(job: Job, caught: list[warnings.WarningMessage]) -> FitResults:
+    fold, first = job.fold, job.fits[0]
+    first.model.prepare_process(fold.design.seed)
+    shared = Training(job.features_of(fold.train), first.training_labels).through(first.model.stages[0])
+    test = transform(shared.transformers, job.features_of(fold.test))
     shared_converged = not caught
-    outcomes: Outcomes = [None] * len(task.fits)
-    for place, fit in enumerate(task.fits):
+    results: FitResults = [None] * len(job.fits)
+    for place, fit in enumerate(job.fits):
         caught.clear()
-        with task.tolerating():
+        with suppress(*job.tolerated):
             fitted, output = _settled_or_searched(fit, fold, shared.features, test)
             predicted = Predicted(fold.test, fit.test_labels, *output, fit.model.learner.classes)
             converged, answer = shared_converged and not caught, None
             if fit.question:
                 whole = fitted._replace(transformers=shared.transformers + fitted.transformers)
-                answer = fit.question(whole, fold, task.features_of(fold.test))
-            outcomes[place] = Outcome(predicted, converged, fitted.searched, answer)
-    return outcomes
+                answer = fit.question(whole, fold, job.features_of(fold.test))
+            results[place] = FitResult(predicted, converged, fitted.searched, answer)
+    return results
 
 
 def _settled_or_searched(fit: Fit, fold: Fold, train: Any, test: Any) -> tuple[Fitted, Output]:
@@ -167,14 +146,12 @@ def _settled_or_searched(fit: Fit, fold: Fold, train: Any, test: Any) -> tuple[F
     return _fit(fit.model, fit.training_labels, fold, train, test)
 
 
-def _fit(model: Model, labels: Labels, fold: Fold, train: Any, test: Any) -> tuple[Fitted, Output]:
+def _fit(model: Predictor, labels: Labels, fold: Fold, train: Any, test: Any) -> tuple[Fitted, Output]:
     """Fits what follows the shared steps."""
     learner, searched = model.learner, None
-    set_stage(model, fold.design.seed)
-    if model.is_own:
-        # The user's steps may change their input in place (copy=False), which the next fit must not see.
-        train, test = _copied(train), _copied(test)
-    done = Training(train, labels, inner_folds(fold, bool(learner.classes))).through(model.stages[1])
+    model.prepare_process(fold.design.seed)
+    train, test = model.guarded(train), model.guarded(test)
+    done = Training(train, labels, inner_folds(fold)).through(model.stages[1])
     assert done.inner_folds is not None
     rows = done.features, done.labels, done.inner_folds
     if learner.search:
@@ -185,6 +162,25 @@ def _fit(model: Model, labels: Labels, fold: Fold, train: Any, test: Any) -> tup
     return fitted, fitted.predict(test)
 
 
-def _copied(features: Any) -> Any:
-    """An array keeps its layout, on which the last digits of a sum depend."""
-    return features.copy() if hasattr(features, "iloc") or hasattr(features, "tocsr") else copy(features)
+def search(learner: Learner, features: Floats, labels: Labels, inner_folds: InnerFolds) -> Searched:
+    """Halving drops the worse half after each inner fold. Where nothing can be scored, the defaults stand."""
+    assert learner.search is not None
+    candidates, metric = learner.search.candidates, learner.search.metric
+    learners = [learner.fixed(candidate) for candidate in candidates]
+    predicted: list[list[Predicted]] = [[] for _ in candidates]
+
+    def ranked(numbers: list[int]) -> list[int]:
+        scores = {number: metric.sign * metric.value(Predictions([predicted[number]])) for number in sorted(numbers)}
+        return sorted((n for n in scores if np.isfinite(scores[n])), key=lambda number: -round(scores[number], 12))
+
+    running = list(range(len(candidates)))
+    folds = inner_folds(INNER_FOLDS)
+    for train, test in folds:
+        training, held_out = (features[train], labels[train], inner_folds.among(train)), features[test]
+        for number in running:
+            output = learners[number].fit(*training).predict(held_out)
+            predicted[number].append(Predicted(test, labels[test], *output, learner.classes))
+        if learner.search.method == "halving":
+            running = ranked(running)[: -(-len(running) // 2)] or running
+    best = ranked(running) if folds else []
+    return Searched(candidates[best[0]], candidates) if best else Searched({}, [])

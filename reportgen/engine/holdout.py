@@ -6,23 +6,19 @@ import numpy as np
 
 from reportgen.arrays import Integers
 from reportgen.dataset.dataset import Dataset, stacked
-from reportgen.dependence.units import Dependence, find_dependence
 from reportgen.designs.design import Design, Fold
-from reportgen.designs.planning import classes_of, in_blocks
+from reportgen.designs.overlap import Overlap, find_overlap
+from reportgen.designs.planning import grouped_design
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results.measure import Measure
-from reportgen.scoring import intervals
-from reportgen.scoring.metrics import Metric
-from reportgen.scoring.predictions import Predictions
+from reportgen.results import Measure
+from reportgen.scoring import Metric, Predictions, intervals
 
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
-    predictions: Predictions
-    """One fold, whose rows index the held-out table."""
-    design: Design
-    """Its independent units."""
+    predictions: Predictions  # One fold, whose rows index the held-out table.
+    design: Design  # Its independent units.
 
     def score(self, metric: Metric, rows: Integers | None = None) -> Measure | None:
         """On all rows or some. None where the metric is undefined: the rows lack a class, or the model scores."""
@@ -38,35 +34,17 @@ class Holdout:
 def holdout_of(study: Study) -> Holdout | None:
     if (held := study.dataset.held_out) is None:
         return None
-    return study.engine.once((Holdout, study.model), lambda: Holdout(_predict(study, held), _design(held, study)))
+    return study.engine.once((Holdout, study.model), lambda: _holdout(study, held))
 
 
-def held_out(study: Study) -> Predictions | None:
-    """Rows index `study.dataset.held_out`, whose `positions` are their places in the file."""
-    holdout = holdout_of(study)
-    return holdout.predictions if holdout else None
-
-
-def held_out_score(study: Study, metric: Metric) -> Measure | None:
-    holdout = holdout_of(study)
-    return holdout.score(metric) if holdout else None
-
-
-def _predict(study: Study, held: Dataset) -> Predictions:
-    both = stacked(study.dataset, held)
-    count = len(study.dataset.features)
+def _holdout(study: Study, held: Dataset) -> Holdout:
+    both, count = stacked(study.dataset, held), len(study.dataset.features)
     fold = Fold(np.arange(count), np.arange(count, len(both.features)), study.design)
-    features = both.features if study.model.is_own else both.matrix
-    (predictions,) = study.predict(Trial(study.model, [[fold]], features, both.target.values))
+    (predictions,) = study.predict(Trial(study.model, [[fold]], study.model.features_of(both), both.target.values))
     (part,) = predictions.folds
-    return Predictions([[replace(part, rows=part.rows - count)]])
+    design = study.design.splitter.applied_to(grouped_design(held, study.settings), held)
+    return Holdout(Predictions([[replace(part, rows=part.rows - count)]]), design)
 
 
-def _design(held: Dataset, study: Study) -> Design:
-    classes, settings = classes_of(held), study.settings
-    found = Dependence() if settings.group == "none" else find_dependence(held, classes, settings.seed)
-    grouping = found.grouping(len(classes))
-    design = Design(
-        "grouped", grouping.unit, grouping.units, classes, np.arange(len(classes)), settings.folds, 1, settings.seed
-    )
-    return in_blocks(design, held) if study.design.kind == "blocked" else design
+def overlap_of(study: Study, held: Dataset) -> Overlap:
+    return study.engine.once(Overlap, lambda: find_overlap(study.dataset, held, study.design, study.settings))

@@ -4,37 +4,40 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reportgen.dataset.dataset import Dataset
+from reportgen.dataset.targets.target import Target
 from reportgen.designs.design import Design
 from reportgen.engine.engine import Engine, Trial
-from reportgen.predictors.builtin.families import constant_guesser, guesser
+from reportgen.predictors.builtin.families import guesser
+from reportgen.predictors.builtin.predictor import BuiltIn, Guesser
 from reportgen.predictors.choice import stand_in
-from reportgen.predictors.predictor import Model
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Gap, Measure
-from reportgen.results.phrases import counted, quoted
-from reportgen.scoring import intervals
-from reportgen.scoring.metrics import BALANCED_ACCURACY, SENSITIVITY, SPECIFICITY, Metric
-from reportgen.scoring.predictions import Predictions
-from reportgen.settings import Settings
+from reportgen.predictors.predictor import Predictor
+from reportgen.results import Gap, Measure, counted
+from reportgen.scoring import Metric, Predictions, intervals
+from reportgen.settings import EFFORTS, Effort, Settings
 
-CELLS_PER_ROW = 200
-"""Past this many features, a limit on rows becomes a limit on cells."""
+CELLS_PER_ROW = 200  # Budget: past this many features, a limit on rows becomes a limit on cells.
 
 
 @dataclass(frozen=True)
 class Study:
     dataset: Dataset
     design: Design
-    model: Model
+    model: Predictor
     metric: Metric
     settings: Settings
     engine: Engine
-    findings: tuple[Finding, ...] = ()
-    """Those of the audits that ran before this one."""
 
-    def predict(self, *wanted: Trial | Model) -> list[Predictions]:
+    @property
+    def target(self) -> Target:
+        return self.dataset.target
+
+    @property
+    def effort(self) -> Effort:
+        return EFFORTS[self.settings.effort]
+
+    def predict(self, *wanted: Trial | Predictor) -> list[Predictions]:
         """A bare model is tried on the design's own folds. Ask for much at once: fits then share work and workers."""
-        return self.engine.run([Trial(w, self.design.splits) if isinstance(w, Model) else w for w in wanted])
+        return self.engine.run([Trial(w, self.design.splits) if isinstance(w, Predictor) else w for w in wanted])
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -54,31 +57,27 @@ class Study:
         return all(self.metric.sign * (end - other) > 0 for end in score.bounds)
 
     @property
-    def default_model(self) -> Model:
-        return stand_in(None, self.dataset, self.metric.name, self.settings.seed)
+    def default_model(self) -> BuiltIn:
+        return self.stand_in(None)
+
+    def stand_in(self, name: str | None) -> BuiltIn:
+        return stand_in(name, self.target, self.metric, self.settings.seed)
 
     @property
-    def built_in_model(self) -> Model:
+    def editable_model(self) -> Predictor:
         """For audits that change a model's steps, which is never done to the user's own."""
-        return self.default_model if self.model.is_own else self.model
+        return self.model.editable or self.default_model
+
+    def guessers(self, with_random: bool) -> list[Guesser]:
+        target = self.target
+        guesses = [guess for guess in target.guesses(self.metric) if with_random or not guess.is_random]
+        return [guesser(guess, target.problem, len(target.classes), self.settings.seed) for guess in guesses]
 
     @cached_property
-    def guessers(self) -> list[Model]:
-        """The rules that ignore the features and draw no lots."""
-        target = self.dataset.target
-        if not (classes := len(target.classes)):
-            return [guesser(f"always the training {rule}", 0, strategy=rule) for rule in ("mean", "median")]
-        if self.metric.needs == "probabilities":
-            return [guesser("always the training class shares", classes, strategy="prior")]
-        largest = target.classes.index(max(target.classes, key=target.counts.__getitem__))
-        labels = [largest, 1 - largest] if classes == 2 else [largest]
-        names = {label: f"always {quoted(target.classes[label])}" for label in labels}
-        return [constant_guesser(name, classes, label) for label, name in names.items()]
-
-    @cached_property
-    def dummy(self) -> tuple[Model, Predictions]:
+    def dummy(self) -> tuple[Predictor, Predictions]:
         """The best of the guessers: the score to beat."""
-        tried = zip(self.guessers, self.predict(*self.guessers), strict=True)
+        guessers = self.guessers(with_random=False)
+        tried = zip(guessers, self.predict(*guessers), strict=True)
         return max(tried, key=lambda pair: round(self.metric.sign * self.metric.value(pair[1]), 12))
 
     @cached_property
@@ -93,8 +92,8 @@ class Study:
     @property
     def two_sided(self) -> "Study":
         """In a metric that a constant guess cannot ace, as it does sensitivity or specificity."""
-        is_one_sided = self.dataset.target.task == "binary" and self.metric in (SENSITIVITY, SPECIFICITY)
-        return replace(self, metric=BALANCED_ACCURACY) if is_one_sided else self
+        metric = self.target.two_sided(self.metric)
+        return self if metric == self.metric else replace(self, metric=metric)
 
     def on(self, design: Design) -> "Study":
         return self if design is self.design else replace(self, design=design)
@@ -105,7 +104,7 @@ class Study:
 
     def for_comparisons(self, rows: int | None = None) -> "Study":
         """The same study, on fewer rows or repeats if it is large."""
-        effort = self.settings.workload
+        effort = self.effort
         rows = rows or max(effort.permutation_rows, int(effort.comparison_rows / self._breadth))
         sample = self.on(self.design.at_most(rows))
         return sample.one_round if sample.size > effort.repeated_rows else sample

@@ -9,44 +9,42 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from reportgen.engine import processes
-from reportgen.engine.fitting import Outcomes, Task, contained, outcomes_of, perform
+from reportgen.engine.fitting import FitResults, Job, contained, perform, results_of
 from reportgen.errors import WorkerError
 
-CHUNKS_PER_WORKER = 8
-CELLS_AT_ONCE = 60_000_000
-"""Each fit copies its training rows, so this bounds the memory however many cores there are."""
+CHUNKS_PER_WORKER = 8  # Budget.
+CELLS_AT_ONCE = 60_000_000  # Budget: each fit copies its training rows, so this bounds the memory.
 
 
 @dataclass(frozen=True)
 class Workers:
     count: int
-    perform_chunks: Callable[[list[list[Task]]], Iterable[list[Outcomes]]]
+    perform_chunks: Callable[[list[list[Job]]], Iterable[list[FitResults]]]
 
-    def perform(self, tasks: list[Task]) -> Iterator[Outcomes]:
-        size = -(-len(tasks) // (self.count * CHUNKS_PER_WORKER))
-        chunks = [tasks[start : start + size] for start in range(0, len(tasks), size)]
+    def perform(self, jobs: list[Job]) -> Iterator[FitResults]:
+        size = -(-len(jobs) // (self.count * CHUNKS_PER_WORKER))
+        chunks = [jobs[start : start + size] for start in range(0, len(jobs), size)]
         try:
-            for outcomes in self.perform_chunks(chunks):
-                yield from outcomes
+            for results in self.perform_chunks(chunks):
+                yield from results
         except BrokenProcessPool:
-            raise WorkerError(
-                "A worker process was killed, perhaps for want of memory, so nothing was written. Try --jobs 1."
-            ) from None
+            message = "A worker process was killed, perhaps for want of memory, so nothing was written. Try --jobs 1."
+            raise WorkerError(message) from None
 
 
-def in_threads(tasks: list[Task], count: int) -> Iterator[Outcomes]:
+def in_threads(jobs: list[Job], count: int) -> Iterator[FitResults]:
     """For built-in models on large arrays: their arithmetic lets go of the interpreter, and nothing need be sent."""
-    count = min(count, max(2, CELLS_AT_ONCE // max(task.cells for task in tasks)))
+    count = min(count, max(2, CELLS_AT_ONCE // max(job.cells for job in jobs)))
     parallel = joblib.Parallel(count, backend="threading", return_as="generator")
     openmp = ThreadpoolController().select(user_api="openmp")
 
-    def perform_one(task: Task) -> Outcomes:
+    def perform_one(job: Job) -> FitResults:
         # OpenMP keeps a limit for each thread.
         with openmp.limit(limits=1):
-            return outcomes_of(task, caught=[])
+            return results_of(job, caught=[])
 
     with contained():
-        yield from parallel(map(joblib.delayed(perform_one), tasks))
+        yield from parallel(map(joblib.delayed(perform_one), jobs))
 
 
 @contextmanager
@@ -56,5 +54,5 @@ def local(count: int) -> Iterator[Workers]:
         yield Workers(count, lambda chunks: parallel(send(processes.SearchPath(), chunk) for chunk in chunks))
 
 
-def _perform_locally(search_path: object, chunk: list[Task]) -> list[Outcomes]:
+def _perform_locally(search_path: object, chunk: list[Job]) -> list[FitResults]:
     return perform(chunk)

@@ -19,9 +19,8 @@ MISSING = {"", "?", "N/A", "n/a", "NaN", "nan", "NAN", "NaT", "<NA>", "\\N"}
 MISSING |= {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!", "#NV", "#WERT!", "#ZAHL!", "#VALEUR!", "#NOMBRE!"}
 MISSING_AMONG_NUMBERS = {"na", "n.a.", "null", "missing", ".", "-", "--", "–", "—"}
 """In any case of letters. Among words each of these may be a category."""
-FEW_NUMBERS = 10
-"""Beside so few distinct numbers, 'None' may be a level of a scale."""
-EXACT_BELOW = 2**53
+FEW_NUMBERS = 10  # Judgement: beside so few distinct numbers, 'None' may be a level of a scale.
+EXACT_BELOW = 2**53  # Literature: an IEEE 754 double holds every whole number below this.
 
 _ORNAMENTS = re.compile(r"[%$€£]|(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _NEGATIVE = re.compile(r"\(([\d.,]+)\)|(\d+[.,][\d.,]+|\d{3,})-")
@@ -30,8 +29,7 @@ _WRITTEN_WITH = {
     mark: re.compile(rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\{other}\d{{3}})+)(?:\{mark}\d*)?|\{mark}\d+)(?:[eE][-+]?\d+)?")
     for mark, other in (".,", ",.")
 }
-PADDED = re.compile(r"0\d+|\d{16,}")
-"""Digits that a number would not keep."""
+PADDED = re.compile(r"0\d+|\d{16,}")  # Digits that a number would not keep.
 
 
 def number(text: str, mark: str) -> float:
@@ -83,19 +81,15 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def text_columns(frame: pd.DataFrame) -> list[Any]:
-    return [
-        name
-        for name, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
-        if dtype.kind in "OUS" and not isinstance(dtype, pd.CategoricalDtype)
-    ]
+    types = zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+    return [name for name, dtype in types if dtype.kind in "OUS" and not isinstance(dtype, pd.CategoricalDtype)]
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
     """Columns of text as codes of their distinct cells, so that each is read once however wide the table."""
 
-    codes: Integers
-    """A row for each column. An empty cell's code is -1, which is the last of the texts."""
+    codes: Integers  # A row for each column. An empty cell's code is -1, which is the last of the texts.
     texts: Labels
 
     @classmethod

@@ -15,8 +15,7 @@ SUBJECT_CODES = {"pid", "eid", "rid", "ptid", "mrn", "usubjid", "patno", "seqn"}
 SUBJECTS_WITH_ID = {"user", "customer", "client", "student", "child", "infant", "pat", "pt", "sub", "dog", "cow", "pig"}
 """Alone, these may be a count or a yes-or-no feature."""
 KIN = {"family", "fam", "famid", "fid", "litter", "pedigree", "household", "sibship", "kindred"}
-REGISTERS = {"hospital", "nhs", "study", "chart", "pt"}
-"""A hospital number is a patient's."""
+REGISTERS = {"hospital", "nhs", "study", "chart", "pt"}  # A hospital number is a patient's.
 
 RECORDS = {"sample", "specimen", "record", "case", "encounter", "file", "image", "slide"}
 IDENTIFIERS = {"id", "identifier", "uid", "uuid", "name", "barcode", "accession", "filename", "filepath"}
@@ -30,18 +29,8 @@ CATEGORIES = {"type", "subtype", "serotype", "category", "icd", "diagnosis", "ch
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
 _JOINED_ON = re.compile(rf"(?<=\w\w\w)(?:{'|'.join(sorted(NUMBERINGS))})$")
-_STEMS = (
-    BATCHES
-    | KIN
-    | REGISTERS
-    | SUBJECTS
-    | SUBJECT_CODES
-    | RECORDS
-    | IDENTIFIERS
-    | COUNTERS
-    | DATES
-    | {"#", "...", "level", "no"}
-)
+_STEMS = {*BATCHES, *KIN, *REGISTERS, *SUBJECTS, *SUBJECT_CODES, *RECORDS, *IDENTIFIERS, *COUNTERS, *DATES}
+_STEMS |= {"#", "...", "level", "no"}
 _ANY_STEM = re.compile("|".join(map(re.escape, sorted(_STEMS))))
 
 
@@ -85,10 +74,8 @@ def names_subject(name: str) -> bool:
 def may_name_subject(name: str) -> bool:
     """A name that stands for people if the column has many values, and for a size or a site if it has few."""
     parts = words(name)
-    is_registered = name in ("Pt", "pt") or (
-        parts[-1:] in (["no"], ["nr"], ["number"]) and bool(REGISTERS & set(parts))
-    )
-    return is_registered or _is_numbered(name, KIN)
+    is_registered = parts[-1:] in (["no"], ["nr"], ["number"]) and not REGISTERS.isdisjoint(parts)
+    return name in ("Pt", "pt") or is_registered or _is_numbered(name, KIN)
 
 
 def names_record(name: str) -> bool:

@@ -17,18 +17,19 @@ from reportgen.errors import InputError
 from reportgen.io import column_names as names
 from reportgen.io import limits
 from reportgen.io.cells import MISSING, PADDED, decimal_mark, is_number, is_word, text_columns, tidy
-from reportgen.io.footer import without_margins
-from reportgen.io.header import CELLS_READ, Layout, Row, extent, find_layout, places_read
-from reportgen.io.table import Table
-from reportgen.results.phrases import counted
+from reportgen.io.footer import without_footer
+from reportgen.io.header import CELLS_READ, Header, Row, extent, find_header, places_read
+from reportgen.io.table import RawTable
+from reportgen.results import counted
 
-SEPARATORS = ("\t", ";", ",", "|", " ")
-"""On a tie the earlier wins: commas also mark decimals."""
-MOST_LINES, FEWEST_LINES, HEAD_SIZE = 300, 20, 200_000
-WIDE = 1_000
+SEPARATORS = ("\t", ";", ",", "|", " ")  # On a tie the earlier wins: commas also mark decimals.
+MOST_LINES = 300  # Budget: lines from which the layout is told.
+FEWEST_LINES = 20  # Judgement: the same, however long they are.
+HEAD_SIZE = 200_000  # Budget: characters in those lines.
+WIDE = 1_000  # Budget: from so many columns, pandas is faster without its low-memory mode.
 
 
-def read_delimited(data: bytes, named: set[str], is_transposed: bool, separator: str | None = None) -> Table:
+def read_delimited(data: bytes, named: set[str], is_transposed: bool, separator: str | None = None) -> RawTable:
     """`data` is UTF-8, and `named` holds the columns that the options name."""
     # A cell may hold a whole genome.
     csv.field_size_limit(limits.MOST_BYTES)
@@ -37,25 +38,25 @@ def read_delimited(data: bytes, named: set[str], is_transposed: bool, separator:
         raise InputError("it is empty")
     separator = separator or max(SEPARATORS, key=lambda candidate: _fit(head, candidate))
     ends, rows = zip(*((end, list(map(str.strip, row))) for end, row in _records(head, separator)), strict=True)
-    layout = find_layout(list(rows), named, is_transposed)
-    lines_above = ends[layout.start - 1] if layout.start else 0
-    body = [row for row in rows[layout.start :] if any(row)]
+    header = find_header(list(rows), named, is_transposed)
+    lines_above = ends[header.start - 1] if header.start else 0
+    body = [row for row in rows[header.start :] if any(row)]
     if not body:
         raise InputError("it has no rows")
-    sample = [row[place] for place in places_read(layout.width) for row in body[:CELLS_READ] if place < len(row)]
+    sample = [row[place] for place in places_read(header.width) for row in body[:CELLS_READ] if place < len(row)]
     decimal = decimal_mark(sample) or ("." if separator == "," else None)
     if decimal is None:
-        _check_dots(body, layout)
-    text = Text(data, len("".join(head[:lines_above]).encode()), lines_above, separator, decimal, layout.width)
-    limits.check_cells(text.line_count, layout.width, "it")
+        _check_dots(body, header)
+    text = BodyText(data, len("".join(head[:lines_above]).encode()), lines_above, separator, decimal, header.width)
+    limits.check_cells(text.line_count, header.width, "it")
 
     # R quotes all text, so there a bare NA is never a category.
     quotes_text = any(map(is_word, re.findall(r'"(\w+)"', "".join(head[lines_above:])[:HEAD_SIZE])))
     may_name_a_level = b'"NA"' in data if quotes_text else b"NA" in data
-    frame = text.read(_verbatim(layout, body, named), max(map(len, body)), may_name_a_level)
-    frame, footer = without_margins(frame, layout.header)
+    frame = text.read(_verbatim(header, body, named), max(map(len, body)), may_name_a_level)
+    frame, footer = without_footer(frame, header.names)
     text.check(frame)
-    return Table(_named(frame, layout.header), _notes(layout, footer), decimal=decimal)
+    return RawTable(_named(frame, header.names), _notes(header, footer), decimal=decimal)
 
 
 def _lines(data: bytes, start: int = 0) -> TextIOWrapper:
@@ -103,9 +104,9 @@ def _fit(head: list[str], separator: str) -> float:
     return (width > 1) * (even + whole - 0.5 * (separator == " "))
 
 
-def _check_dots(body: list[Row], layout: Layout) -> None:
+def _check_dots(body: list[Row], header: Header) -> None:
     """987 beside 1.234, in a file that shows no decimal mark, is how much of Europe writes whole numbers."""
-    for place in places_read(layout.width):
+    for place in places_read(header.width):
         cells = [row[place] for row in body if place < len(row)]
         dotted = [cell for cell in cells if "." in cell]
         is_grouped = bool(dotted) and all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for cell in dotted)
@@ -116,13 +117,13 @@ def _check_dots(body: list[Row], layout: Layout) -> None:
             )
 
 
-def _verbatim(layout: Layout, body: list[Row], named: set[str]) -> list[int]:
+def _verbatim(header: Header, body: list[Row], named: set[str]) -> list[int]:
     """The columns in which 007 may not be 7."""
-    header = layout.header or [str(place + 1) for place in range(layout.width)]
+    column_names = header.names or [str(place + 1) for place in range(header.width)]
     verbatim = []
-    for place in {*places_read(layout.width), *(place for place, name in enumerate(header) if name in named)}:
+    for place in {*places_read(header.width), *(place for place, name in enumerate(column_names) if name in named)}:
         cells = [row[place] for row in body if place < len(row)]
-        is_label = header[place] in named or names.names_any_identifier(header[place])
+        is_label = column_names[place] in named or names.names_any_identifier(column_names[place])
         # Below the rows that were looked at, a label may yet be padded.
         if any(map(PADDED.fullmatch, cells)) or (is_label and not any(map(is_word, cells))):
             verbatim.append(place)
@@ -130,7 +131,7 @@ def _verbatim(layout: Layout, body: list[Row], named: set[str]) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Text:
+class BodyText:
     """The rows below the header."""
 
     data: bytes
@@ -157,9 +158,7 @@ class Text:
         frame = frame.iloc[:, : self.width]
         # Read again as they stand: columns that may have lost a level called NA, or that turned to text midway.
         text = frame[text_columns(frame)]
-        is_mixed = np.array(
-            [pd.api.types.infer_dtype(cells).startswith("mixed") for _, cells in text.items()], dtype=bool
-        )
+        is_mixed = np.array(["mixed" in pd.api.types.infer_dtype(cells) for _, cells in text.items()], dtype=bool)
         again = text.columns[is_mixed | (may_name_a_level and text.isna().any().to_numpy())].tolist()
         if not again:
             return frame
@@ -208,10 +207,10 @@ def _named(frame: pd.DataFrame, header: Row | None) -> pd.DataFrame:
     return frame.set_axis(list(map(tidy, header)), axis=1).loc[:, kept]
 
 
-def _notes(layout: Layout, footer: int) -> list[str]:
+def _notes(header: Header, footer: int) -> list[str]:
     notes = {
-        "The first row is data, not a header, so columns are numbered from 1.": layout.header is None,
-        f"Skipped as a title or notes: {counted(layout.skipped, 'line')} above the data.": layout.skipped,
+        "The first row is data, not a header, so columns are numbered from 1.": header.names is None,
+        f"Skipped as a title or notes: {counted(header.skipped, 'line')} above the data.": header.skipped,
         f"Skipped as totals or notes: {counted(footer, 'line')} below the data.": footer,
     }
     return [note for note, applies in notes.items() if applies]

@@ -8,14 +8,15 @@ from reportgen.io.cells import EXACT_BELOW, is_word, text_columns
 from reportgen.io.header import COLUMNS_READ, Row, filled
 from reportgen.io.table import with_columns
 
-FEWEST_SUMMED, ROWS_READ = 10, 300
+FEWEST_SUMMED = 10  # Judgement: among fewer rows, the last can equal the sum of the others by chance.
+ROWS_READ = 300  # Budget.
 TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "median"}
 TOTALS |= {"summe", "gesamt", "gesamtergebnis", "mittelwert", "somme", "moyenne", "total général"}
 SPREADS = {"sd", "std", "stdev", "sem", "n", "min", "max"}
 """Summaries only below one of the totals: SD is also stable disease."""
 
 
-def without_margins(frame: pd.DataFrame, header: Row | None) -> tuple[pd.DataFrame, int]:
+def without_footer(frame: pd.DataFrame, header: Row | None) -> tuple[pd.DataFrame, int]:
     """Without blank rows, repeats of the header, and notes or totals at the foot, of which the count is returned."""
     is_blank = frame[0].isna().to_numpy(copy=True)
     if is_blank.any():

@@ -10,7 +10,7 @@ import pandas as pd
 from reportgen.errors import InputError, unknown
 from reportgen.io import limits
 from reportgen.io.cells import label_text
-from reportgen.results.phrases import quoted
+from reportgen.results import quoted
 
 
 def sheet_as_text(data: bytes, wanted: str | None) -> tuple[bytes, list[str]]:
@@ -21,11 +21,8 @@ def sheet_as_text(data: bytes, wanted: str | None) -> tuple[bytes, list[str]]:
     book = CalamineWorkbook.from_filelike(BytesIO(data))
     if wanted is not None and wanted not in book.sheet_names:
         raise unknown("sheet", wanted, book.sheet_names)
-    shown = [
-        sheet.name
-        for sheet in book.sheets_metadata
-        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-    ]
+    usable = SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet
+    shown = [sheet.name for sheet in book.sheets_metadata if (sheet.visible, sheet.typ) == usable]
     sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in ([wanted] if wanted else shown)]
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     text = StringIO()

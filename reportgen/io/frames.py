@@ -8,10 +8,10 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.io import limits
 from reportgen.io.cells import label_text
-from reportgen.io.table import Table, with_columns
+from reportgen.io.table import RawTable, with_columns
 
 
-def from_frame(frame: pd.DataFrame) -> Table:
+def from_frame(frame: pd.DataFrame) -> RawTable:
     """The index becomes a column, unless it only numbers the rows."""
     limits.check_cells(*frame.shape, "The table")
     given = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns.tolist()]
@@ -22,7 +22,7 @@ def from_frame(frame: pd.DataFrame) -> Table:
     frame = frame.set_axis(range(frame.shape[1]), axis=1)
     unusual = [place for place, dtype in enumerate(frame.dtypes.tolist()) if not _is_usual(dtype)]
     frame = with_columns(frame, {place: _plain(frame[place]) for place in unusual})
-    return Table(frame.set_axis([*index.columns, *given], axis=1), row_names=list(index.columns))
+    return RawTable(frame.set_axis([*index.columns, *given], axis=1), row_names=list(index.columns))
 
 
 def _index(index: pd.Index, taken: list[str]) -> pd.DataFrame:

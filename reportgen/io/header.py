@@ -14,21 +14,17 @@ from reportgen.io.cells import MISSING, is_number, is_word, number
 
 Row: TypeAlias = list[str]
 
-COLUMNS_READ = 40
-"""From each end of a wide table."""
-CELLS_READ = 25
-"""To tell a column of numbers."""
-MOSTLY = 0.8
+COLUMNS_READ = 40  # Budget: from each end of a wide table.
+CELLS_READ = 25  # Budget: to tell a column of numbers.
+MOSTLY = 0.8  # Judgement: the share of cells or columns that must agree.
 
 
 @dataclass(frozen=True)
-class Layout:
-    header: Row | None
-    start: int
-    """The first row of data."""
+class Header:
+    names: Row | None
+    start: int  # The first row of data.
     width: int
-    skipped: int
-    """Rows above it that are neither blank nor the header."""
+    skipped: int  # Rows above it that are neither blank nor the header.
 
 
 def filled(row: Row) -> int:
@@ -45,7 +41,7 @@ def places_read(width: int) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Body:
+class DataRows:
     """Rows that are surely data, to compare the first ones with."""
 
     rows: list[Row]
@@ -95,11 +91,11 @@ def _are_numbers(cells: list[str]) -> bool:
     return any(map(is_number, cells)) and sum(map(is_word, cells)) <= (1 - MOSTLY) * len(cells)
 
 
-def find_layout(rows: list[Row], named: set[str], is_transposed: bool) -> Layout:
+def find_header(rows: list[Row], named: set[str], is_transposed: bool) -> Header:
     """`named` holds the columns that the options name. A transposed file's first row is always taken as its header."""
     places = [place for place, row in enumerate(rows) if any(row)]
     rows = [rows[place] for place in places]
-    body = Body(rows[len(rows) // 2 :])
+    body = DataRows(rows[len(rows) // 2 :])
     first = next((at for at in range(len(rows) - 1) if not _is_title(rows[at], rows[at + 1], body)), 0)
     last = first
     while not is_transposed and last + 2 < len(rows) and body.describes_columns(rows[last + 1]):
@@ -107,13 +103,13 @@ def find_layout(rows: list[Row], named: set[str], is_transposed: bool) -> Layout
     # Of several lines of words, the others are a title, group the columns or give their units.
     start = max(at for at in range(first, last + 1) if at == first or places[at] > places[at - 1] + 1)
     header = max(rows[start : last + 1], key=lambda row: _likeness_to_header(row, named))
-    below = Body(rows[last + 1 :] or rows)
+    below = DataRows(rows[last + 1 :] or rows)
     if not (is_transposed or last > first or _is_header(header, below, named)):
-        return Layout(None, places[first], below.width, first)
+        return Header(None, places[first], below.width, first)
     if len(header) == below.length - 1 and extent(header) == below.width - 1:
         header = _with_row_names(header, below)
     width = max(extent(header), below.width if len(header) >= below.width else 0)
-    return Layout(header[:width], places[last] + 1, width, last)
+    return Header(header[:width], places[last] + 1, width, last)
 
 
 def _likeness_to_header(row: Row, named: set[str]) -> tuple[int, bool, bool]:
@@ -121,7 +117,7 @@ def _likeness_to_header(row: Row, named: set[str]) -> tuple[int, bool, bool]:
     return filled(row) + has_corner, not named.isdisjoint(row), row[0].count(" ") < 2
 
 
-def _is_title(row: Row, following: Row, body: Body) -> bool:
+def _is_title(row: Row, following: Row, body: DataRows) -> bool:
     if extent(row) > body.width and len(row) > body.length and extent(following) < extent(row):
         return any(map(is_number, row[: body.width])) or body.is_wordy(following)
     if filled(row) == 1 and body.width > 1:
@@ -129,18 +125,18 @@ def _is_title(row: Row, following: Row, body: Body) -> bool:
     return not body.is_full(row)
 
 
-def _are_distinct_names(body: Body) -> bool:
+def _are_distinct_names(body: DataRows) -> bool:
     return len({row[0] for row in body.rows}) == len(body.rows)
 
 
-def _with_row_names(header: Row, body: Body) -> Row:
+def _with_row_names(header: Row, body: DataRows) -> Row:
     """R's write.table gives the column of row names no header."""
     if not _are_distinct_names(body):
         raise InputError(f"the header has {len(header)} fields, but the rows have {body.length}")
     return ["", *header]
 
 
-def _is_header(row: Row, body: Body, named: set[str]) -> bool:
+def _is_header(row: Row, body: DataRows, named: set[str]) -> bool:
     if body.is_wordy(row) or len(row) == body.width - 1 == body.length - 1:
         return True
     words = {place: row[place] for place in body.columns if place < len(row) and is_word(row[place])}
@@ -155,7 +151,7 @@ def _is_header(row: Row, body: Body, named: set[str]) -> bool:
     return any(place not in body.numeric for place in categories) or _numbers_the_columns(row, body)
 
 
-def _numbers_the_columns(row: Row, body: Body) -> bool:
+def _numbers_the_columns(row: Row, body: DataRows) -> bool:
     """0, 1, 2…, or wavelengths: even steps, which the row below does not take."""
 
     def takes_even_steps(cells: Row) -> bool:

@@ -8,27 +8,24 @@ from reportgen.arrays import Integers
 from reportgen.errors import InputError, unknown
 from reportgen.io import column_names as names
 from reportgen.io.cells import as_text, text_columns, typed
-from reportgen.io.table import Table
-from reportgen.results.phrases import counted, listed, quoted
+from reportgen.io.table import RawTable
+from reportgen.results import counted, listed, quoted
 
-MOST_CANDIDATES = 30
+MOST_CANDIDATES = 30  # Budget.
 
 
 @dataclass(frozen=True, eq=False)
-class Key:
-    own: str
-    """The data's column."""
-    other: str
-    """The metadata's."""
-    rows: Integers
-    """The metadata's row for each of the data's, or -1."""
+class JoinKey:
+    own: str  # The data's column.
+    other: str  # The metadata's.
+    rows: Integers  # The metadata's row for each of the data's, or -1.
 
     @property
     def matches(self) -> int:
         return int((self.rows >= 0).sum())
 
 
-def joined(tables: list[Table], metadata: Table, name: str | None) -> list[Table]:
+def joined(tables: list[RawTable], metadata: RawTable, name: str | None) -> list[RawTable]:
     """The data, and the test table if there is one, each with the metadata's columns and without unmatched rows."""
     described = metadata.frame.drop_duplicates()
     keys = [_find_key(table, described, metadata.row_names, name) for table in tables]
@@ -41,7 +38,7 @@ def joined(tables: list[Table], metadata: Table, name: str | None) -> list[Table
     return [replace(first, notes=first.notes + notes, repeated=first.repeated + metadata.repeated), *results[1:]]
 
 
-def _join(table: Table, described: pd.DataFrame, key: Key) -> Table:
+def _join(table: RawTable, described: pd.DataFrame, key: JoinKey) -> RawTable:
     frame = table.frame if key.matches == len(key.rows) else typed(table.frame[key.rows >= 0], ".", [key.own])
     # Typed afresh, so that a word in an unmatched row does not make text of a column.
     added = typed(described.iloc[key.rows[key.rows >= 0]].set_axis(frame.index), ".", [key.other])
@@ -63,7 +60,7 @@ def _join(table: Table, described: pd.DataFrame, key: Key) -> Table:
     )
 
 
-def _find_key(table: Table, described: pd.DataFrame, row_names: list[str], name: str | None) -> Key:
+def _find_key(table: RawTable, described: pd.DataFrame, row_names: list[str], name: str | None) -> JoinKey:
     frame = table.frame
     if name is not None and name not in frame and name not in described:
         raise unknown("column", name, [*described.columns, *frame.columns])
@@ -72,7 +69,7 @@ def _find_key(table: Table, described: pd.DataFrame, row_names: list[str], name:
     others = [name] if name is not None and name in described else _candidates(described, row_names, shared)
     unique = [other for other in others if described[other].dropna().is_unique]
     keys = [
-        Key(own, other, _rows(frame[own], described[other]))
+        JoinKey(own, other, _rows(frame[own], described[other]))
         for own in owns
         for other in unique
         if name is not None or _may_correspond(frame[own], described[other], table.row_names + row_names)
@@ -89,9 +86,8 @@ def _find_key(table: Table, described: pd.DataFrame, row_names: list[str], name:
 
 def _candidates(frame: pd.DataFrame, row_names: list[str], shared: list[str]) -> list[str]:
     named = [name for name in frame.columns.tolist() if names.names_any_identifier(name)]
-    return list(dict.fromkeys([*row_names, *named, *shared, *frame.columns[:1], *text_columns(frame)]))[
-        :MOST_CANDIDATES
-    ]
+    likeliest_first = [*row_names, *named, *shared, *frame.columns[:1], *text_columns(frame)]
+    return list(dict.fromkeys(likeliest_first))[:MOST_CANDIDATES]
 
 
 def _may_correspond(own: pd.Series, other: pd.Series, row_names: list[str]) -> bool:

@@ -2,9 +2,8 @@
 
 from reportgen.errors import InputError
 
-MOST_BYTES = 2_000_000_000
-"""Of one file, decompressed."""
-MOST_CELLS = 250_000_000
+MOST_BYTES = 2_000_000_000  # Budget: of one file, decompressed.
+MOST_CELLS = 250_000_000  # Budget.
 
 
 def check_bytes(size: int, what: str) -> None:
@@ -14,6 +13,5 @@ def check_bytes(size: int, what: str) -> None:
 
 def check_cells(rows: int, columns: int, what: str, remedy: str = "Audit a sample of it.") -> None:
     if rows * columns > MOST_CELLS:
-        raise InputError(
-            f"{what} has {rows:,} rows and {columns:,} columns; the limit is {MOST_CELLS:,} cells. {remedy}"
-        )
+        limit = f"the limit is {MOST_CELLS:,} cells"
+        raise InputError(f"{what} has {rows:,} rows and {columns:,} columns; {limit}. {remedy}")

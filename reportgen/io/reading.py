@@ -14,7 +14,7 @@ from reportgen.io import formats, limits
 from reportgen.io.delimited import read_delimited
 from reportgen.io.frames import from_frame
 from reportgen.io.h5ad import read_h5ad
-from reportgen.io.table import Table
+from reportgen.io.table import RawTable
 from reportgen.settings import Settings
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
@@ -23,7 +23,7 @@ GZIP, PARQUET, HDF5 = b"\x1f\x8b", b"PAR1", b"\x89HDF"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(path: Path, named: set[str], settings: Settings) -> tuple[Table, str]:
+def read_table(path: Path, named: set[str], settings: Settings) -> tuple[RawTable, str]:
     """The table, and the file's sha256. `named` holds the columns that the options name."""
     try:
         limits.check_bytes(path.stat().st_size, "it")
@@ -48,7 +48,7 @@ def _unzipped(data: bytes) -> bytes:
         return file.read(size)
 
 
-def _read(data: bytes, path: Path, named: set[str], settings: Settings) -> Table:
+def _read(data: bytes, path: Path, named: set[str], settings: Settings) -> RawTable:
     if data.startswith(PARQUET) and data.endswith(PARQUET):
         return from_frame(formats.read_parquet(data))
     if data.startswith(HDF5):

@@ -9,28 +9,25 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from reportgen.dataset.given_roles import label_columns
 from reportgen.errors import InputError
 from reportgen.io.cells import as_text, typed
 from reportgen.io.frames import from_frame
 from reportgen.io.joining import joined
 from reportgen.io.reading import read_table
-from reportgen.io.table import Table, with_distinct_names
+from reportgen.io.table import RawTable, with_distinct_names
 from reportgen.io.transposing import transposed
 from reportgen.settings import Settings
 
-Data: TypeAlias = str | PathLike[str] | pd.DataFrame
+File: TypeAlias = str | PathLike[str]
+Data: TypeAlias = File | pd.DataFrame
 
 
 @dataclass(frozen=True)
 class Source:
-    data: Table
-    """Its rows are indexed by their place in the file, from 1."""
-    test: Table | None
-    index: pd.Index
-    """That of the rows as they were given, before any was left out."""
-    hashes: dict[str, str]
-    """By role: data, metadata, test."""
+    data: RawTable  # Its rows are indexed by their place in the file, from 1.
+    test: RawTable | None
+    index: pd.Index  # That of the rows as they were given, before any was left out.
+    hashes: dict[str, str]  # By role: data, metadata, test.
     paths: dict[str, Path] = field(default_factory=dict)
 
     @property
@@ -62,8 +59,8 @@ def load(data: Data, settings: Settings) -> Source:
     return Source(tables["data"], tables.get("test"), index, hashes, paths)
 
 
-def _read(given: Data, settings: Settings) -> tuple[Table, str]:
-    labels = label_columns(settings)
+def _read(given: Data, settings: Settings) -> tuple[RawTable, str]:
+    labels = settings.label_columns
     table, digest = (
         (from_frame(given), "") if isinstance(given, pd.DataFrame) else read_table(Path(given), labels, settings)
     )

@@ -7,24 +7,22 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen.results.phrases import listed, quoted
+from reportgen.results import listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     frame: pd.DataFrame
     notes: list[str] = field(default_factory=list)
     row_names: list[str] = field(default_factory=list)
     """Columns that label the rows: an index, or the header of a transposed file."""
     metadata: list[str] = field(default_factory=list)
     """Columns that describe the samples, and are features only on request."""
-    repeated: list[str] = field(default_factory=list)
-    """Names that several columns had."""
-    decimal: str | None = None
-    """The file's decimal mark, where it shows one."""
+    repeated: list[str] = field(default_factory=list)  # Names that several columns had.
+    decimal: str | None = None  # The file's decimal mark, where it shows one.
 
 
-def with_distinct_names(table: Table) -> Table:
+def with_distinct_names(table: RawTable) -> RawTable:
     """Nameless and repeated columns are named as pandas names them, which the user's pipeline may rely on."""
     given = [name or f"Unnamed: {place}" for place, name in enumerate(table.frame.columns.tolist())]
     taken = set(given)
@@ -36,9 +34,8 @@ def with_distinct_names(table: Table) -> Table:
         names.append(f"{name}.{seen[name]}" if seen[name] else name)
         seen[name] += 1
     repeated = [name for name, count in seen.items() if count > 1]
-    note = (
-        f"Several columns share a name, so the later ones end in .1, .2 and so on: {listed(map(quoted, repeated), 3)}."
-    )
+    names_listed = listed(map(quoted, repeated), 3)
+    note = f"Several columns share a name, so the later ones end in .1, .2 and so on: {names_listed}."
     frame = table.frame.set_axis(names, axis=1)
     return replace(table, frame=frame, repeated=repeated, notes=table.notes + ([note] if repeated else []))
 

@@ -7,14 +7,14 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 from reportgen.io.cells import Cells, as_text, is_number, text_columns
-from reportgen.io.table import Table
-from reportgen.results.phrases import counted, quoted
+from reportgen.io.table import RawTable
+from reportgen.results import counted, quoted
 
 SAMPLE = "sample"
-ROWS_READ = 200
+ROWS_READ = 200  # Budget.
 
 
-def transposed(table: Table) -> Table:
+def transposed(table: RawTable) -> RawTable:
     given = table.frame.columns.tolist()
     frame = table.frame.set_axis(range(len(given)), axis=1)
     shares = _shares_of_numbers(frame)

@@ -1,4 +1,4 @@
-"""From what the user gave as the model to a Model."""
+"""From what the user gave as the model to a Predictor."""
 
 from dataclasses import dataclass, field
 from os import PathLike, fspath
@@ -8,26 +8,26 @@ from typing import Any
 from sklearn import config_context
 
 from reportgen.dataset.dataset import Dataset
+from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError
-from reportgen.predictors.builtin.families import FAMILIES, builtin, default_name, tuned
-from reportgen.predictors.predictor import Model
+from reportgen.predictors.builtin.families import FAMILIES, builtin
+from reportgen.predictors.builtin.predictor import BuiltIn
+from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.sklearn.adapting import own_model
 from reportgen.predictors.sklearn.loading import load, names_code
+from reportgen.scoring import ACCURACY, Metric
 from reportgen.settings import Settings
 
 OWN = "own"
 
 
 @dataclass(frozen=True)
-class Choice:
-    model: Model
-    dataset: Dataset
-    """Without the columns that the model never reads, so that no audit counts or uses them."""
+class ChosenModel:
+    model: Predictor
+    dataset: Dataset  # Without the columns that the model never reads, so that no audit counts or uses them.
     notes: list[str] = field(default_factory=list)
-    path: Path | None = None
-    """The file that it came from, if any."""
-    name: str = ""
-    """What it is called there."""
+    path: Path | None = None  # The file that it came from, if any.
+    name: str = ""  # What it is called there.
 
 
 def model_name(given: Any) -> str | None:
@@ -35,22 +35,20 @@ def model_name(given: Any) -> str | None:
     return given if given is None or (isinstance(given, str) and given in FAMILIES) else OWN
 
 
-def stand_in(name: str | None, dataset: Dataset, metric: str, seed: int) -> Model:
-    """A built-in model, by default the default one."""
-    classes = len(dataset.target.classes)
-    return builtin(name or default_name(classes), classes, seed, divide_by_share=metric != "accuracy")
+def stand_in(name: str | None, target: Target, metric: Metric, seed: int) -> BuiltIn:
+    return builtin(name, target, seed, divide_by_share=metric != ACCURACY)
 
 
-def choose(given: Any, dataset: Dataset, metric: str, settings: Settings) -> Choice:
+def choose(given: Any, dataset: Dataset, metric: Metric, settings: Settings) -> ChosenModel:
     if given is None or (isinstance(given, str) and (given in FAMILIES or not names_code(given))):
-        model = stand_in(given, dataset, metric, settings.seed)
+        model = stand_in(given, dataset.target, metric, settings.seed)
         if settings.tune is None:
-            return Choice(model, dataset)
+            return ChosenModel(model, dataset)
         note = f"The model is tuned by {settings.tune} search inside each training fold (--tune)."
-        return Choice(tuned(model, settings.tune, metric, settings.seed), dataset, [note])
+        return ChosenModel(model.tuned(settings.tune, metric, settings.seed), dataset, [note])
     if settings.tune:
         raise InputError("--tune is for the built-in models. To tune your own, give a search object as the model.")
     # The user's file may change scikit-learn's configuration, which is to hold for that model alone.
     with config_context():
         estimator, path, name = load(fspath(given)) if isinstance(given, str | PathLike) else (given, None, "")
-        return Choice(*own_model(estimator, dataset, settings.seed), path, name)
+        return ChosenModel(*own_model(estimator, dataset, settings.seed), path, name)

@@ -9,13 +9,12 @@ import numpy as np
 from reportgen.arrays import Integers, Labels
 from reportgen.predictors.introspection import is_a, parts, splits_rows
 
-Folds: TypeAlias = Sequence[tuple[Integers, Integers]]
-"""Training and test rows, by position."""
+Folds: TypeAlias = Sequence[tuple[Integers, Integers]]  # Training and test rows, by position.
 
 UNKNOWN = -1
-USUAL_FOLDS, MOST_FOLDS = 5, 10
-ONE_SPLIT = "one split"
-"""As `cv`, asks for the last of the design's inner folds alone."""
+USUAL_FOLDS = 5  # Literature: scikit-learn's default.
+MOST_FOLDS = 10  # Budget.
+ONE_SPLIT = "one split"  # As `cv`, asks for the last of the design's inner folds alone.
 PREDICT_EVERY_ROW = ("CalibratedClassifierCV", "StackingClassifier", "StackingRegressor")
 NEED_THE_WHOLE_TABLE = (
     *("GroupKFold", "GroupShuffleSplit", "StratifiedGroupKFold", "LeaveOneGroupOut", "LeavePGroupsOut"),
@@ -26,8 +25,7 @@ NEED_THE_WHOLE_TABLE = (
 
 @dataclass(frozen=True, eq=False)
 class InnerFolds:
-    rows: Integers
-    """The dataset's row behind each training row, or UNKNOWN for one that a sampler made up."""
+    rows: Integers  # The dataset's row behind each training row, or UNKNOWN for one that a sampler made up.
     split: Callable[[Integers, int | None], Folds]
     """The design's folds of some distinct rows in order: so many, or else the design's own number."""
     rows_are_independent: bool
@@ -70,10 +68,8 @@ class InnerFolds:
             cv = holder.cv
             count = cv if isinstance(cv, int) else getattr(cv, "n_splits", None)
             is_single = isinstance(cv, str) and cv == ONE_SPLIT
-            is_usable = (
-                not is_single and type(cv).__name__ not in NEED_THE_WHOLE_TABLE and fewest >= (count or USUAL_FOLDS)
-            )
-            if not (self.rows_are_independent and is_usable):
+            is_usable = type(cv).__name__ not in NEED_THE_WHOLE_TABLE and fewest >= (count or USUAL_FOLDS)
+            if is_single or not (self.rows_are_independent and is_usable):
                 count = count if count and 2 <= count <= MOST_FOLDS else None
                 holder.cv = _Splitter(known, count, is_single, is_a(holder, *PREDICT_EVERY_ROW), len(holders) > 1)
 

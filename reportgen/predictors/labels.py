@@ -14,19 +14,18 @@ NEED_LABEL_ONE = ("f1", "precision", "recall", "jaccard", "average_precision")
 
 
 @dataclass(frozen=True, eq=False)
-class Naming:
+class LabelCoding:
     """Turns our class codes into the labels that a model expects, and back."""
 
-    names: Labels | None = None
-    """The label of each code, if not the code itself."""
+    names: Labels | None = None  # The label of each code, if not the code itself.
     is_consecutive: bool = False
     """XGBoost wants 0, 1, 2… with none left out, even where the training rows lack a class."""
 
-    def among(self, labels: Labels) -> "Naming":
+    def among(self, labels: Labels) -> "LabelCoding":
         if not self.is_consecutive:
             return self
         is_present = np.bincount(labels) > 0
-        return Naming(np.where(is_present, np.cumsum(is_present) - 1, -1))
+        return LabelCoding(np.where(is_present, np.cumsum(is_present) - 1, -1))
 
     def shown(self, labels: Labels, features: Any) -> Any:
         """Beside a table they are a column with its index, as they would be in the user's own script."""
@@ -40,18 +39,17 @@ class Naming:
         matches = flat[:, None] == self.names
         if not matches.any(axis=1).all():
             raise ValueError("It predicts values that are not classes of the target.")
-        codes: Labels = matches.argmax(axis=1)
-        return codes
+        return np.asarray(matches.argmax(axis=1))
 
     def columns(self, present: Integers) -> Integers:
         """The codes in the order of an estimator's score columns, which is that of its sorted labels."""
         return present if self.names is None else present[np.argsort(self.names[present])]
 
 
-CODES = Naming()
+CODES = LabelCoding()
 
 
-def naming_for(estimator: Any, classes: tuple[str, ...], are_merged: bool) -> Naming:
+def coding_for(estimator: Any, classes: tuple[str, ...], are_merged: bool) -> LabelCoding:
     """The table's own labels, unless the model was evidently written for 0, 1, 2… with the positive class at 1."""
     if not classes:
         return CODES
@@ -60,9 +58,9 @@ def naming_for(estimator: Any, classes: tuple[str, ...], are_merged: bool) -> Na
     needs_numbers = any(library_of(part) == "xgboost" for part in everything)
     known, codes = set(labels.tolist()), set(range(len(classes)))
     if needs_numbers and (known != codes or np.array_equal(labels, np.arange(len(classes)))):
-        return Naming(is_consecutive=True)
+        return LabelCoding(is_consecutive=True)
     named = {label for part in everything for label in _labels_named(part)}
-    return Naming(labels) if named <= known or not named <= codes else Naming(np.arange(len(classes)))
+    return LabelCoding(labels) if named <= known or not named <= codes else LabelCoding(np.arange(len(classes)))
 
 
 def _as_read(classes: tuple[str, ...]) -> Labels:

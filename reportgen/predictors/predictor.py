@@ -1,57 +1,108 @@
-"""A model: preprocessing steps, then a learner."""
+"""What makes predictions: preprocessing steps, then a learner. Other code asks it for what depends on its kind."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
-from reportgen.arrays import Labels
-from reportgen.predictors.inner_folds import InnerFolds
+from sklearn import set_config
+
+from reportgen.arrays import Integers
+from reportgen.dataset.dataset import Dataset
+from reportgen.predictors.classifier import Classifier
 from reportgen.predictors.introspection import FORESTS, is_a, is_search
-from reportgen.predictors.learner import Learner
+from reportgen.predictors.learner import FittedLearner, Learner, Regressor
 from reportgen.predictors.search import Candidate, lightened
-from reportgen.predictors.steps import AS_ARRAY, ROW_SPACE, Step
+from reportgen.predictors.steps import Step
+from reportgen.results import ModelKind, ModelSummary
+from reportgen.scoring import Metric
 
-FEW_TREES = 25
+FEW_TREES = 25  # Budget.
+
+
+LEARNERS: dict[str, type[Learner]] = {"classification": Classifier, "regression": Regressor}  # By the Target's problem.
 
 
 @dataclass(frozen=True)
-class Model:
-    """Two models are equal when they are made of the same step and learner objects, and then share their fits."""
+class Predictor(ABC):
+    """Two are equal when they are made of the same step and learner objects, and then share their fits."""
+
+    kind: ClassVar[ModelKind]
+    is_thread_safe: ClassVar[bool] = True  # Whether it leaves the process's state alone and can always be pickled.
+    is_linear: ClassVar[bool] = False
+    """Whether it is an L2-penalised linear model of ours: cheap to fit, and with weights that can be read."""
+    is_light: ClassVar[bool] = False  # Whether a few of its small fits are done sooner than sent to a worker.
+    rejections: ClassVar[tuple[type[Exception], ...]] = ()
+    """The errors by which it may refuse a training set, as SMOTE refuses five cases."""
+    search_in_permutations: ClassVar[str]  # What becomes of its search in a permutation test, to follow 'the model'.
 
     name: str
     steps: tuple[Step, ...]
     learner: Learner
-    is_own: bool = False
-    """The user's model, which gets the table as it is. The others get the Dataset's matrix."""
-    is_linear: bool = False
-    """An L2-penalised linear model of ours: cheap to fit, and indifferent to a rotation of its inputs."""
-    is_guess: bool = False
-    """It ignores the features."""
-    takes_arrays: bool = False
-    """The user's estimator, of a kind that is known to ignore column names."""
-    transform_output: str = "default"
-    """scikit-learn's setting of that name where the model was made. By itself it would reach no worker."""
+
+    @abstractmethod
+    def features_of(self, dataset: Dataset) -> Any:
+        """The table as it reads it."""
+
+    @abstractmethod
+    def column_features(self, dataset: Dataset) -> Integers:
+        """For each column of that table, its feature's place in the dataset."""
+
+    @abstractmethod
+    def blinded(self, dataset: Dataset, names: list[str], rows: Integers) -> Any:
+        """Some rows of that table, with these features held constant."""
+
+    @abstractmethod
+    def summary(self, fitted: FittedLearner, width: int, has_categories: bool) -> ModelSummary:
+        """`fitted` is its learner after one training fold, and `width` that of the encoded table."""
+
+    @property
+    def editable(self) -> Self | None:
+        """Itself, if audits may change its steps and its decision threshold."""
+        return None
+
+    @property
+    def ignores_scale(self) -> bool:
+        return False
+
+    @property
+    def authors_steps(self) -> list[int]:
+        """The places of the steps that a paper might have fitted before the split."""
+        return []
+
+    def tuned(self, method: str, metric: Metric, seed: int) -> Self | None:
+        """With its hyperparameters chosen inside each training fold, if it has a search or one is known for it."""
+        return self if self.learner.has_search else None
+
+    def prepare_process(self, seed: int) -> None:
+        """Sets the global state that it may rely on. Call it within `contained`."""
+        set_config(transform_output="default")
+
+    def guarded(self, features: Any) -> Any:
+        """The features, safe from any change that its steps make in place."""
+        return features
+
+    @property
+    def _last_steps(self) -> tuple[Step, ...]:
+        """Steps that only make the fit faster."""
+        return ()
 
     @cached_property
     def stages(self) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
         """The leading steps that ignore the labels, and the rest."""
-        steps = (*self.steps, ROW_SPACE) if self.is_linear else self.steps
-        steps = (*steps, AS_ARRAY) if self.takes_arrays else steps
+        steps = (*self.steps, *self._last_steps)
         shared = tuple(takewhile(lambda step: not step.uses_labels, steps))
         return shared, steps[len(shared) :]
-
-    @property
-    def is_light(self) -> bool:
-        """A few of its small fits are done sooner than sent to a worker."""
-        return self.is_linear or self.is_guess
 
     def with_steps(self, *steps: Step) -> Self:
         return replace(self, steps=steps)
 
     def then(self, step: Step) -> Self:
         return self.with_steps(*self.steps, step)
+
+    def with_learner(self, **changes: Any) -> Self:
+        return replace(self, learner=replace(self.learner, **changes))
 
     def fixed(self, candidate: Candidate) -> Self:
         """A tuned model with these hyperparameters, and no search."""
@@ -60,7 +111,7 @@ class Model:
     @cached_property
     def untuned(self) -> Self:
         """A built-in model with its default hyperparameters."""
-        return replace(self, learner=replace(self.learner, search=None)) if self.learner.search else self
+        return self.with_learner(search=None) if self.learner.search else self
 
     @cached_property
     def uncorrected(self) -> Self:
@@ -71,10 +122,9 @@ class Model:
         """
         learner = self.learner
         if is_search(learner.template):
-            return replace(self, learner=replace(learner, template=lightened(learner.template)))
-        if learner.calibrate == "never" and not learner.divide_by_share and not learner.search:
-            return self
-        return replace(self, learner=replace(learner, calibrate="never", divide_by_share=False, search=None))
+            return self.with_learner(template=lightened(learner.template))
+        is_plain = learner.calibrate == "never" and not learner.divide_by_share and not learner.search
+        return self if is_plain else self.with_learner(calibrate="never", divide_by_share=False, search=None)
 
     @cached_property
     def with_fewer_trees(self) -> Self:
@@ -82,30 +132,3 @@ class Model:
         template = self.learner.template
         is_large = is_a(template, *FORESTS) and template.n_estimators > FEW_TREES
         return self.fixed({"n_estimators": FEW_TREES}) if is_large else self
-
-
-class Training(NamedTuple):
-    """Training rows on their way through a model's steps."""
-
-    features: Any
-    labels: Labels
-    inner_folds: InnerFolds | None = None
-    transformers: tuple[Any, ...] = ()
-    """The fitted steps that test rows must pass through."""
-
-    def through(self, steps: Sequence[Step]) -> "Training":
-        features, labels, inner_folds, transformers = self
-        for step in steps:
-            before = labels
-            fitted, features, labels = step.fit(features, labels, inner_folds)
-            if not step.is_sampler:
-                transformers += (fitted,)
-            elif inner_folds:
-                inner_folds = inner_folds.after(fitted, before, labels)
-        return Training(features, labels, inner_folds, transformers)
-
-
-def transform(transformers: Sequence[Any], features: Any) -> Any:
-    for transformer in transformers:
-        features = transformer.transform(features)
-    return features

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 WITHHELD = "…"
-MOST_ITEMS = 8
+MOST_ITEMS = 8  # Layout.
 NO_BEARING = ("n_jobs", "verbose", "verbosity", "memory", "verbose_feature_names_out", "missing")
 WORDS = (
     *("activation", "algorithm", "booster", "boosting_type", "class_weight", "criterion", "drop", "encode"),

@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
 
+from reportgen.arrays import Random
 from reportgen.predictors.inner_folds import ONE_SPLIT
+from reportgen.scoring import Metric
 
 Candidate: TypeAlias = Mapping[str, Any]
 Item = TypeVar("Item")
 
-INNER_FOLDS = 3
-DRAWN = {"random": 10, "halving": 18}
-LIGHT_CANDIDATES = 4
+INNER_FOLDS = 3  # Budget.
+DRAWN = {"random": 10, "halving": 18}  # Budget.
+LIGHT_CANDIDATES = 4  # Budget.
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Axis:
     name: str
     grid: tuple[float, ...]
 
-    def draw(self, random: np.random.Generator) -> float:
+    def draw(self, random: Random) -> float:
         value = float(np.exp(random.uniform(*np.log([min(self.grid), max(self.grid)]))))
         return round(value) if all(isinstance(point, int) for point in self.grid) else float(f"{value:.2g}")
 
@@ -35,18 +38,17 @@ class Search:
 
     method: str
     candidates: list[Candidate]
-    metric: str
+    metric: Metric
 
 
 class Searched(NamedTuple):
     """What a search did in one fit."""
 
     chosen: Candidate
-    scored: Sequence[Candidate]
-    """The candidates that got a score."""
+    scored: Sequence[Candidate]  # The candidates that got a score.
 
 
-def search_over(axes: Sequence[Axis], method: str, metric: str, seed: int) -> Search:
+def search_over(axes: Sequence[Axis], method: str, metric: Metric, seed: int) -> Search:
     if method == "grid":
         return Search(method, list(ParameterGrid({axis.name: axis.grid for axis in axes})), metric)
     random = np.random.default_rng(seed)
@@ -61,9 +63,7 @@ def searched_by(fitted: Any) -> Searched:
     means = {name: values for name, values in results.items() if name.startswith("mean_test_")}
     scores = means.get(f"mean_test_{fitted.refit}", next(iter(means.values())))
     # A halving search lists its survivors again in each round.
-    scored = {
-        repr(params): params for params, score in zip(results["params"], scores, strict=True) if np.isfinite(score)
-    }
+    scored = {repr(params): params for params in compress(results["params"], np.isfinite(scores))}
     return Searched(fitted.best_params_, list(scored.values()))
 
 
@@ -72,15 +72,13 @@ def lightened(search: Any) -> GridSearchCV:
     if hasattr(search, "param_grid"):
         candidates = spread(ParameterGrid(search.param_grid), LIGHT_CANDIDATES)
     else:
-        candidates = list(
-            ParameterSampler(search.param_distributions, LIGHT_CANDIDATES, random_state=search.random_state)
-        )
+        drawn = ParameterSampler(search.param_distributions, LIGHT_CANDIDATES, random_state=search.random_state)
+        candidates = list(drawn)
     grid = [{name: [value] for name, value in candidate.items()} for candidate in candidates]
     return GridSearchCV(search.estimator, grid, scoring=search.scoring, refit=search.refit, cv=ONE_SPLIT)
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:
     """At most so many, evenly from the first to the last."""
-    return [
-        items[place] for place in np.unique(np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int))
-    ]
+    places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
+    return [items[place] for place in np.unique(places)]

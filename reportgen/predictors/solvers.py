@@ -14,16 +14,13 @@ from scipy.special import logit
 
 from reportgen.arrays import Floats, Labels
 
-BLOCK_ROWS = 4_096
-MOST_STEPS = 300
-CONVERGED = 1e-8
-"""Twice the fall in the summed loss that one more step promises."""
-FLOOR = 1e-10
-"""Keeps the curvature of an unpenalised weight above zero."""
-CHEAP_CURVATURE, WEIGHTS_PER_STEP = 1_500_000, 2
-"""From so many rows × weights² the curvature is dear, and is kept for one step for every so many weights."""
-STALE = 0.7
-"""It is not kept once the loss has fallen to this share of what it was."""
+BLOCK_ROWS = 4_096  # Budget: about what the processor's cache holds.
+MOST_STEPS = 300  # Budget.
+CONVERGED = 1e-8  # Judgement: the squared Newton decrement at which the search stops.
+FLOOR = 1e-10  # Judgement: added to the Hessian's diagonal, to keep it positive without a penalty.
+CHEAP_HESSIAN = 1_500_000  # Budget: from so many rows × weights², a Hessian is reused for several steps.
+WEIGHTS_PER_STEP = 2  # Budget: one step for every so many weights.
+STALE = 0.7  # Budget: it is computed anew once the loss has fallen to this share of what it was.
 
 Solve: TypeAlias = Callable[[Floats], Floats]
 
@@ -38,12 +35,12 @@ def newton(features: Floats, targets: Labels, penalty: float) -> Floats:
         softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))
         return softplus.sum() + weights @ (ridge * weights / 2 - target_sums), np.exp(scores - softplus)
 
-    def gradient(chances: Floats) -> Floats:
-        return np.asarray(columns.dot(chances) - target_sums)
+    def gradient(probabilities: Floats) -> Floats:
+        return np.asarray(columns.dot(probabilities) - target_sums)
 
     start = np.zeros(len(columns))
     start[-1] = logit(targets.mean())
-    return _minimise(start, ridge, evaluate, gradient, lambda chances: _gram(columns, chances * (1 - chances)))
+    return _minimise(start, ridge, evaluate, gradient, lambda risks: _gram(columns, risks * (1 - risks)))
 
 
 def multinomial_newton(features: Floats, members: Labels, penalty: float) -> Floats:
@@ -63,21 +60,21 @@ def multinomial_newton(features: Floats, members: Labels, penalty: float) -> Flo
         total = raised.sum(axis=0)
         return (highest + np.log(total)).sum() + weights @ (ridge * weights / 2 - target_sums), raised / total
 
-    def gradient(chances: Floats) -> Floats:
-        return np.asarray((contrasts @ chances).dot(columns.T).ravel() - target_sums)
+    def gradient(probabilities: Floats) -> Floats:
+        return np.asarray((contrasts @ probabilities).dot(columns.T).ravel() - target_sums)
 
-    def curvature(chances: Floats) -> Floats:
-        means = contrasts @ chances
+    def hessian(probabilities: Floats) -> Floats:
+        means = contrasts @ probabilities
         blocks = np.zeros((count, width, count, width))
         for first in range(count):
-            covariances = (contrasts[first] * contrasts[first:]) @ chances - means[first] * means[first:]
+            covariances = (contrasts[first] * contrasts[first:]) @ probabilities - means[first] * means[first:]
             for second, covariance in enumerate(covariances, start=first):
                 blocks[first, :, second] = _gram(columns, covariance)
         return blocks.reshape(len(ridge), -1)
 
     start = np.zeros((count, width))
     start[:, -1] = contrasts @ np.log(members.mean(axis=1))
-    return contrasts.T @ _minimise(start.ravel(), ridge, evaluate, gradient, curvature).reshape(count, width)
+    return contrasts.T @ _minimise(start.ravel(), ridge, evaluate, gradient, hessian).reshape(count, width)
 
 
 def _minimise(
@@ -85,53 +82,53 @@ def _minimise(
     ridge: Floats,
     evaluate: Callable[[Floats], tuple[float, Floats]],
     gradient_at: Callable[[Floats], Floats],
-    curvature_at: Callable[[Floats], Floats],
+    hessian_at: Callable[[Floats], Floats],
 ) -> Floats:
-    """`evaluate` gives the loss and the probabilities, from which the others give its slopes without the ridge."""
-    loss, chances = evaluate(weights)
-    gradient = gradient_at(chances) + ridge * weights
-    is_dear = chances.shape[-1] * len(weights) ** 2 > CHEAP_CURVATURE
-    kept_for = max(1, len(weights) // WEIGHTS_PER_STEP) if is_dear else 1
-    solve, fresh_loss = solver(curvature_at(chances), ridge + FLOOR), loss
+    """`evaluate` gives the loss and the probabilities, and the others give the unpenalised derivatives from those."""
+    loss, probabilities = evaluate(weights)
+    gradient = gradient_at(probabilities) + ridge * weights
+    is_costly = probabilities.shape[-1] * len(weights) ** 2 > CHEAP_HESSIAN
+    kept_for = max(1, len(weights) // WEIGHTS_PER_STEP) if is_costly else 1
+    solve, fresh_loss = solver(hessian_at(probabilities), ridge + FLOOR), loss
     for number in range(1, MOST_STEPS):
         step = solve(gradient)
-        if (promised := gradient @ step) < CONVERGED + 1e-14 * loss:
+        if (decrement := gradient @ step) < CONVERGED + 1e-14 * loss:
             return weights - step
         trial = evaluate(weights - step)
-        # Where the classes can be separated the loss falls faster than promised, and a longer step saves several.
-        if loss - trial[0] > 0.55 * promised:
+        # Where the classes are separable the loss falls faster than predicted, and a longer step saves several.
+        if loss - trial[0] > 0.55 * decrement:
             while (further := evaluate(weights - 2 * step))[0] < trial[0]:
                 step, trial = 2 * step, further
         while trial[0] > loss:
             step /= 2
             trial = evaluate(weights - step)
-        weights, (loss, chances), earlier = weights - step, trial, gradient
-        gradient = gradient_at(chances) + ridge * weights
+        weights, (loss, probabilities), earlier = weights - step, trial, gradient
+        gradient = gradient_at(probabilities) + ridge * weights
         if number % kept_for and loss > STALE * fresh_loss:
-            solve = _corrected(solve, step, earlier - gradient)
+            solve = _bfgs_update(solve, step, earlier - gradient)
         else:
-            solve, fresh_loss = solver(curvature_at(chances), ridge + FLOOR), loss
+            solve, fresh_loss = solver(hessian_at(probabilities), ridge + FLOOR), loss
     return weights
 
 
-def _corrected(solve: Solve, step: Floats, change: Floats) -> Solve:
-    """The BFGS update: an old curvature, brought into line with how the gradient changed over one step."""
-    bend = step @ change
+def _bfgs_update(solve: Solve, step: Floats, change: Floats) -> Solve:
+    """The BFGS update: an old Hessian, brought into line with how the gradient changed over one step."""
+    curvature = step @ change
 
-    def corrected(gradient: Floats) -> Floats:
-        share = step @ gradient / bend
+    def updated(gradient: Floats) -> Floats:
+        share = step @ gradient / curvature
         rest = solve(gradient - share * change)
-        return np.asarray(rest + step * (share - change @ rest / bend))
+        return np.asarray(rest + step * (share - change @ rest / curvature))
 
-    return corrected if bend > 0 else solve
+    return updated if curvature > 0 else solve
 
 
-def solver(curvature: Floats, ridge: Floats | float) -> Solve:
+def solver(hessian: Floats, ridge: Floats | float) -> Solve:
     """Reads the upper triangle only. Rounding can leave a flat loss without a Cholesky factor."""
-    curvature.flat[:: len(curvature) + 1] += ridge
-    factor, failed = dpotrf(curvature.T, lower=True, clean=False)
+    hessian.flat[:: len(hessian) + 1] += ridge
+    factor, failed = dpotrf(hessian.T, lower=True, clean=False)
     if failed:
-        return np.linalg.pinv(curvature.T, hermitian=True).dot
+        return np.linalg.pinv(hessian.T, hermitian=True).dot
     return lambda gradient: dpotrs(factor, gradient, lower=True)[0]
 
 

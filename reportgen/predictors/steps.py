@@ -4,27 +4,27 @@ The transformers here give the results of their scikit-learn counterparts, which
 audit fits each one thousands of times, and scikit-learn's input checks cost more than the arithmetic.
 """
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from sklearn.preprocessing import MinMaxScaler
 
 from reportgen.arrays import Floats, Labels
 from reportgen.predictors.inner_folds import InnerFolds
-from reportgen.predictors.labels import CODES, Naming
+from reportgen.predictors.labels import CODES, LabelCoding
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
     name: str
-    template: Any
-    """An unfitted transformer or sampler."""
+    template: Any  # An unfitted transformer or sampler.
     uses_labels: bool = True
     """A step that does not can be fitted once for every model and permutation that shares its training rows."""
-    naming: Naming = CODES
-    splits_rows: bool = False
-    """Whether it cross-validates by itself."""
+    coding: LabelCoding = CODES
+    splits_rows: bool = False  # Whether it cross-validates by itself.
 
     @property
     def is_sampler(self) -> bool:
@@ -36,13 +36,13 @@ class Step:
         fitted = deepcopy(self.template)
         if not self.uses_labels:
             return fitted, fitted.fit_transform(features, None), labels
-        naming = self.naming.among(labels)
-        shown = naming.shown(labels, features)
+        coding = self.coding.among(labels)
+        shown = coding.shown(labels, features)
         if self.splits_rows and inner_folds:
             inner_folds.govern(fitted, labels, shown)
         if self.is_sampler:
             resampled, shown = fitted.fit_resample(features, shown)
-            return fitted, resampled, naming.codes(shown)
+            return fitted, resampled, coding.codes(shown)
         if hasattr(fitted, "fit_transform"):
             return fitted, fitted.fit_transform(features, shown), labels
         return fitted, fitted.fit(features, shown).transform(features), labels
@@ -69,8 +69,11 @@ class AsArray:
     fit_transform = transform
 
 
-class MedianImputer:
-    """SimpleImputer(strategy="median", keep_empty_features=True)."""
+@dataclass
+class Imputer:
+    """SimpleImputer(keep_empty_features=True), which works out only the columns that have a cell to fill."""
+
+    strategy: Literal["median", "mean", "zero"] = "median"
 
     def fit_transform(self, features: Floats, labels: object = None) -> Floats:
         self.training = features
@@ -80,37 +83,43 @@ class MedianImputer:
         is_missing = np.isnan(features)
         if not is_missing.any():
             return features
-        needed = np.flatnonzero(is_missing.any(axis=0))
-        ordered = np.sort(self.training[:, needed], axis=0)
-        present = np.count_nonzero(~np.isnan(ordered), axis=0)
-        middle = np.take_along_axis(ordered, np.stack([(present - 1) // 2, present // 2]), axis=0)
-        medians = np.zeros(features.shape[1])
-        medians[needed] = np.nan_to_num(middle.mean(axis=0))
-        return np.where(is_missing, medians, features)
+        needed, fills = is_missing.any(axis=0), np.zeros(features.shape[1])
+        if self.strategy == "mean":
+            fills[needed] = np.nanmean(self.training[:, needed], axis=0)
+        elif self.strategy == "median":
+            ordered = np.sort(self.training[:, needed], axis=0)
+            middle = (np.count_nonzero(~np.isnan(ordered), axis=0) - [[1], [0]]) // 2
+            fills[needed] = np.take_along_axis(ordered, middle, axis=0).mean(axis=0)
+        return np.where(is_missing, np.nan_to_num(fills), features)
 
 
-class Standardiser:
-    """VarianceThreshold, then StandardScaler unless `scale` is off."""
-
-    def __init__(self, scale: bool = True) -> None:
-        self.scale = scale
+class ConstantRemover:
+    """VarianceThreshold."""
 
     def fit_transform(self, features: Floats, labels: object = None) -> Floats:
         varies = (features != features[0]).any(axis=0)
         # With nothing that varies, constant columns let the model fall back on its intercept.
         self.kept = np.flatnonzero(varies) if varies.any() and not varies.all() else slice(None)
-        kept = features[:, self.kept]
-        if not self.scale:
-            return kept
-        self.mean = kept.mean(axis=0)
-        centred: Floats = kept - self.mean
-        self.spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(kept)) if varies.any() else 1.0
+        return self.transform(features)
+
+    def transform(self, features: Floats) -> Floats:
+        return features[:, self.kept]
+
+
+class Scaler:
+    """StandardScaler, for a table without missing cells."""
+
+    def fit_transform(self, features: Floats, labels: object = None) -> Floats:
+        self.mean = features.mean(axis=0)
+        centred: Floats = features - self.mean
+        self.spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(features))
+        # scikit-learn's bound on the spread that rounding alone can give a constant column.
+        self.spread[self.spread <= len(features) * np.finfo(float).eps * np.abs(self.mean)] = 1
         centred /= self.spread
         return centred
 
     def transform(self, features: Floats) -> Floats:
-        kept = features[:, self.kept]
-        return (kept - self.mean) / self.spread if self.scale else kept
+        return np.asarray((features - self.mean) / self.spread)
 
 
 class RowSpace:
@@ -123,8 +132,7 @@ class RowSpace:
         eigenvalues, vectors = np.linalg.eigh(features @ features.T)
         lengths = np.sqrt(np.where(eigenvalues > 1e-12 * eigenvalues[-1], eigenvalues, 0))
         self.rotation = np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
-        rotated: Floats = vectors * lengths
-        return rotated
+        return np.asarray(vectors * lengths)
 
     def transform(self, features: Floats) -> Floats:
         return features if self.training is None else features @ self.training.T @ self.rotation
@@ -135,7 +143,35 @@ class RowSpace:
 
 
 AS_ARRAY = Step("conversion to an array", AsArray(), uses_labels=False)
-IMPUTE = Step("median imputation", MedianImputer(), uses_labels=False)
-STANDARDISE = Step("standard scaling", Standardiser(), uses_labels=False)
-DROP_CONSTANT = Step("removal of constant columns", Standardiser(scale=False), uses_labels=False)
+IMPUTE = Step("median imputation", Imputer(), uses_labels=False)
+DROP_CONSTANT = Step("removal of constant columns", ConstantRemover(), uses_labels=False)
+SCALE = Step("standard scaling", Scaler(), uses_labels=False)
+STANDARDISE = DROP_CONSTANT, SCALE
+MIN_MAX = Step("min-max scaling", MinMaxScaler(), uses_labels=False)
 ROW_SPACE = Step("rotation onto the row space", RowSpace(), uses_labels=False)
+
+
+class Training(NamedTuple):
+    """Training rows on their way through a model's steps."""
+
+    features: Any
+    labels: Labels
+    inner_folds: InnerFolds | None = None
+    transformers: tuple[Any, ...] = ()  # The fitted steps that test rows must pass through.
+
+    def through(self, steps: Sequence[Step]) -> "Training":
+        features, labels, inner_folds, transformers = self
+        for step in steps:
+            before = labels
+            fitted, features, labels = step.fit(features, labels, inner_folds)
+            if not step.is_sampler:
+                transformers += (fitted,)
+            elif inner_folds:
+                inner_folds = inner_folds.after(fitted, before, labels)
+        return Training(features, labels, inner_folds, transformers)
+
+
+def transform(transformers: Sequence[Any], features: Any) -> Any:
+    for transformer in transformers:
+        features = transformer.transform(features)
+    return features

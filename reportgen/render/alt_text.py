@@ -2,10 +2,9 @@
 
 from typing import assert_never
 
-from reportgen.results.exhibits import Bars, Chart, Density, Dots, Histogram, Lines, Matrix
-from reportgen.results.phrases import listed
+from reportgen.results import Bars, Chart, Density, Dots, Histogram, Lines, Matrix, listed
 
-MOST_ITEMS = 12
+MOST_ITEMS = 12  # Layout.
 
 
 def alt_text(chart: Chart) -> str:

@@ -16,18 +16,19 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from reportgen.render.assets import FONTS
-from reportgen.results.exhibits import Bars, Chart, Density, Dots, Histogram, Lines, Matrix, Tone
-from reportgen.results.phrases import number
+from reportgen.render import FONTS
+from reportgen.results import Bars, Chart, Density, Dots, Histogram, Lines, Matrix, Tone, number
 
 INK, GREY, PALE, BLUE, ORANGE = "#1c2530", "#66707c", "#c9ced5", "#1b5e91", "#b9500a"
 COLOURS: dict[Tone, str] = {"main": BLUE, "alert": ORANGE, "muted": GREY}
 MARKERS: dict[Tone, str] = {"main": "o", "alert": "D", "muted": "o"}
 DASHES: dict[Tone, Any] = {"main": "solid", "alert": (0, (4, 1.5)), "muted": (0, (1, 1.8))}
 SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", BLUE])
-LABEL_WIDTH = 50
-FULL, WIDE, HALF, HEIGHT = 6.5, 5.8, 3.2, 1.75
-"""Inches: the width of the text, of a chart alone and of one panel of two, and a chart's usual height."""
+LABEL_WIDTH = 50  # Layout: characters.
+FULL = 6.5  # Layout: the width of the text, in inches.
+WIDE = 5.8  # Layout: of a chart alone.
+HALF = 3.2  # Layout: of one panel of two.
+HEIGHT = 1.75  # Layout.
 STYLE: Any = {
     "font.family": ["Report Sans", "DejaVu Sans"],
     "font.size": 8.5,
@@ -54,8 +55,7 @@ class Drawing(NamedTuple):
     inches: float
     svg: bytes
     png: bytes | None
-    narrow: bytes | None
-    """For a phone, where a wide chart would shrink past reading."""
+    narrow: bytes | None  # For a phone, where a wide chart would shrink past reading.
 
 
 def draw(chart: Chart, letter: str, with_png: bool) -> Drawing:
@@ -93,9 +93,8 @@ def _size(chart: Chart, is_narrow: bool) -> tuple[float, float]:
         case _ if is_narrow:
             return HALF, HEIGHT + 0.15
         case Dots():
-            return WIDE, 0.45 + (0.28 if any(len(dot.label) > LABEL_WIDTH for dot in chart.dots) else 0.21) * len(
-                chart.dots
-            )
+            row = 0.28 if any(len(dot.label) > LABEL_WIDTH for dot in chart.dots) else 0.21
+            return WIDE, 0.45 + row * len(chart.dots)
         case Bars():
             return 4.6, 0.45 + 0.18 * len(chart.counts)
         case Matrix():
@@ -152,10 +151,8 @@ def _dots(axes: Axes, chart: Dots, label_width: int) -> None:
         axes.plot(dot.measure.bounds, [place, place], color=colour, linewidth=1.4, solid_capstyle="butt")
         face = "white" if dot.tone == "muted" else colour
         axes.plot(dot.measure.value, place, MARKERS[dot.tone], color=colour, markerfacecolor=face, markersize=5)
-        value = number(dot.measure.value, digits)
-        axes.annotate(
-            value, (1, place), (8, 0), axes.get_yaxis_transform(), "offset points", va="center", weight=weight
-        )
+        value, beside = number(dot.measure.value, digits), axes.get_yaxis_transform()
+        axes.annotate(value, (1, place), (8, 0), beside, "offset points", va="center", weight=weight)
         label.set_fontweight(weight)
 
 
@@ -171,14 +168,8 @@ def _lines(axes: Axes, chart: Lines, is_narrow: bool) -> None:
         axes.set(xlim=(0, 1), ylim=(0, 1.02))
     if is_narrow:
         # Above the axes, where no line can cross it.
-        spacing = {
-            "handlelength": 1.6,
-            "handletextpad": 0.4,
-            "columnspacing": 0.9,
-            "borderaxespad": 0,
-            "borderpad": 0.2,
-        }
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, **spacing)
+        spacing = {"handlelength": 1.6, "handletextpad": 0.4, "columnspacing": 0.9}
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0, borderpad=0.2, **spacing)
     else:
         axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5), handlelength=2.2)
 
@@ -196,20 +187,15 @@ def _histogram(axes: Axes, chart: Histogram) -> None:
     axes.stairs(chart.counts, chart.edges, fill=True, color=PALE if chart.marker else BLUE)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     if chart.marker:
-        value = chart.marker.measure.value
+        value, above = chart.marker.measure.value, axes.get_xaxis_transform()
         axes.axvline(value, color=BLUE, linewidth=1.4)
-        axes.annotate(
-            chart.marker.label, (value, 1), (0, 3), axes.get_xaxis_transform(), "offset points", ha="center", color=BLUE
-        )
+        axes.annotate(chart.marker.label, (value, 1), (0, 3), above, "offset points", ha="center", color=BLUE)
         axes.margins(x=0.1)
 
 
 def _is_crowded(chart: Matrix) -> bool:
-    return (
-        len(chart.labels) > 10
-        or max(len(word) for label in chart.labels for word in label.split() or [""]) > 9
-        or max(map(len, chart.labels)) > 20
-    )
+    longest_word = max(len(word) for label in chart.labels for word in label.split() or [""])
+    return len(chart.labels) > 10 or longest_word > 9 or max(map(len, chart.labels)) > 20
 
 
 def _matrix(axes: Axes, chart: Matrix) -> None:

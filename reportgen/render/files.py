@@ -6,7 +6,7 @@ import msgspec
 
 from reportgen.checklists import registry
 from reportgen.checklists.methods import methods
-from reportgen.results.result import Result
+from reportgen.results import Result
 from reportgen.results.stored import ATTACHMENT
 
 

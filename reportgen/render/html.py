@@ -11,14 +11,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from reportgen.checklists import facts, reviewer
 from reportgen.checklists.checklist import answer, checklist
 from reportgen.checklists.methods import methods
-from reportgen.render import overview
-from reportgen.render import page_fit as fit
+from reportgen.render import FONTS, TEMPLATES, overview, page_fit
 from reportgen.render.alt_text import alt_text
-from reportgen.render.assets import FONTS, TEMPLATES
 from reportgen.render.charts import Drawing, draw
-from reportgen.results.exhibits import Figure
-from reportgen.results.finding import SECTIONS, STATUS_MEANINGS
-from reportgen.results.result import Result
+from reportgen.results import SECTIONS, STATUS_MEANINGS, Figure, Result
 
 NOT_IN_NAMES = re.compile(r"[^a-z0-9]")
 
@@ -34,13 +30,9 @@ def _around_unbreakable(text: str) -> list[str]:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    loader = FileSystemLoader(TEMPLATES)
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    environment.trim_blocks = environment.lstrip_blocks = True
     environment.filters |= {"data_uri": _data_uri, "around_unbreakable": _around_unbreakable}
     environment.globals |= {
         "answer": answer,
@@ -51,7 +43,7 @@ def _environment() -> Environment:
         "verify_command": facts.verify_command,
         "alt_text": alt_text,
         "overview": overview,
-        "fit": fit,
+        "fit": page_fit,
         "sections": SECTIONS,
         "meanings": STATUS_MEANINGS,
         "fonts": {weight: path.read_bytes() for weight, path in FONTS.items()},
@@ -63,8 +55,7 @@ def _environment() -> Environment:
 class Page:
     with_png: bool
     html: str = ""
-    figures: dict[str, bytes] = field(default_factory=dict)
-    """Each panel as a file, by name."""
+    figures: dict[str, bytes] = field(default_factory=dict)  # Each panel as a file, by name.
     figure_count: int = 0
 
     def add(self, figure: Figure) -> list[Drawing]:

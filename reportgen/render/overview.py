@@ -1,11 +1,9 @@
 """The sentences that page one and the terminal share."""
 
-from reportgen.checklists import facts
-from reportgen.results.finding import Finding, Status
-from reportgen.results.phrases import capitalised, counted, listed, quoted
-from reportgen.results.result import UNREAD, Result
+from reportgen.checklists import facts, wording
+from reportgen.results import UNREAD, Finding, Result, Status, capitalised, counted, listed, quoted
 
-NAMES_PER_REASON = 5
+NAMES_PER_REASON = 5  # Layout.
 
 
 def headline(result: Result) -> str:
@@ -32,19 +30,11 @@ def table(result: Result) -> str:
 
 
 def outcome(result: Result) -> str:
-    data = result.data
-    if data.task == "binary":
-        negative, positive = (f"{quoted(label)} ({count:,})" for label, count in data.classes.items())
-        return f"{quoted(data.target)}: positive {positive} against {negative}"
-    return f"{quoted(data.target)}: {counted(len(data.classes), 'class', 'classes') if data.classes else 'a number'}"
+    return f"{quoted(result.data.target)}: {wording.of_task(result).outcome}"
 
 
 def model(result: Result) -> str:
-    name = capitalised(result.model.name)
-    if not result.model.is_own:
-        return f"{name}, a stand-in and not the authors’ own model"
-    settled = "features" if facts.is_tuned(result) else "hyperparameters or features"
-    return f"The authors’ own ({result.model.name}). Not checked: whether its {settled} were chosen on these rows"
+    return wording.of_model(result).on_page_one
 
 
 def featured(result: Result) -> list[Finding]:

@@ -9,13 +9,13 @@ from math import ceil
 
 from reportgen.checklists import reviewer
 from reportgen.render import overview
-from reportgen.results.exhibits import Dots
-from reportgen.results.result import Result
+from reportgen.results import Dots, Result
 
-PAGE_POINTS = {"a4": 728, "letter": 678}
-LARGE, SMALL = 10, 8.5
-TEXT_POINTS = 470
-CHARACTER_EMS = 0.43
+PAGE_POINTS = {"a4": 728, "letter": 678}  # Layout.
+LARGE = 10  # Layout: type size in points, as in report.css.
+SMALL = 8.5  # Layout.
+TEXT_POINTS = 470  # Layout.
+CHARACTER_EMS = 0.43  # Layout: the mean width of a character.
 
 
 def _height(texts: Iterable[str], size: float, share: float = 1, padding: float = 0) -> float:
@@ -32,18 +32,14 @@ def summary(result: Result) -> str:
     """The section's CSS classes."""
     rungs = sum(len(chart.dots) for chart in result.ladder.panels if isinstance(chart, Dots))
     fixed = 205 + 17 * rungs + _height([" ".join(overview.notes(result)), result.ladder.caption], SMALL)
-    fixed += _height([f"Audit of {result.run.files.get('data', '')}"], 21) + 19 * len(
-        overview.held_out(result) + overview.caution(result)
-    )
+    fixed += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
+    fixed += 19 * len(overview.held_out(result) + overview.caution(result))
     fixed += _height(filter(None, [result.authors.publication.get("title")]), LARGE)
     lines = [f"{finding.title}. {finding.summary}" for finding in overview.featured(result)]
     lines += [", ".join(f.title for f in findings) for findings in overview.others(result).values()]
     facts = [overview.table(result), overview.outcome(result), overview.model(result), result.estimate.scheme]
-    return _classes(
-        result,
-        fixed + _height(lines, LARGE, 0.88, 6) + _height(facts, LARGE, 0.9),
-        fixed + _height(lines, SMALL, 0.9, 3) + _height(facts, SMALL, 0.9),
-    )
+    roomy = fixed + _height(lines, LARGE, 0.88, 6) + _height(facts, LARGE, 0.9)
+    return _classes(result, roomy, dense=fixed + _height(lines, SMALL, 0.9, 3) + _height(facts, SMALL, 0.9))
 
 
 def checklist(result: Result) -> str:

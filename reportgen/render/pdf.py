@@ -36,18 +36,11 @@ def to_pdf(page: str, report_json: bytes, date: date) -> bytes:
             from weasyprint.text.fonts import FontConfiguration
             from weasyprint.urls import URLFetcher
     except OSError:
-        raise PangoMissingError(
-            f"The HTML report is written, but the PDF needs the Pango library. Run `{pango_command()}` and try again."
-        ) from None
+        remedy = f"Run `{pango_command()}` and try again."
+        raise PangoMissingError(f"The HTML report is written, but the PDF needs the Pango library. {remedy}") from None
     document = HTML(string=page, url_fetcher=URLFetcher(allowed_protocols={"data"}))
     day = datetime.combine(date, time())
-    attached = Attachment(
-        string=report_json,
-        name=ATTACHMENT,
-        description="Every number in this report",
-        created=day,
-        modified=day,
-        relationship="Data",
-    )
+    about = {"name": ATTACHMENT, "description": "Every number in this report", "relationship": "Data"}
+    attached = Attachment(string=report_json, created=day, modified=day, **about)
     pdf: bytes = document.write_pdf(font_config=FontConfiguration(), pdf_variant="pdf/a-3b", attachments=[attached])
     return pdf

@@ -7,12 +7,11 @@ from time import perf_counter
 
 from tqdm import tqdm
 
-from reportgen.results.work import Work
+from reportgen.results import Work
 
-LOG_SECONDS = 30
-FORESEEN_AFTER = 3
-"""Seconds before which the pace says too little."""
-ALMOST = 0.95
+LOG_SECONDS = 30  # Layout.
+FORECAST_AFTER = 3  # Judgement: seconds before which the pace says too little.
+ALMOST = 0.95  # Layout: a stage is not shown as done until it is.
 
 
 class Progress(AbstractContextManager["Progress"]):
@@ -51,7 +50,7 @@ class Progress(AbstractContextManager["Progress"]):
         done = sum(self._stages[name].cost for name in self.seconds if name != self._name)
         done += work.cost * min(ALMOST, self._fits / max(1, work.fits))
         elapsed = perf_counter() - self._started
-        left = f", {roughly(elapsed * (self._total / done - 1))} left" if done and elapsed > FORESEEN_AFTER else ""
+        left = f", {roughly(elapsed * (self._total / done - 1))} left" if done and elapsed > FORECAST_AFTER else ""
         self._bar.set_description_str(self._name + left, refresh=False)
         self._bar.update(done - self._bar.n)
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.render import overview
-from reportgen.results.finding import STATUS_MEANINGS, Status
-from reportgen.results.result import Result
+from reportgen.results import STATUS_MEANINGS, Result, Status
 
 
 def summary(result: Result) -> str:
@@ -40,7 +39,6 @@ def summary(result: Result) -> str:
 def paths(written: Sequence[Path]) -> str:
     """The pages by name, and the rest in one line."""
     pages = [path for path in written if path.stem == "report"]
-    rest = dict.fromkeys(
-        path.name if path.parent == pages[0].parent else "figures/" for path in written if path not in pages
-    )
+    others = (path for path in written if path not in pages)
+    rest = dict.fromkeys(path.name if path.parent == pages[0].parent else "figures/" for path in others)
     return "\n".join([*(f"Wrote {path}" for path in pages), f"Beside them: {', '.join(rest)}"])

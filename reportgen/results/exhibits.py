@@ -2,10 +2,13 @@
 
 from typing import Literal, TypeAlias
 
+import numpy as np
 from msgspec import Struct
 
+from reportgen.arrays import Floats
 from reportgen.results.measure import Measure
 
+ROUND_STEPS = np.array([1, 2, 5, 10])  # Layout.
 Tone: TypeAlias = Literal["main", "alert", "muted"]
 
 
@@ -83,3 +86,11 @@ class Table(Struct, frozen=True):
     caption: str
     header: list[str]
     rows: list[list[str]]
+
+
+def round_edges(values: Floats, bins: int) -> Floats:
+    """At most about that many bins, on round numbers: the usual edges would be one patient's exact value."""
+    rough = (float(np.ptp(values)) or 1.0) / bins
+    magnitude = 10.0 ** np.floor(np.log10(rough))
+    step = magnitude * ROUND_STEPS[np.searchsorted(ROUND_STEPS, rough / magnitude - 1e-9)]
+    return np.asarray(np.arange(np.ceil(values.min() / step) - 1, np.floor(values.max() / step) + 2) * step)

@@ -22,28 +22,23 @@ STATUS_MEANINGS: dict[Status, str] = {
 SECTIONS: tuple[Section, ...] = ("Data", "Optimization", "Model", "Evaluation")
 
 
-class Finding(Struct, frozen=True, kw_only=True):
+class Finding(Struct, frozen=True):
+    status: Status
+    summary: str  # The finding with its numbers. It must stand alone on page one.
+    detail: str = ""
+    advice: str = ""
+    columns: list[str] = []
+    causes: list[str] = []  # Which of its checks found something, where an audit holds several.
+    measures: dict[str, Measure] = {}
+    rungs: list[Dot] = []  # What each shortcut would have reported, for the ladder.
+    figures: list[Figure] = []
+    tables: list[Table] = []
     # The battery fills these five.
     id: str = ""
     title: str = ""
     question: str = ""
     section: Section = "Data"
-    is_core: bool = False
-    """The core audits have a line on page one whatever they find."""
-
-    status: Status
-    summary: str
-    """The finding with its numbers. It must stand alone on page one."""
-    detail: str = ""
-    advice: str = ""
-    columns: list[str] = []
-    causes: list[str] = []
-    """Which of its checks found something, where an audit holds several."""
-    measures: dict[str, Measure] = {}
-    rungs: list[Dot] = []
-    """What each shortcut would have reported, for the ladder."""
-    figures: list[Figure] = []
-    tables: list[Table] = []
+    is_core: bool = False  # The core audits have a line on page one whatever they find.
 
     @property
     def needs_attention(self) -> bool:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reportgen.results.phrases import number, signed
 
-MOST_SIGNIFICANT_DIGITS = 4
+MOST_SIGNIFICANT_DIGITS = 4  # Layout.
 
 
 class Measure(Struct, frozen=True, omit_defaults=True):
@@ -54,10 +54,8 @@ def digits_for(spread: float, size: float = 0) -> int:
 class Gap(Measure, frozen=True, kw_only=True):
     """A paired difference between two scores, positive where the first is the better."""
 
-    counts: bool
-    """Whether it is clearly above zero and large enough to matter."""
-    limit: float
-    """The size from which it matters."""
+    counts: bool  # Whether it is clearly above zero and large enough to matter.
+    limit: float  # The size from which it matters.
     decimals: int
 
     @property

@@ -12,8 +12,8 @@ from reportgen.results.measure import Measure
 
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
 DesignKind: TypeAlias = Literal["stratified", "shuffled", "grouped", "blocked", "temporal"]
-UNREAD = "not read by the model"
-"""Why a column is excluded, where no option would bring it back."""
+ModelKind: TypeAlias = Literal["stand-in", "own"]
+UNREAD = "not read by the model"  # Why a column is excluded, where no option would bring it back.
 
 
 class DataSummary(Struct, frozen=True):
@@ -31,37 +31,33 @@ class DataSummary(Struct, frozen=True):
 
 
 class ModelSummary(Struct, frozen=True):
-    name: str
-    """In words, to stand in a sentence."""
-    is_own: bool
-    """The author's model, as against a built-in stand-in."""
+    name: str  # In words, to stand in a sentence.
+    is_own: bool  # Whether `kind` is other than a stand-in.
     steps: list[str]
-    estimator: str
-    """The final estimator and its hyperparameters, as scikit-learn prints them."""
+    estimator: str  # The final estimator and its hyperparameters, as scikit-learn prints them.
     decision: str = ""
     regularisation: str = ""
     interpretability: str = ""
     parameters: int | None = None
+    kind: ModelKind = "stand-in"
+    step_names: list[str] = []  # The steps that do the work, without their settings and containers.
+    is_tuned: bool = False
+    is_stacked: bool = False
+    is_black_box: bool = False
 
 
 class Estimate(Measure, frozen=True, kw_only=True):
     metric: str
     design: DesignKind
-    label: str
-    """The metric, in words."""
-    unit: str
-    """What counts as independent: row, subject."""
-    unseen: str
-    """What the score generalises to: unseen subjects."""
-    blocks: str
-    """What the jackknife leaves out in turn."""
-    scheme: str
-    """The cross-validation, in words."""
+    label: str  # The metric, in words.
+    unit: str  # What counts as independent: row, subject.
+    unseen: str  # What the score generalises to: unseen subjects.
+    blocks: str  # What the jackknife leaves out in turn.
+    scheme: str  # The cross-validation, in words.
     folds: int
     repeats: int
     tested_rows: int
-    test_rows: tuple[int, int]
-    """The smallest and the largest test fold."""
+    test_rows: tuple[int, int]  # The smallest and the largest test fold.
 
 
 class Run(Struct, frozen=True):
@@ -74,8 +70,7 @@ class Run(Struct, frozen=True):
     files: dict[str, str]
     fits: int
     seconds: dict[str, float]
-    model_name: str = ""
-    """Of the authors' model in its file."""
+    model_name: str = ""  # Of the authors' model in its file.
 
     def argument(self, role: str) -> str | None:
         """An input as the command line would give it, if it was a file."""
@@ -87,11 +82,10 @@ class Statement(Struct, frozen=True, forbid_unknown_fields=True):
     """What the authors say, in their own words."""
 
     publication: dict[str, str] = {}
-    answers: dict[str, str] = {}
-    """By DOME topic, as in 'dataset.provenance'."""
+    answers: dict[str, str] = {}  # By DOME topic, as in 'dataset.provenance'.
 
 
-class Layout(Struct, frozen=True):
+class PageLayout(Struct, frozen=True):
     paper: Literal["a4", "letter"] = "a4"
     checklists: list[Literal["reforms", "tripod-ai"]] = []
 
@@ -104,19 +98,24 @@ class Result(Struct, frozen=True, kw_only=True):
     model: ModelSummary
     estimate: Estimate
     metrics: dict[str, Measure]
-    notes: list[str]
-    """What was inferred, and each departure from the defaults."""
+    metric_labels: dict[str, str] = {}
+    notes: list[str]  # What was inferred, and each departure from the defaults.
     ladder: Figure
     figures: list[Figure]
     tables: list[Table]
     audits: list[Finding]
     authors: Statement = msgspec.field(default_factory=Statement)
-    layout: Layout = msgspec.field(default_factory=Layout)
+    layout: PageLayout = msgspec.field(default_factory=PageLayout)
     run: Run
 
     def finding(self, audit: str) -> Finding | None:
         """An audit's finding, if it ran to its end."""
         return next((f for f in self.audits if f.id == audit and f.was_checked), None)
+
+    @property
+    def other_inputs(self) -> list[str]:
+        """The roles of what a rerun needs besides the data."""
+        return [role for role in ("metadata", "test") if role in self.inputs] + ["model"] * self.model.is_own
 
     @property
     def turned_off(self) -> set[str]:

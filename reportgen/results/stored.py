@@ -5,9 +5,10 @@ from pathlib import Path
 import msgspec
 
 from reportgen.errors import InputError
+from reportgen.results.migration import migrated
 from reportgen.results.result import Result
 
-LARGEST_BYTES = 100 * 2**20
+LARGEST_BYTES = 100 * 2**20  # Budget.
 ATTACHMENT = "report.json"
 
 
@@ -30,7 +31,7 @@ def read_result(path: Path) -> Result:
     try:
         if (version := msgspec.json.decode(content, type=_Versioned).format) > 1:
             raise InputError(f"{path.name} has format {version}, which needs a newer reportgen.")
-        return msgspec.json.decode(content, type=Result)
+        return migrated(msgspec.json.decode(content, type=Result))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path.name} is damaged, or is not a reportgen report: {error}") from None
 

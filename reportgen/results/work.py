@@ -1,9 +1,8 @@
-"""What a stage of a run is foreseen to take, for the time left."""
+"""What a stage of a run is expected to take, for the time left."""
 
 from typing import NamedTuple
 
 
 class Work(NamedTuple):
     fits: int
-    cost: float
-    """In fits of the model on a fold of the whole table."""
+    cost: float  # In fits of the model on a fold of the whole table.

@@ -1,20 +1,14 @@
 """How closely columns go with the outcome, in the sample itself and without fitting a model."""
 
 import numpy as np
-from scipy.stats import rankdata
 
-from reportgen.arrays import Floats, Integers, Labels
+from reportgen.arrays import Floats, Integers, one_hot
 
 
 def indicators(codes: Integers) -> Floats:
-    """A column of zeros and ones for each code that occurs."""
-    return np.asarray(codes[:, None] == np.unique(codes), dtype=float)
-
-
-def outcome_columns(labels: Labels, has_classes: bool) -> Floats:
-    """The outcome as centred columns: one for each class, or ranks, so that no few values decide."""
-    columns = indicators(labels) if has_classes else rankdata(labels)[:, None]
-    return np.asarray(columns - columns.mean(axis=0))
+    """A column for each code that occurs."""
+    distinct, places = np.unique(codes, return_inverse=True)
+    return one_hot(places, len(distinct))
 
 
 def centred(values: Floats) -> Floats:

@@ -3,7 +3,7 @@
 docs/scores.md gives the reasons, and docs/error-rates.md the coverage.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -11,34 +11,41 @@ from scipy.special import ndtri, stdtrit
 from scipy.stats import median_abs_deviation
 
 from reportgen.arrays import Floats, Integers
-from reportgen.designs.design import Design
-from reportgen.results.measure import Gap, Measure
+from reportgen.results import Gap, Measure
 from reportgen.scoring.metrics import RMSE, ROC_AUC, Metric
 from reportgen.scoring.predictions import Predictions
 from reportgen.scoring.row_terms import summed
 
-OVERLAP, INSTABILITY, SINGLE_ROUND = 1.4, 1.75, 1.6
-"""Each unit also trains the other folds' models, so errors are correlated and the jackknife's variance is too small.
-It is inflated about as Nadeau and Bengio do, and more for a model whose score moves from one repeat to the next."""
-IN_ORDER = 1.5
-"""Adjacent blocks are not quite independent, and the past is a smaller training set, which a loss feels most."""
-OF_QUANTITY = 1.2
-"""The error in predicting a quantity has no bound, and gains most from the rows that each fold holds out."""
-UNSEEN_STRAYS, FARTHEST, WORSE_STILL = 2, 3, 2
-"""Where predictions stray beyond a normal tail, so many more such rows may have gone unseen. Each errs by that excess,
-but by no more than the worst error among the so many farthest predictions, times this."""
-MATTERS = 0.03
-"""The smallest gap that counts: in the metric's own units, or for an error, in standard deviations of the target."""
+OVERLAP = 1.4  # Simulation: the jackknife's variance is too small, as each unit also trains the other folds.
+INSTABILITY = 1.75  # Simulation: the weight of the variance between repeats.
+SINGLE_ROUND = 1.6  # Simulation: in place of both, where there is one repeat.
+
+OF_QUANTITY = 1.2  # Simulation: the error in a quantity has no bound, and gains most from the held-out rows.
+UNSEEN_STRAYS = 2  # Simulation: where predictions stray beyond a normal tail, so many more may have gone unseen.
+FARTHEST = 3  # Simulation: each errs by that excess, but is capped by the worst error among so many strays.
+WORSE_STILL = 2  # Simulation: times this.
+MATTERS = 0.03  # Judgement: the smallest gap that counts, in the metric's units or for an error in SDs of the target.
 
 
-def estimate(metric: Metric, predictions: Predictions, design: Design, is_held_out: bool = False) -> Measure:
+class Sample(Protocol):
+    """What an interval needs to know of a Design, whose members say what each is."""
+
+    @property
+    def effective_cases(self) -> Floats: ...
+    @property
+    def tests_every_row(self) -> bool: ...
+    def jackknife_blocks(self, scored: Integers) -> Integers: ...
+    def variance_inflation(self, metric: Metric) -> float: ...
+    def against_the_rest(self, label: int) -> Self: ...
+
+
+def estimate(metric: Metric, predictions: Predictions, design: Sample, is_held_out: bool = False) -> Measure:
     """Held-out rows trained nothing, so their interval is not widened for that."""
     value, by_repeat, effects = _jackknife(metric, predictions, design.jackknife_blocks(predictions.pooled[0].rows))
-    is_wider = design.kind == "blocked" or (design.kind == "temporal" and metric.scale != "share")
-    jackknife = _variance(effects) * (IN_ORDER if is_wider else 1)
+    jackknife = _variance(effects) * design.variance_inflation(metric)
     error = float(np.sqrt(jackknife if is_held_out else _cross_validated(metric, by_repeat, jackknife)))
     quantile = _quantile(effects)
-    cases = _cases(metric, design) * design.informative_share
+    cases = _cases(metric, design.effective_cases)
     if metric.scale == "share":
         low, high = _wilson(value, error, quantile, cases)
     elif metric.scale == "correlation":
@@ -54,9 +61,9 @@ def estimate(metric: Metric, predictions: Predictions, design: Design, is_held_o
     return Measure(value, min(low, value), max(high, value))
 
 
-def gap(metric: Metric, first: Predictions, second: Predictions, design: Design, matters: float = MATTERS) -> Gap:
+def gap(metric: Metric, first: Predictions, second: Predictions, design: Sample, matters: float = MATTERS) -> Gap:
     """How much better the first predictions are than the second, paired over the units that both predict."""
-    if design.kind == "temporal":
+    if not design.tests_every_row:
         first, second = first.among(second.rows), second.among(first.rows)
     blocks = design.jackknife_blocks(second.pooled[0].rows)
     ahead, behind = _jackknife(metric, first, blocks), _jackknife(metric, second, blocks)
@@ -84,17 +91,14 @@ def margin_between(first: Measure, second: Measure) -> float:
 class _Jackknife(NamedTuple):
     value: float
     by_repeat: Floats
-    effects: Floats
-    """How far the score moves when each block's predictions are left out."""
+    effects: Floats  # How far the score moves when each block's predictions are left out.
 
 
 def _jackknife(metric: Metric, predictions: Predictions, blocks: Integers) -> _Jackknife:
     totals, effects = [], []
     for pooled, terms in zip(predictions.pooled, metric.terms_by_repeat(predictions), strict=True):
-        rows = len(terms)
-        by_block = (
-            csc_array((np.ones(rows), blocks[pooled.rows], np.arange(rows + 1)), (blocks.max() + 1, rows)) @ terms
-        )
+        rows, count = len(terms), blocks.max() + 1
+        by_block = csc_array((np.ones(rows), blocks[pooled.rows], np.arange(rows + 1)), (count, rows)) @ terms
         totals.append(summed(terms))
         effects.append(metric.of_sums(totals[-1] - by_block) - metric.of_sums(totals[-1]))
     # The AUC is computed as the mean of its two sides, but moves by the sum of their changes.
@@ -127,8 +131,8 @@ def _quantile(effects: Floats) -> float:
     return float(stdtrit(effects.shape[-1] - 1, 0.975))
 
 
-def _cases(metric: Metric, design: Design) -> float:
-    cases = design.cases_per_class[design.cases_per_class > 0]
+def _cases(metric: Metric, by_class: Floats) -> float:
+    cases = by_class[by_class > 0]
     if metric.cases == "all" or len(cases) == 1:
         return float(cases.sum())
     if metric.cases == "negative" and len(cases) > 2:

@@ -7,10 +7,9 @@ from typing import Literal
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.errors import InputError, unknown
-from reportgen.results.result import Task
-from reportgen.scoring import row_terms as terms
+from reportgen.scoring import row_terms
 from reportgen.scoring.predictions import Predicted, Predictions
+from reportgen.scoring.row_terms import confusion
 
 
 @dataclass(frozen=True)
@@ -18,8 +17,7 @@ class Metric:
     name: str
     label: str
     terms: Callable[[Predicted], Floats]
-    formula: Callable[[Floats], Floats]
-    """From sums of the terms, on the last axis, to the score."""
+    formula: Callable[[Floats], Floats]  # From sums of the terms, on the last axis, to the score.
     scale: Literal["share", "correlation", "explained", "loss", "error"] = "share"
     """Shares lie in [0, 1], correlations in [−1, 1], R² below 1; losses and errors (in the target's units) above 0."""
     needs: Literal["decisions", "scores", "probabilities"] = "decisions"
@@ -54,11 +52,11 @@ class Metric:
         return float(np.mean(self.of_sums(sums.sum(axis=0) if self.is_ranking else sums)))
 
     def value(self, predictions: Predictions) -> float:
-        return self.of_repeats(np.array([terms.summed(rows) for rows in self.terms_by_repeat(predictions)]))
+        return self.of_repeats(np.array([row_terms.summed(rows) for rows in self.terms_by_repeat(predictions)]))
 
     def values(self, parts: list[Predicted]) -> Floats:
         """The score of each part for which it is defined."""
-        scores = self.of_sums(np.array([terms.summed(self.terms(part)) for part in parts]))
+        scores = self.of_sums(np.array([row_terms.summed(self.terms(part)) for part in parts]))
         return scores[np.isfinite(scores)]
 
 
@@ -118,6 +116,10 @@ def _mean(sums: Floats) -> Floats:
     return np.asarray((sums[..., 0::2] / sums[..., 1::2]).mean(axis=-1))
 
 
+def _root_mean(sums: Floats) -> Floats:
+    return np.sqrt(_mean(sums))
+
+
 def _r2(sums: Floats) -> Floats:
     errors, rows, centred, squares = np.moveaxis(sums, -1, 0)
     spread = squares - centred**2 / rows
@@ -129,17 +131,18 @@ def _correlation(sums: Floats) -> Floats:
     return _or_zero(xy - x * y / rows, np.sqrt((xx - x * x / rows) * (yy - y * y / rows)))
 
 
-ACCURACY = Metric("accuracy", "accuracy", terms.confusion, _accuracy)
-BALANCED_ACCURACY = Metric(
-    "balanced_accuracy", "balanced accuracy", terms.confusion, _balanced_accuracy, cases="balanced"
-)
-SENSITIVITY = Metric("sensitivity", "sensitivity", terms.confusion, _sensitivity, cases="positive")
-SPECIFICITY = Metric("specificity", "specificity", terms.confusion, _specificity, cases="negative")
-PRECISION = Metric("precision", "precision", terms.confusion, _precision, cases="positive")
-F1 = Metric("f1", "F1", terms.confusion, _f1, cases="balanced")
-ROC_AUC = Metric("roc_auc", "ROC AUC", terms.placements, _mean, needs="scores", cases="balanced")
-R2 = Metric("r2", "R²", terms.variance_explained, _r2, "explained")
-RMSE = Metric("root_mean_squared_error", "RMSE", terms.squared_error, lambda sums: np.sqrt(_mean(sums)), "error")
+ACCURACY = Metric("accuracy", "accuracy", confusion, _accuracy)
+BALANCED_ACCURACY = Metric("balanced_accuracy", "balanced accuracy", confusion, _balanced_accuracy, cases="balanced")
+SENSITIVITY = Metric("sensitivity", "sensitivity", confusion, _sensitivity, cases="positive")
+SPECIFICITY = Metric("specificity", "specificity", confusion, _specificity, cases="negative")
+PRECISION = Metric("precision", "precision", confusion, _precision, cases="positive")
+F1 = Metric("f1", "F1", confusion, _f1, cases="balanced")
+ROC_AUC = Metric("roc_auc", "ROC AUC", row_terms.placements, _mean, needs="scores", cases="balanced")
+BRIER_SCORE = Metric("brier_score", "Brier score", row_terms.brier, _mean, "loss", "probabilities")
+R2 = Metric("r2", "R²", row_terms.variance_explained, _r2, "explained")
+RMSE = Metric("root_mean_squared_error", "RMSE", row_terms.squared_error, _root_mean, "error")
+MAE = Metric("mean_absolute_error", "MAE", row_terms.absolute_error, _mean, "error")
+SPEARMAN = Metric("spearman", "Spearman correlation", row_terms.rank_products, _correlation, "correlation")
 
 CLASSIFICATION = (
     BALANCED_ACCURACY,
@@ -148,43 +151,18 @@ CLASSIFICATION = (
     SPECIFICITY,
     PRECISION,
     F1,
-    Metric("matthews_corrcoef", "MCC", terms.confusion, _matthews, "correlation", cases="balanced"),
+    Metric("matthews_corrcoef", "MCC", confusion, _matthews, "correlation", cases="balanced"),
     ROC_AUC,
-    Metric("average_precision", "average precision", terms.precisions, _mean, needs="scores", cases="positive"),
-    Metric("brier_score", "Brier score", terms.brier, _mean, "loss", "probabilities"),
-    Metric("log_loss", "log loss", terms.log_loss, _mean, "loss", "probabilities"),
+    Metric("average_precision", "average precision", row_terms.precisions, _mean, needs="scores", cases="positive"),
+    BRIER_SCORE,
+    Metric("log_loss", "log loss", row_terms.log_loss, _mean, "loss", "probabilities"),
 )
-REGRESSION = (
-    R2,
-    RMSE,
-    Metric("mean_absolute_error", "MAE", terms.absolute_error, _mean, "error"),
-    Metric("spearman", "Spearman correlation", terms.rank_products, _correlation, "correlation"),
-)
-ALIASES = {
-    "recall": "sensitivity",
-    "mcc": "matthews_corrcoef",
-    "auc": "roc_auc",
-    "roc_auc_ovr": "roc_auc",
-    "rmse": "root_mean_squared_error",
-    "mae": "mean_absolute_error",
-}
+REGRESSION = (R2, RMSE, MAE, SPEARMAN)
+ALIASES = {"recall": "sensitivity", "mcc": "matthews_corrcoef", "auc": "roc_auc", "roc_auc_ovr": "roc_auc"}
+ALIASES |= {"rmse": "root_mean_squared_error", "mae": "mean_absolute_error"}
 
 
-def metrics_for(task: Task) -> tuple[Metric, ...]:
-    """The first is the default."""
-    return REGRESSION if task == "regression" else CLASSIFICATION
-
-
-def metric_named(name: str | None, task: Task) -> Metric:
-    if name is None:
-        return metrics_for(task)[0]
+def usual_name(name: str) -> str:
+    """A metric's name here, from any of scikit-learn's spellings."""
     plain = name.lower().removeprefix("neg_")
-    if task == "multiclass":
-        plain = plain.removesuffix("_macro")
-    plain = ALIASES.get(plain, plain)
-    known = {metric.name: metric for metric in metrics_for(task)}
-    if plain in known:
-        return known[plain]
-    if any(metric.name == plain for metric in CLASSIFICATION + REGRESSION):
-        raise InputError(f"The metric '{name}' does not suit a {task} task. Choose from {', '.join(known)}.")
-    raise unknown("metric", name, known)
+    return ALIASES.get(plain, plain)

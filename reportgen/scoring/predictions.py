@@ -1,9 +1,9 @@
 """Out-of-fold predictions: all that is kept of a fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,8 +17,7 @@ class Predicted:
     rows: Integers
     observed: Labels
     predicted: Labels
-    scores: Floats | None
-    """A column for each class, where the model gives scores."""
+    scores: Floats | None  # A column for each class, where the model gives scores.
     are_probabilities: bool
     classes: int
 
@@ -34,12 +33,12 @@ class Predicted:
             parts[0].classes,
         )
 
-    def among(self, rows: Integers) -> "Predicted":
-        kept = np.isin(self.rows, rows)
-        scores = None if self.scores is None else self.scores[kept]
-        return Predicted(
-            self.rows[kept], self.observed[kept], self.predicted[kept], scores, self.are_probabilities, self.classes
-        )
+    def among(self, rows: Integers) -> Self:
+        return self.at(np.isin(self.rows, rows))
+
+    def at(self, places: Any) -> Self:
+        kept = {name: getattr(self, name)[places] for name in ("rows", "observed", "predicted")}
+        return replace(self, **kept, scores=None if self.scores is None else self.scores[places])
 
     def against_the_rest(self, label: int) -> "Predicted":
         scores = None if self.scores is None else np.column_stack([1 - self.scores[:, label], self.scores[:, label]])

@@ -7,7 +7,7 @@ scores, pooled scores and the jackknife from the same few lines.
 import numpy as np
 from scipy.stats import rankdata
 
-from reportgen.arrays import Floats, Labels
+from reportgen.arrays import Floats, Labels, one_hot
 from reportgen.scoring.predictions import Predicted
 
 
@@ -31,7 +31,7 @@ def _averaged(values: Floats) -> Floats:
 
 def brier(part: Predicted) -> Floats:
     assert part.scores is not None
-    errors = np.square(part.scores - (part.observed[:, None] == np.arange(part.classes))).sum(axis=1)
+    errors = np.square(part.scores - one_hot(part.observed, part.classes)).sum(axis=1)
     return _averaged(errors / 2 if part.classes == 2 else errors)
 
 

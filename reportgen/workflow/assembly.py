@@ -1,40 +1,46 @@
-"""A finished study and its findings, put together as a Result."""
+"""A finished study and its findings, put together as a Result and as predictions.csv."""
+
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from msgspec import structs
 
-from reportgen.designs.ordered import Ordered
+from reportgen.dataset.dataset import Dataset
+from reportgen.engine.holdout import holdout_of
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Dot, Dots, Figure
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, listed
-from reportgen.results.result import DataSummary, Estimate, ModelSummary, Result, Run
+from reportgen.results import Dot, Dots, Figure, Finding, Measure, Table, capitalised, counted, listed, number
+from reportgen.results.result import DataSummary, Estimate, Result
+from reportgen.scoring import Metric, Predicted, intervals
 from reportgen.settings import Settings, flag
-from reportgen.workflow import performance
 
-MOST_RUNGS = 5
+SETS = pd.CategoricalDtype(["cv", "test"])
+MOST_RUNGS = 5  # Layout.
 DISCLOSED_OPTIONS = ("folds", "repeats", "seed", "effort", "keep", "missing")
 
 
-def assemble(study: Study, model: ModelSummary, notes: list[str], inputs: dict[str, str], run: Run) -> Result:
-    metrics = performance.measures(study)
+def assemble(study: Study, findings: list[Finding], notes: list[str], **provenance: Any) -> Result:
+    """`provenance` holds the model's summary, the inputs and the run."""
+    target, predictions, repeats = study.target, study.predictions, study.design.repeats
+    metrics = [metric for metric in target.metrics if metric.applies_to(predictions.pooled[0])]
+    measured = {metric.name: intervals.estimate(metric, predictions, study.design) for metric in metrics}
     return Result(
         data=_data(study),
-        inputs=inputs,
         settings=study.settings.recorded(),
-        model=model,
         estimate=_estimate(study),
-        metrics=metrics,
+        metrics=measured,
+        metric_labels={metric.name: metric.label for metric in metrics},
         notes=[*notes, *_departures(study.settings), *_convergence(study)],
-        ladder=_ladder(study),
-        figures=performance.figures(study),
-        tables=performance.tables(study, metrics),
-        audits=list(study.findings),
-        run=run,
+        ladder=_ladder(study, findings),
+        figures=target.figures(predictions, f", averaged over {repeats} repeats" if repeats > 1 else ""),
+        tables=[_performance(study, metrics, measured), *target.tables(predictions, study.design)],
+        audits=findings,
+        **provenance,
     )
 
 
 def _data(study: Study) -> DataSummary:
-    dataset, target = study.dataset, study.dataset.target
+    dataset, target = study.dataset, study.target
     return DataSummary(
         rows=len(dataset.features),
         features=dataset.features.shape[1],
@@ -54,17 +60,15 @@ def _estimate(study: Study) -> Estimate:
     design, score = study.design, study.estimate
     sizes = [len(fold.rows) for fold in study.predictions.folds]
     return Estimate(
-        score.value,
-        score.low,
-        score.high,
+        *structs.astuple(score),
         metric=study.metric.name,
         design=design.kind,
         label=study.metric.label,
         unit=design.unit,
-        blocks="stretches of consecutive rows" if isinstance(design, Ordered) else f"{design.unit}s",
+        blocks=design.description.jackknife,
         tested_rows=len(study.predictions.pooled[0].rows),
-        scheme=design.scheme,
-        unseen=design.unseen,
+        scheme=design.description.scheme,
+        unseen=design.description.unseen,
         folds=design.fold_count,
         repeats=design.repeats,
         test_rows=(min(sizes), max(sizes)),
@@ -84,10 +88,10 @@ def _convergence(study: Study) -> list[str]:
     return [f"{note} Scale the features or allow more iterations."] if stalled else []
 
 
-def _ladder(study: Study) -> Figure:
+def _ladder(study: Study, findings: list[Finding]) -> Figure:
     guess = Dot("Guessing", Measure(study.guess), "muted")
-    estimate = Dot(f"This report’s estimate, on {study.design.unseen}", study.estimate)
-    offered = [rung for finding in study.findings for rung in finding.rungs]
+    estimate = Dot(f"This report’s estimate, on {study.design.description.unseen}", study.estimate)
+    offered = [rung for finding in findings for rung in finding.rungs]
     # Harmless shortcuts give way when the ladder is full.
     room = max(MOST_RUNGS, sum(rung.tone != "muted" for rung in offered))
     kept = sorted(offered, key=lambda rung: rung.tone == "muted")[:room]
@@ -98,3 +102,38 @@ def _ladder(study: Study) -> Figure:
         caption += " Diamonds mark those that change the picture on this table."
     chart = Dots(capitalised(study.metric.label), [guess, estimate, *rungs], reference=study.estimate.value)
     return Figure("ladder", caption, [chart])
+
+
+def _performance(study: Study, metrics: list[Metric], measured: dict[str, Measure]) -> Table:
+    rows = []
+    for metric in metrics:
+        measure, folds = measured[metric.name], metric.values(study.predictions.folds)
+        spread = [folds.mean(), folds.std(ddof=1)] if len(folds) > 1 else []
+        by_fold = " ± ".join(number(float(value), measure.digits) for value in spread) or "–"
+        rows.append([capitalised(metric.label), measure.text(), measure.interval(), by_fold])
+    caption = "Cross-validated performance. Predictions are pooled within each repeat, and the repeats averaged"
+    if ranking := [metric.label for metric in metrics if metric.is_ranking]:
+        caption += f"; {listed(ranking)} are averaged over folds"
+    caption += f". The SD over folds is not an error bar.{study.target.metrics_note}"
+    return Table(caption, ["Metric", "Estimate", "95% CI", "Fold mean ± SD"], rows)
+
+
+def prediction_table(study: Study) -> pd.DataFrame:
+    dataset, predictions = study.dataset, study.predictions
+    parts = []
+    for repeat, (folds, pooled) in enumerate(zip(predictions.repeats, predictions.pooled, strict=True), start=1):
+        fold = np.repeat(np.arange(len(folds)) + 1, [len(fold.rows) for fold in folds])
+        parts.append(_lines(dataset, pooled, {"set": "cv", "repeat": repeat, "fold": fold}))
+    if dataset.held_out and (holdout := holdout_of(study)):
+        parts.append(_lines(dataset.held_out, holdout.predictions.folds[0], {"set": "test", "repeat": 1, "fold": 0}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _lines(dataset: Dataset, part: Predicted, place: dict[str, Any]) -> pd.DataFrame:
+
+    columns = {"row": dataset.positions[part.rows]} | place
+    for name, values in (("observed", part.observed), ("predicted", part.predicted)):
+        columns[name] = dataset.target.as_written(values)
+    if part.scores is not None:
+        columns |= {f"score_{label}": part.scores[:, code] for code, label in enumerate(dataset.target.classes)}
+    return pd.DataFrame(columns).astype({"set": SETS}).sort_values("row")

@@ -9,10 +9,10 @@ from reportgen.checklists.checklist import checklist
 from reportgen.checklists.registry import PUBLICATION_FIELDS
 from reportgen.errors import InputError, unknown
 from reportgen.predictors.builtin.families import FAMILIES
-from reportgen.results.result import Statement
+from reportgen.results import Statement
 from reportgen.settings import OPTIONS, Settings
 
-LARGEST_BYTES = 2**20
+LARGEST_BYTES = 2**20  # Budget.
 
 
 @dataclass(frozen=True)

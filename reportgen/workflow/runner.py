@@ -2,10 +2,10 @@
 
 import hashlib
 import platform
-from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,21 @@ import pandas as pd
 
 from reportgen.audits import battery, claim
 from reportgen.dataset.building import build_dataset
+from reportgen.designs.design import Fold
 from reportgen.designs.planning import plan
 from reportgen.engine.engine import Engine
+from reportgen.engine.fitting import Fitted, take
 from reportgen.engine.study import Study
 from reportgen.errors import InputError, WorkerError, one_line
 from reportgen.io.source import Source
 from reportgen.predictors.choice import choose
 from reportgen.render.progress import Progress
-from reportgen.results.result import Result, Run
-from reportgen.results.work import Work
-from reportgen.scoring.metrics import metric_named
+from reportgen.results import ModelSummary, Result, Run, Work
+from reportgen.scoring.metrics import SPEARMAN
 from reportgen.settings import Settings
-from reportgen.workflow.assembly import assemble
-from reportgen.workflow.prediction_table import prediction_table
-from reportgen.workflow.specimen import inspect
+from reportgen.workflow.assembly import assemble, prediction_table
 
+TIMED_PREDICTIONS = 5  # Budget.
 LIBRARIES = ("reportgen", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")
 
 
@@ -35,19 +35,19 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
     """The result, and the content of predictions.csv. `model` is as the user gave it."""
     battery.chosen(settings)
     dataset = build_dataset(source, settings)
-    metric = metric_named(settings.metric, dataset.target.task)
-    if metric.name == "spearman":
+    metric = dataset.target.metric_named(settings.metric)
+    if metric == SPEARMAN:
         raise InputError("Spearman correlation is reported, but cannot be the headline: guessing has no value in it.")
-    claim.read(settings.claimed, dataset.target.task)
-    choice = choose(model, dataset, metric.name, settings)
+    if settings.claimed is not None:
+        claim.read(settings.claimed, dataset.target)
+    choice = choose(model, dataset, metric, settings)
     # From every column, so that the folds are the same whichever model is audited.
     design, design_notes = plan(dataset, settings)
 
     engine = Engine(choice.dataset, settings.jobs)
     study = Study(choice.dataset, design, choice.model, metric, settings, engine)
-    stages = {"estimate": Work(design.fits, design.fits)} | {
-        a.id: battery.foresee(a, study) for a in battery.BATTERY.values()
-    }
+    stages = {"estimate": Work(design.fits, design.fits)}
+    stages |= {audit.id: battery.forecast(audit, study) for audit in battery.AUDITS}
     with Progress(stages, show_progress) as progress, engine:
         engine.on_fits = progress.fitted
         if settings.scheduler:
@@ -55,15 +55,16 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         with progress.stage("estimate"):
             _fit_headline(study)
             description, prediction_seconds = inspect(study)
-        for audit in battery.BATTERY.values():
+        findings = []
+        for audit in battery.AUDITS:
             with progress.stage(audit.id):
-                study = replace(study, findings=(*study.findings, battery.run(audit, study)))
+                findings.append(battery.run(audit, study))
         files, hashes = source.names, source.hashes
         if choice.path:
             files, hashes = files | {"model": choice.path.name}, hashes | {"model": sha256(choice.path)}
         record = _record(files, choice.name, engine, progress.seconds | {"prediction": prediction_seconds})
-        result = assemble(study, description, [*dataset.notes, *choice.notes, *design_notes], hashes, record)
-        return result, prediction_table(study)
+        notes = [*dataset.notes, *choice.notes, *design_notes]
+        return assemble(study, findings, notes, model=description, inputs=hashes, run=record), prediction_table(study)
 
 
 def _fit_headline(study: Study) -> None:
@@ -78,7 +79,7 @@ def _fit_headline(study: Study) -> None:
     if not all(np.isfinite(values).all() for values in (first.predicted, first.scores) if values is not None):
         raise InputError("The model’s predictions hold missing or infinite values.")
     if np.ptp(first.observed) == 0 or not np.isfinite(study.estimate.bounds).all():
-        raise InputError(f"'{study.dataset.target.name}' does not vary among the rows tested, so there is no score.")
+        raise InputError(f"'{study.target.name}' does not vary among the rows tested, so there is no score.")
 
 
 def sha256(path: Path) -> str:
@@ -97,3 +98,16 @@ def _record(files: dict[str, str], model_name: str, engine: Engine, seconds: dic
         seconds=seconds,
         model_name=model_name,
     )
+
+
+def inspect(study: Study) -> tuple[ModelSummary, float]:
+    """The model's description, and the mean seconds that it takes to predict one row."""
+    dataset, fold = study.dataset, study.for_comparisons().design.splits[0][-1]
+    width, has_categories, model = dataset.matrix.shape[1], bool(dataset.categorical), study.model
+
+    def question(fitted: Fitted, fold: Fold, test: Any) -> tuple[ModelSummary, float]:
+        seconds = timeit(lambda: fitted.predict(take(test, np.arange(1))), number=TIMED_PREDICTIONS) / TIMED_PREDICTIONS
+        return model.summary(fitted.learner, width, has_categories), seconds
+
+    answer: tuple[ModelSummary, float] = study.engine.ask(model, [fold], question)[0]
+    return answer

@@ -14,32 +14,30 @@ from reportgen.io.source import load
 from reportgen.predictors.builtin.families import FAMILIES
 from reportgen.predictors.sklearn.loading import place_and_name
 from reportgen.render import overview
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import listed, number
-from reportgen.results.result import Result
+from reportgen.results import Measure, Result, listed, number
 from reportgen.results.stored import is_pdf, read_result
 from reportgen.settings import OPTIONS, Settings
 from reportgen.workflow import runner
 
 NOT_COMPARED = ("run", "inputs", "settings", "authors", "layout")
 FILE_ROLES: tuple[str, ...] = ("metadata", "test")
-LISTED = 12
+LISTED = 12  # Layout.
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verification:
     lines: list[str]
     agrees: bool
 
 
-def verify(report: Path, data: Path, files: dict[str, str], model: str | None, jobs: int) -> Verdict:
+def verify(report: Path, data: Path, files: dict[str, str], model: str | None, jobs: int) -> Verification:
     """`files` are the other inputs, by role. Nothing that the report itself names is ever opened or run."""
     if data.suffix == ".pdf":
         raise InputError(f"Name the report first and then the data: reportgen verify {data.name} DATA.")
     stored = read_result(report)
     _require_inputs(stored, files, model)
     options = {name: value for name, value in stored.settings.items() if name in OPTIONS and OPTIONS[name].recorded}
-    model = model if stored.model.is_own else _built_in(stored)
+    model = model if "model" in stored.other_inputs else _built_in(stored)
     settings = Settings.from_options(**options | files | {"jobs": jobs})
     try:
         fresh, _ = runner.run(load(data, settings), settings, model, show_progress=True)
@@ -48,29 +46,26 @@ def verify(report: Path, data: Path, files: dict[str, str], model: str | None, j
         hashes = {role: runner.sha256(path) for role, path in paths.items() if path.is_file()}
         if not (changed := _changed_files(stored, hashes)):
             raise
-        return Verdict([*changed, f"The audit cannot be rerun on it: {error}"], agrees=False)
+        return Verification([*changed, f"The audit cannot be rerun on it: {error}"], agrees=False)
 
     changed = _changed_files(stored, fresh.inputs)
     numbers = list(_differences(_comparable(stored), _comparable(fresh), ""))
     unprinted = list(_not_printed(stored, report)) if is_pdf(report) else []
-    versions = [
-        f"{name} {version} then, {fresh.run.versions.get(name, 'absent')} now"
-        for name, version in stored.run.versions.items()
-        if fresh.run.versions.get(name) != version
-    ]
+    then, now = stored.run.versions, fresh.run.versions
+    versions = [f"{name} {old} then, {now.get(name)} now" for name, old in then.items() if now.get(name) != old]
     lines = changed or [_about_inputs(stored)]
     lines.append(f"Changed versions: {'; '.join(versions)}." if versions else "Library versions are the same.")
-    lines += _some("Changed numbers, as reported and as rerun:", numbers) or [
-        "Every number agrees at printed precision."
-    ]
+    lines += _some("Changed numbers, as reported and as rerun:", numbers)
+    lines += [] if numbers else ["Every number agrees at printed precision."]
     lines += _some("Changed pages: these numbers of the attached report.json are not in the PDF’s text:", unprinted)
     agrees = not (changed or numbers or unprinted)
-    return Verdict([*lines, "Verified." if agrees else f"Not verified: {_cause(changed, numbers, versions)}"], agrees)
+    lines.append("Verified." if agrees else f"Not verified: {_cause(changed, numbers, versions)}")
+    return Verification(lines, agrees)
 
 
 def _require_inputs(stored: Result, files: dict[str, str], model: str | None) -> None:
-    needed = {role for role in FILE_ROLES if role in stored.inputs} | ({"model"} if stored.model.is_own else set())
-    is_same_built_in = not stored.model.is_own and model == stored.settings.get("model")
+    needed = set(stored.other_inputs)
+    is_same_built_in = "model" not in needed and model == stored.settings.get("model")
     given = set(files) | (set() if model is None or is_same_built_in else {"model"})
     if missing := sorted(needed - given):
         names = listed(f"--{role} ({stored.run.argument(role) or stored.settings.get(role)})" for role in missing)

@@ -9,7 +9,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support import finding_of, simulated, study_of
 
 from reportgen.audits.calibration import AUDIT
-from reportgen.audits.calibration.reliability import Forecasts, curve, net_benefit
+from reportgen.audits.calibration.forecasts import Risks
+from reportgen.audits.calibration.reliability import curve, net_benefit
 
 TWO, RARE, THREE, AMOUNT = (
     simulated(800, signal=0.9, shares=shares) for shares in ((0.5, 0.5), (0.9, 0.1), (0.4, 0.3, 0.3), None)
@@ -66,13 +67,13 @@ def test_repeating_each_patients_row_does_not_narrow_the_interval():
 
 
 def test_net_benefit_follows_its_formula():
-    forecasts = Forecasts(np.arange(4), np.array([0.1, 0.3, 0.6, 0.9]), np.array([0, 1, 0, 1]), True)
+    forecasts = Risks(np.arange(4), np.array([0.1, 0.3, 0.6, 0.9]), np.array([0, 1, 0, 1]))
     assert net_benefit(forecasts, np.array([0.2, 0.5, 0.75])) == pytest.approx([(2 - 0.25) / 4, 0, 1 / 4])
 
 
 def test_no_point_of_the_curve_stands_for_fewer_than_five_units():
     rows = np.arange(100)
-    forecasts = Forecasts(rows, rows / 100, rows % 2, True)
+    forecasts = Risks(rows, rows / 100, rows % 2)
     assert curve([forecasts], rows).shape == (4, 5)
     assert curve([forecasts], rows // 10).size == 0
 

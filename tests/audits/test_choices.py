@@ -15,7 +15,7 @@ def test_each_choice_equals_scikit_learn():
     table = simulated(83, 4, shares=None)
     table.loc[::7, "x0"] = np.nan
     study = study_of(table, repeats=1)
-    X, y, folds = study.dataset.matrix, study.dataset.target.values, [f.rows for f in study.design.splits[0]]
+    X, y, folds = study.dataset.matrix, study.target.values, [f.rows for f in study.design.splits[0]]
     measures = AUDIT.run(study).measures
     median, scale = SimpleImputer(strategy="median"), StandardScaler()
     # Mirrored, because a value on an edge goes to the lower bin, which keeps a run of zeros apart.

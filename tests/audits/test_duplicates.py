@@ -44,7 +44,7 @@ def test_copies_match_in_categories_and_missing_cells_and_may_conflict():
 
 
 def test_near_copies_are_found_across_leaves(monkeypatch):
-    monkeypatch.setattr(leaves, "LEAF_ROWS", 200)
+    monkeypatch.setattr(leaves, "SAMPLE_ROWS", 200)
     assert study_of(with_copies(simulated(800, 10), 400, 0.02)).design.unit_count == pytest.approx(800, abs=8)
 
 

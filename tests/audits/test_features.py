@@ -18,7 +18,7 @@ def leading(finding):
 @pytest.mark.parametrize("width", [6, 90])
 def test_weights_equal_scikit_learns_standardised_coefficients(width):
     study = study_of(simulated(50, width).assign(x2=lambda table: 1000 * table["x2"]), repeats=1)
-    X, y, folds = study.dataset.matrix, study.dataset.target.values, study.design.splits[0]
+    X, y, folds = study.dataset.matrix, study.target.values, study.design.splits[0]
     expected = [plain_logistic(StandardScaler()).fit(X[f.train], y[f.train])[-1].coef_[0] for f in folds]
     np.testing.assert_allclose(weights(study, study.model, folds), expected, atol=1e-4)
 

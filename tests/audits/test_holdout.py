@@ -10,7 +10,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support import cohort, finding_of, plain_logistic, public, simulated, study_of
 
 from reportgen.audits.holdout import AUDIT
-from reportgen.engine.holdout import held_out, held_out_score
+from reportgen.engine.holdout import holdout_of
 from reportgen.errors import InputError
 from reportgen.scoring.metrics import ACCURACY
 
@@ -33,8 +33,8 @@ def test_the_prediction_is_plain_scikit_learns_and_is_made_once(tmp_path):
     coding = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["town"]), remainder="passthrough")
     plain = plain_logistic(coding, StandardScaler()).fit(train.drop(columns="y"), train["y"])
     with study.engine:
-        (part,) = held_out(study).folds
-        score = held_out_score(study, ACCURACY)
+        (part,) = holdout_of(study).predictions.folds
+        score = holdout_of(study).score(ACCURACY)
     assert study.engine.fits == 1
     assert study.dataset.held_out.positions[part.rows].tolist() == list(range(2, 101))
     np.testing.assert_allclose(part.scores, plain.predict_proba(test[1:].drop(columns="y")), atol=2e-3)
@@ -56,7 +56,7 @@ def test_held_out_rows_do_not_touch_the_estimate(tmp_path):
         study_of(marked(TRAIN, TEST), split="part"),
     ]
     assert len({study.estimate for study in studies}) == 1
-    assert held_out(studies[0]) is None
+    assert holdout_of(studies[0]) is None
     assert studies[1].dataset.held_out.features["x1"].isna().sum() == 1
     assert studies[2].dataset.held_out.positions.tolist() == list(range(201, 301))
 
@@ -217,7 +217,7 @@ def test_golubs_second_cohort():
     options = {"transpose": True, "metadata": public("golub_labels.csv"), "test": public("golub_independent.csv")}
     study = study_of(public("golub_train.csv"), **options)
     with study.engine:
-        found, (part,) = AUDIT.run(study), held_out(study).folds
+        found, (part,) = AUDIT.run(study), holdout_of(study).predictions.folds
     assert study.dataset.held_out.target.counts == {"ALL": 20, "AML": 14}
     assert found.status != "fail"
     assert found.measures["score"].value == pytest.approx(balanced_accuracy_score(part.observed, part.predicted))

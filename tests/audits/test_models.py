@@ -21,7 +21,7 @@ def chequered():
 
 def test_references_equal_scikit_learn():
     study = study_of(simulated(90), "forest", metric="accuracy", repeats=1, folds=2)
-    X, y, folds = study.dataset.matrix, study.dataset.target.values, [f.rows for f in study.design.splits[0]]
+    X, y, folds = study.dataset.matrix, study.target.values, [f.rows for f in study.design.splits[0]]
     measures = AUDIT.run(study).measures
     for key, model in {
         "linear": LogisticRegression(tol=1e-10),

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +5,9 @@ from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.svm import LinearSVC
-from support import cohort, finding_of, simulated, study_of
+from support import cohort, finding_of, simulated
 
-from reportgen.audits import balance, battery
+import reportgen
 from reportgen.audits.sample_size import AUDIT, riley
 
 
@@ -73,7 +71,7 @@ def test_a_category_counts_one_parameter_fewer_than_its_levels():
     assert (measures["features"].value, measures["events_per_feature"].value) == (7, 60 / 6)
 
 
-def test_too_few_cases_are_told_once():
-    study = study_of(simulated(80, shares=(0.9, 0.1)), repeats=1)
-    assert AUDIT.run(study).status == "warn"
-    assert AUDIT.run(replace(study, findings=(battery.run(balance.AUDIT, study),))).status != "warn"
+@pytest.mark.parametrize("only", [["sample_size"], ["balance", "sample_size"]])
+def test_too_few_cases_warn_whichever_other_audits_ran(only):
+    report = reportgen.audit(simulated(80, shares=(0.9, 0.1)), only=only, repeats=1)
+    assert report.result.finding("sample_size").status == "warn"

@@ -16,11 +16,11 @@ from reportgen.engine.fitting import inner_folds
 
 def test_a_tuned_estimate_equals_a_nested_search_written_by_hand():
     study = study_of(cohort(30, 3, features=4, shares=None), "knn", tune="grid", repeats=1, folds=3)
-    X, y = study.dataset.matrix, study.dataset.target.values
+    X, y = study.dataset.matrix, study.target.values
     expected = np.empty_like(y)
     for fold in study.design.splits[0]:
         scaler = StandardScaler().fit(X[fold.train])
-        train, labels, inner = scaler.transform(X[fold.train]), y[fold.train], inner_folds(fold, False)(3)
+        train, labels, inner = scaler.transform(X[fold.train]), y[fold.train], inner_folds(fold)(3)
         assert all(
             set(study.design.units[fold.train[a]]).isdisjoint(study.design.units[fold.train[b]]) for a, b in inner
         )
@@ -45,7 +45,7 @@ def test_each_search_finds_the_penalty_that_many_noisy_features_need(method):
 def test_the_best_score_is_the_one_that_a_search_on_the_outer_folds_reports():
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 5, 15]}, scoring="balanced_accuracy", cv=2)
     study = study_of(simulated(60, 3, 0.6), search, repeats=1, folds=3)
-    X, y, folds = study.dataset.matrix, study.dataset.target.values, [f.rows for f in study.design.splits[0]]
+    X, y, folds = study.dataset.matrix, study.target.values, [f.rows for f in study.design.splits[0]]
     measures = AUDIT.run(study).measures
     nested = balanced_accuracy_score(y, cross_val_predict(search, X, y, cv=folds))
     best = search.set_params(cv=folds).fit(X, y).best_score_

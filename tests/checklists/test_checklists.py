@@ -23,6 +23,12 @@ def test_each_list_is_whole_and_names_only_what_exists(name, count):
     assert all(item.says or item.ask for item in items)
 
 
+def test_the_reviewers_list_names_only_audits_and_causes_that_exist():
+    known = {*BATTERY, *(f"{audit.id}.{cause}" for audit in BATTERY.values() for cause in audit.causes)}
+    pitfalls = [pitfall for section in reviewer._lists().pitfalls.values() for pitfall in section]
+    assert {name for pitfall in pitfalls for name in pitfall.audits} <= known
+
+
 def test_every_audit_has_a_question_for_the_authors():
     assert set(reviewer._lists().questions) == set(BATTERY)
 

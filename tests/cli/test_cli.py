@@ -73,7 +73,7 @@ def test_fail_on_sets_the_exit_code(run, tmp_path):
 
 
 def test_a_crash_costs_only_that_audit_and_its_message_stays_out(run, table_file, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(balance, "_classes", lambda study: {}["patient 4711"])
+    monkeypatch.setitem(balance.CHECKS, "binary", lambda study: {}["patient 4711"])
     done = run("audit", table_file, "--only", "balance,learning_curve", "--format", "json")
     text = (tmp_path / "study-audit" / "report.json").read_text()
     statuses = {finding["id"]: finding["status"] for finding in json.loads(text)["audits"]}

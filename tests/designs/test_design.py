@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from support import cohort, simulated, study_of
 
 from reportgen.dependence.links import joined_short_of_giants
+from reportgen.designs.permutation import permuted_labels
 from reportgen.designs.planning import plan
 from reportgen.errors import InputError
 
@@ -110,7 +111,7 @@ def test_repeats_differ_and_ordered_designs_run_once(case):
 def test_permutations_move_whole_subjects_and_lose_the_labels(case):
     design, table, subjects = case
     labels = table["y"].to_numpy()
-    permuted = list(islice(design.permutations(labels), 40))
+    permuted = list(islice(permuted_labels(design, labels), 40))
     assert all(pd.Series(other).groupby(subjects).nunique().max() == 1 for other in permuted)
     assert abs(np.mean([np.corrcoef(labels, other)[0, 1] for other in permuted])) < 0.3
     assert len({other.tobytes() for other in permuted}) > 35
@@ -125,14 +126,14 @@ def recording(rows=400, seed=0):
 def test_shifts_keep_the_labels_as_smooth_as_they_were(options):
     table = recording().assign(t=range(400))
     labels = table["y"].to_numpy()
-    for permuted in islice(study_of(table, **options).design.permutations(labels), 5):
+    for permuted in islice(permuted_labels(study_of(table, **options).design, labels), 5):
         assert sorted(permuted) == sorted(labels)
         assert pd.Series(permuted).autocorr() > 0.8
 
 
 def test_labels_that_alternate_are_not_shifted_onto_themselves():
     table = simulated(120).assign(y=np.arange(120) % 2, t=range(120))
-    shifted = islice(study_of(table, time="t").design.permutations(table["y"].to_numpy()), 200)
+    shifted = islice(permuted_labels(study_of(table, time="t").design, table["y"].to_numpy()), 200)
     assert np.mean([(other == table["y"]).all() for other in shifted]) < 0.05
 
 

@@ -22,10 +22,12 @@ from sklearn.svm import SVC
 from support import CORE, cohort, simulated, study_of
 
 import reportgen
+from reportgen.designs.permutation import permuted_labels
 from reportgen.engine import dispatch
 from reportgen.engine.engine import Trial
 from reportgen.engine.fitting import inner_folds
 from reportgen.predictors.choice import stand_in
+from reportgen.scoring.metrics import ACCURACY
 
 SEEN = []
 """For each fit of a spy, the patients that it trained on and those that it was then asked about."""
@@ -124,8 +126,8 @@ def test_an_estimator_that_tunes_itself_gets_the_designs_folds(shares):
 def test_made_up_rows_are_dealt_among_the_inner_folds():
     study = study_of(cohort(20, 2), repeats=1)
     fold = study.design.splits[0][0]
-    labels = study.dataset.target.values[fold.train]
-    folds = inner_folds(fold, True).after(None, labels, np.append(labels, [1] * 7))()
+    labels = study.target.values[fold.train]
+    folds = inner_folds(fold).after(None, labels, np.append(labels, [1] * 7))()
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(labels) + 7))
     for (train, test), (_, real) in zip(folds, fold.inner_folds(), strict=True):
         assert set(real) < set(test)
@@ -141,14 +143,14 @@ def test_each_distinct_fit_runs_once_and_label_free_steps_once_for_a_fold():
     study.predict(Trial(study.model, [study.design.partition(1)]))
     assert len(SEEN) == study.engine.fits == 6
     calls.clear()
-    labels = study.dataset.target.values
+    labels = study.target.values
     study.predict(*(Trial(study.model, study.design.splits[:1], labels=np.roll(labels, n)) for n in range(4)))
     assert (len(SEEN), len(calls)) == (6 + 12, 3 * 2)
 
 
 def test_later_fits_reuse_only_a_search_that_never_saw_their_test_rows():
     study = study_of(simulated(60, 3, 0.7), GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3, 9]}), repeats=1)
-    X, y = study.dataset.matrix, study.dataset.target.values
+    X, y = study.dataset.matrix, study.target.values
     study.predict(study.model)
     (left_out,) = study.predict(Trial(study.model, study.design.leave_one_out()))
     for fold in study.design.splits[0]:
@@ -161,7 +163,7 @@ def test_later_fits_reuse_only_a_search_that_never_saw_their_test_rows():
 def test_permutations_and_other_folds_search_afresh():
     study = study_of(numbered_patients(), search(), group="who", repeats=1, folds=3)
     study.predict(study.model)
-    labels = next(study.design.permutations(study.dataset.target.values))
+    labels = next(permuted_labels(study.design, study.target.values))
     for trial, fits in [
         (Trial(study.model, study.design.splits, labels=labels), 3 * (2 * 3 + 1)),
         (Trial(study.model, replace(study.design, folds=2).splits), 2 * (2 * 3 + 1)),
@@ -236,14 +238,15 @@ def test_labels_that_the_users_model_rejects_spare_the_other_labels_on_that_fold
             return super().fit(X, y)
 
     study = study_of(simulated(60), Picky(), repeats=1)
-    labels = study.dataset.target.values
+    labels = study.target.values
     trials = [Trial(study.model, study.design.splits, labels=y) for y in (1 * (np.arange(60) < 6), labels, 1 - labels)]
     assert [tried is not None for tried in study.engine.attempt(trials)] == [False, True, True]
 
 
 def test_a_question_is_put_to_the_whole_fitted_model():
     study = study_of(simulated(), repeats=1)
-    model = stand_in("knn", study.dataset, "accuracy", 0)
+    model = stand_in("knn", study.target, ACCURACY, 0)
+
     answers = study.engine.ask(model, study.design.splits[0], lambda fitted, fold, test: fitted.predict(test).scores)
     for answer, part in zip(answers, study.predict(model)[0].folds, strict=True):
         np.testing.assert_array_equal(answer, part.scores)

@@ -22,10 +22,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from support import simulated, study_of
 
-from reportgen.predictors.builtin.logistic import QuickLogistic
-from reportgen.predictors.builtin.ridge import QuickRidge
-from reportgen.predictors.sklearn.fast_steps import Quick
-from reportgen.predictors.steps import IMPUTE, ROW_SPACE, STANDARDISE
+from reportgen.predictors.builtin.linear import CholeskyRidge, NewtonLogistic
+from reportgen.predictors.sklearn.fast_steps import FastStep
+from reportgen.predictors.steps import DROP_CONSTANT, IMPUTE, ROW_SPACE, SCALE
 from reportgen.scoring.metrics import ROC_AUC
 
 CELLS = st.sampled_from([np.nan, 0.0, 0.1, 1.0, -3.0, 250.0])
@@ -52,10 +51,11 @@ def test_imputing_and_scaling(cells):
     cells = np.column_stack([cells, np.arange(len(cells))])
     rows, filled = (cells[2:], cells[:2]), (np.nan_to_num(cells[2:]), np.nan_to_num(cells[:2]))
     assert_same_step(IMPUTE.template, SimpleImputer(strategy="median", keep_empty_features=True), *rows)
-    assert_same_step(STANDARDISE.template, make_pipeline(VarianceThreshold(), StandardScaler()), *filled)
+    assert_same_step(DROP_CONSTANT.template, VarianceThreshold(), *filled)
+    assert_same_step(SCALE.template, StandardScaler(), *filled)
     for step in (SimpleImputer(), SimpleImputer(strategy="median"), StandardScaler()):
-        assert_same_step(Quick(step), step, *rows)
-    assert_same_step(Quick(StandardScaler()), StandardScaler(), *filled)
+        assert_same_step(FastStep(step), step, *rows)
+    assert_same_step(FastStep(StandardScaler()), StandardScaler(), *filled)
 
 
 NUMBERS = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
@@ -78,11 +78,11 @@ LEVELS = OneHotEncoder(handle_unknown="ignore")
 def test_the_users_column_transformer(step):
     table = simulated(30, 2).drop(columns="y").assign(count=np.arange(30) % 4, kind=list("abcdef") * 5)
     table = table.assign(single=table["x1"].astype("float32"), x0=table["x0"].mask(table.index % 4 == 1))
-    assert_same_step(Quick(step), step, table[5:], table[:5])
+    assert_same_step(FastStep(step), step, table[5:], table[:5])
 
 
 def test_an_imputer_takes_the_same_path_in_a_worker():
-    sent = pickle.loads(pickle.dumps(Quick(SimpleImputer())))
+    sent = pickle.loads(pickle.dumps(FastStep(SimpleImputer())))
     sent.fit_transform(np.array([[1.0], [np.nan]]))
     assert not isinstance(sent.fitted, SimpleImputer)
 
@@ -96,7 +96,7 @@ def test_logistic_regression(rows, width, signal, shares, C):
     table = simulated(rows, width, signal, shares)
     X, y = StandardScaler().fit_transform(table.drop(columns="y")), table["y"].to_numpy()
     rotation, rotated, _ = ROW_SPACE.fit(X, y)
-    ours, theirs = QuickLogistic().set_params(C=C).fit(rotated, y), exact_logistic(C=C).fit(X, y)
+    ours, theirs = NewtonLogistic().set_params(C=C).fit(rotated, y), exact_logistic(C=C).fit(X, y)
     new = np.random.default_rng(1).normal(size=(20, width))
     np.testing.assert_allclose(ours.predict_proba(rotation.transform(new)), theirs.predict_proba(new), atol=1e-5)
 
@@ -105,7 +105,7 @@ def test_logistic_regression(rows, width, signal, shares, C):
 def test_ridge_regression(width):
     table = simulated(30, width, shares=None) + 50
     X, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
-    ours, theirs = (model.set_params(alpha=3.0).fit(X[5:], y[5:]) for model in (QuickRidge(), Ridge()))
+    ours, theirs = (model.set_params(alpha=3.0).fit(X[5:], y[5:]) for model in (CholeskyRidge(), Ridge()))
     np.testing.assert_allclose(ours.predict(X[:5]), theirs.predict(X[:5]))
 
 

@@ -150,7 +150,7 @@ def test_a_model_written_for_zero_and_one_gets_one_for_the_positive_class(model)
 
 def test_xgboost_copes_with_training_rows_that_lack_a_class():
     study = study_of(named((0.3, 0.3, 0.4), ("a", "b", "c")), XGBClassifier(n_estimators=3))
-    labels = study.dataset.target.values
+    labels = study.target.values
     fold = study.design.splits[0][0]
     lacking = type(fold)(fold.train[labels[fold.train] != 1], fold.test, fold.design)
     (part,) = study.predict(Trial(study.model, [[lacking]]))[0].folds

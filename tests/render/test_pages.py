@@ -20,7 +20,7 @@ from support import cohort, public
 import reportgen
 from reportgen.render.html import to_page
 from reportgen.render.pdf import to_pdf
-from reportgen.results.result import Layout, Statement
+from reportgen.results.result import PageLayout, Statement
 
 HOSTILE = "<script>x</script>{{ 7*191 }} $a_$b$"
 SECRETS = ("Zyxwv", "QX7", "Rarity")
@@ -182,7 +182,7 @@ def test_the_page_works_offline_without_scripts(browser, awkward, width):
 @pytest.mark.parametrize("width", [360, 1280])
 def test_axe_finds_nothing_serious(browser, cohort_report, width):
     said = Statement({"title": "A paper"}, {"model.availability": "Public."})
-    result = replace(cohort_report.result, authors=said, layout=Layout(checklists=["reforms"]))
+    result = replace(cohort_report.result, authors=said, layout=PageLayout(checklists=["reforms"]))
     page = browser.new_page(viewport={"width": width, "height": 800})
     page.set_content(to_page(result).html)
     violations = Axe().run(page).response["violations"]

@@ -28,4 +28,4 @@ def test_the_long_audits_foresee_their_fits_roughly(name):
     study.predict(study.model)
     before = study.engine.fits
     audit.run(study)
-    assert 0.5 < (study.engine.fits - before) / audit.foresee(study).fits < 2.5
+    assert 0.5 < (study.engine.fits - before) / audit.forecast(study).fits < 2.5

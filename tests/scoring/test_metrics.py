@@ -4,9 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
+from reportgen.dataset.targets.binary import Binary
+from reportgen.dataset.targets.multiclass import Multiclass
+from reportgen.dataset.targets.quantity import Quantity
 from reportgen.errors import InputError
 from reportgen.results.measure import Measure
-from reportgen.scoring.metrics import metric_named
 from reportgen.scoring.predictions import Predicted, Predictions
 
 
@@ -22,12 +24,12 @@ def test_ranking_metrics_treat_ties_as_scikit_learn_does(rows, negative, positiv
     observed, scores = np.array([*rows, (0, negative), (1, positive)]).T
     predictions = Predictions([[fold(observed, scores / 4)]])
     for name, plain in (("roc_auc", sk.roc_auc_score), ("average_precision", sk.average_precision_score)):
-        assert metric_named(name, "binary").value(predictions) == pytest.approx(plain(observed, scores))
+        assert Binary.metric_named(name).value(predictions) == pytest.approx(plain(observed, scores))
 
 
 def test_a_fold_that_lacks_a_class_is_left_out_of_a_ranking_metric():
     predictions = Predictions([[fold([0, 1, 1], [0.5, 0.2, 0.9]), fold([1, 1], [0.1, 0.2])]])
-    assert metric_named("roc_auc", "binary").value(predictions) == 0.5
+    assert Binary.metric_named("roc_auc").value(predictions) == 0.5
 
 
 @pytest.mark.parametrize(
@@ -35,12 +37,13 @@ def test_a_fold_that_lacks_a_class_is_left_out_of_a_ranking_metric():
     [("neg_log_loss", "binary", "log_loss"), ("f1_macro", "multiclass", "f1"), ("recall", "binary", "sensitivity")],
 )
 def test_scikit_learn_names_are_understood(given_name, task, name):
-    assert metric_named(given_name, task).name == name
+    kind = next(kind for kind in (Binary, Multiclass, Quantity) if kind.task == task)
+    assert kind.metric_named(given_name).name == name
 
 
 def test_a_metric_of_the_other_task_is_refused():
     with pytest.raises(InputError, match="does not suit a regression task"):
-        metric_named("roc_auc", "regression")
+        Quantity.metric_named("roc_auc")
 
 
 @pytest.mark.parametrize(

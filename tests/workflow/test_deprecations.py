@@ -53,7 +53,7 @@ def test_nor_does_a_built_in_model(model, shares):
 
 
 def test_a_deprecation_inside_a_fit_would_be_seen():
-    class Outdated(FAMILIES["knn"].classifier):
+    class Outdated(FAMILIES["knn"].estimators["classification"]):
         def fit(self, X, y):
             warnings.warn("going", FutureWarning, stacklevel=1)
             return super().fit(X, y)

@@ -100,7 +100,7 @@ def test_a_damaged_report_gets_one_line(run, table_file, tmp_path, content, mess
 
 
 def test_a_report_whose_parts_do_not_fit_gets_one_line(run, report):
-    edit(report, lambda content: content.update(tables=[]))
+    edit(report, lambda content: content["data"].update(classes={}))
     done = run("render", report)
     assert done.exit_code == 2
     assert "damaged" in done.stderr

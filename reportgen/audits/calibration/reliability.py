@@ -1,97 +1,53 @@
 """Whether predictions can be taken at face value: the calibration line, the reliability curve and net benefit."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.sparse import csr_array
-from scipy.special import betaincinv, expit, logit, stdtrit
+from scipy.special import stdtrit
 
 from reportgen.arrays import Floats, Integers
-from reportgen.predictors.solvers import newton
-from reportgen.results.measure import Measure
+from reportgen.audits.calibration.forecasts import Forecasts
+from reportgen.results import Measure
 from reportgen.scoring import intervals
 from reportgen.scoring.association import units_per_level
-from reportgen.scoring.predictions import Predicted
 
-SUREST = 1e-4
-"""Probabilities nearer than this to 0 or 1 are taken to be this near, so that their log odds are finite."""
-MOST_BINS, UNITS_PER_BIN, FEWEST_IN_BIN = 10, 20, 5
-
-
-class Forecasts(NamedTuple):
-    """What one repeat said of each row, and what came about."""
-
-    rows: Integers
-    said: Floats
-    happened: Floats
-    are_chances: bool
-
-    @classmethod
-    def of(cls, part: Predicted) -> Self:
-        """A quantity, the chance of the positive class, or of several classes the chance of the likeliest."""
-        if part.scores is None:
-            return cls(part.rows, part.predicted, part.observed, are_chances=False)
-        named = np.ones(len(part.rows), dtype=int) if part.classes == 2 else part.scores.argmax(axis=1)
-        return cls(part.rows, part.scores[np.arange(len(named)), named], 1.0 * (part.observed == named), True)
-
-    @property
-    def linear(self) -> Floats:
-        return np.asarray(logit(np.clip(self.said, SUREST, 1 - SUREST))) if self.are_chances else self.said
-
-    def mean_at(self, linear: Floats) -> Floats:
-        return np.asarray(expit(linear)) if self.are_chances else linear
-
-    @property
-    def overlap(self) -> int:
-        """How many of the rarer outcome lie among the other's forecasts. With none, the slope is infinite."""
-        ones, zeros = self.linear[self.happened == 1], self.linear[self.happened == 0]
-        if not (len(ones) and len(zeros)):
-            return 0
-        among = np.sum(ones <= zeros.max()), np.sum(zeros >= ones.min())
-        return int(min(*among, np.sum(ones >= zeros.min()), np.sum(zeros <= ones.max())))
+MOST_BINS = 10  # Literature: tenths of risk, as in the Hosmer–Lemeshow test.
+UNITS_PER_BIN = 20  # Judgement: enough for a usable band.
+FEWEST_IN_BIN = 5  # Judgement: a smaller bin could point to a person.
 
 
-class Line(NamedTuple):
-    slope: Measure
-    """Of the outcome on the forecast, in log odds for chances. Below 1, forecasts are too extreme."""
-    intercept: Measure
-    """What must be added to every forecast to make them right on average."""
-    error: float
-    """The mean distance between the forecasts and the fitted line."""
+class CalibrationLine(NamedTuple):
+    slope: Measure  # Of the outcome on the forecast, in log odds for probabilities. Below 1, forecasts are too extreme.
+    intercept: Measure  # What must be added to every forecast to make them right on average.
+    error: float  # The mean distance between the forecasts and the fitted line.
 
 
-def line(repeats: Sequence[Forecasts], blocks: Integers) -> Line:
+def line(repeats: Sequence[Forecasts], blocks: Integers) -> CalibrationLine:
     """`blocks` gives each row of the dataset a block that is independent of the others."""
     slopes, intercepts, errors = [], [], []
     for forecasts in repeats:
         linear, ones = forecasts.linear, np.ones((len(forecasts.rows), 1))
         standard = (linear - linear.mean()) / linear.std()
-        if forecasts.are_chances:
-            weights = newton(standard[:, None], forecasts.happened, penalty=1e-6)
-            shift = brentq(lambda by, f=forecasts, x=linear: expit(x + by).sum() - f.happened.sum(), -50, 50)
-        else:
-            weights = np.array([np.mean(standard * forecasts.happened), forecasts.happened.mean()])
-            shift = float(np.mean(forecasts.happened - linear))
+        weights, shift = forecasts.regress(standard)
         columns = np.column_stack([standard, ones])
         fitted = forecasts.mean_at(columns @ weights)
         slopes.append(np.append(weights[0], _effects(columns, fitted, forecasts, blocks)) / linear.std())
         intercepts.append(np.append(shift, _effects(ones, forecasts.mean_at(linear + shift), forecasts, blocks)))
-        errors.append(np.abs(fitted - forecasts.said).mean())
-    return Line(_measure(np.array(slopes)), _measure(np.array(intercepts)), float(np.mean(errors)))
+        errors.append(np.abs(fitted - forecasts.predicted).mean())
+    return CalibrationLine(_measure(np.array(slopes)), _measure(np.array(intercepts)), float(np.mean(errors)))
 
 
 def _effects(columns: Floats, fitted: Floats, forecasts: Forecasts, blocks: Integers) -> Floats:
     """How far the first coefficient moves when each block is left out, by one Newton step."""
     block, width = np.unique(blocks[forecasts.rows], return_inverse=True)[1], columns.shape[1]
     by_block = csr_array((np.ones(len(block)), (block, np.arange(len(block)))))
-    weighted = columns * (fitted * (1 - fitted))[:, None] if forecasts.are_chances else columns
-    curvatures = (by_block @ (weighted[:, :, None] * columns[:, None]).reshape(len(block), -1)).reshape(
-        -1, width, width
-    )
-    gradients = by_block @ (columns * (fitted - forecasts.happened)[:, None])
-    rest = curvatures.sum(axis=0) - curvatures + 1e-9 * np.eye(width)
+    weighted = columns * forecasts.variance_at(fitted)[:, None]
+    by_row = (weighted[:, :, None] * columns[:, None]).reshape(len(block), -1)
+    hessians = (by_block @ by_row).reshape(-1, width, width)
+    gradients = by_block @ (columns * (fitted - forecasts.observed)[:, None])
+    rest = hessians.sum(axis=0) - hessians + 1e-9 * np.eye(width)
     return np.linalg.solve(rest, gradients[..., None])[:, 0, 0]
 
 
@@ -105,29 +61,23 @@ def _measure(by_repeat: Floats) -> Measure:
 
 def curve(repeats: Sequence[Forecasts], units: Integers) -> Floats:
     """Rows of mean forecast, mean outcome and the ends of its interval, over bins of about equal size."""
-    rows, said, happened = (np.concatenate([forecasts[field] for forecasts in repeats]) for field in range(3))
+    parts = ((forecasts.rows, forecasts.predicted, forecasts.observed) for forecasts in repeats)
+    rows, predicted, observed = map(np.concatenate, zip(*parts, strict=True))
     count = int(np.clip(len(np.unique(units[rows])) // UNITS_PER_BIN, 3, MOST_BINS))
-    edges = np.unique(np.quantile(said, np.linspace(0, 1, count + 1)[1:-1]))
-    bins = np.searchsorted(edges, said)
+    edges = np.unique(np.quantile(predicted, np.linspace(0, 1, count + 1)[1:-1]))
+    bins = np.searchsorted(edges, predicted)
     points = []
     for number, size in enumerate(units_per_level(bins, units[rows])):
         if size >= FEWEST_IN_BIN:
             inside = bins == number
             # A row counts once, however many repeats put it here.
-            cases, mean = min(size, np.sum(inside) / len(repeats)), happened[inside].mean()
-            margin = 1.96 * happened[inside].std() / np.sqrt(cases)
-            ends = mean - margin, mean + margin
-            if repeats[0].are_chances:
-                ends = betaincinv(mean * cases + 0.5, (1 - mean) * cases + 0.5, [0.025, 0.975])
-            points.append([said[inside].mean(), mean, *ends])
+            ends = repeats[0].band(observed[inside], cases=min(size, np.sum(inside) / len(repeats)))
+            points.append([predicted[inside].mean(), observed[inside].mean(), *ends])
     return np.reshape(points, (-1, 4)).T
 
 
 def net_benefit(forecasts: Forecasts, thresholds: Floats) -> Floats:
     """True positives per row, less false positives weighted by the threshold's odds (Vickers and Elkin)."""
-    found, false = (
-        np.sum(forecasts.happened == outcome)
-        - np.searchsorted(np.sort(forecasts.said[forecasts.happened == outcome]), thresholds)
-        for outcome in (1, 0)
-    )
+    risks = (np.sort(forecasts.predicted[forecasts.observed == outcome]) for outcome in (1, 0))
+    found, false = (len(ordered) - np.searchsorted(ordered, thresholds) for ordered in risks)
     return np.asarray((found - false * thresholds / (1 - thresholds)) / len(forecasts.rows))

@@ -6,33 +6,29 @@ from msgspec import structs
 
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.predictors.predictor import Model
-from reportgen.results.exhibits import Table
-from reportgen.results.measure import Gap, Measure
-from reportgen.results.phrases import capitalised, number
+from reportgen.predictors.predictor import Predictor
+from reportgen.results import Gap, Measure, Table, capitalised, number
 from reportgen.scoring import intervals
 
-ONE_ROUND_FROM = 50_000
-"""Cells of the table from which alternatives are tried on one round of folds."""
+ONE_ROUND_FROM = 50_000  # Budget: cells of the table from which alternatives get one round of folds.
 
 
 @dataclass(frozen=True)
 class Alternative:
     name: str
     score: Measure
-    lead: Gap
-    """How much better it is than the model, with an interval widened for the number of alternatives."""
+    lead: Gap  # How much better it is than the model, with an interval widened for the number of alternatives.
     is_better: bool
     is_worse: bool
 
 
 def affordable(whole: Study) -> Study:
-    study = whole.for_comparisons(whole.settings.workload.permutation_rows)
+    study = whole.for_comparisons(whole.effort.permutation_rows)
     is_large = len(study.design.rows) * whole.dataset.matrix.shape[1] >= ONE_ROUND_FROM
     return study.one_round if is_large else study
 
 
-def compare(study: Study, model: Model, others: dict[str, Trial | Model]) -> tuple[Measure, list[Alternative]]:
+def compare(study: Study, model: Predictor, others: dict[str, Trial | Predictor]) -> tuple[Measure, list[Alternative]]:
     """The model's score, and the alternatives from the best to the worst."""
     own, *tried = study.predict(model, *others.values())
     widening = intervals.widening_for(len(others))
@@ -48,13 +44,11 @@ def compare(study: Study, model: Model, others: dict[str, Trial | Model]) -> tup
     return usual, sorted(alternatives, key=lambda alternative: -alternative.lead.value)
 
 
-def table(
-    study: Study, whole: Study, heading: str, first: tuple[str, Measure], alternatives: list[Alternative]
-) -> Table:
+def table(study: Study, whole: Study, heading: str, first: tuple[str, Measure], others: list[Alternative]) -> Table:
     name, score = first
     rows = [[capitalised(name), score.text(), "", ""]]
-    finer = any(other.lead.hangs_on_rounding for other in alternatives)
-    for other in alternatives:
+    finer = any(other.lead.hangs_on_rounding for other in others)
+    for other in others:
         lead = structs.replace(other.lead, decimals=other.lead.decimals + finer).in_brief()
         verdict = "better" if other.is_better else "worse" if other.is_worse else "no"
         rows.append([capitalised(other.name), number(other.score.value, score.digits), lead, verdict])

@@ -1,61 +1,78 @@
 """One batch column beside the outcome and the model's predictions."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
-from reportgen.arrays import Floats, Labels
-from reportgen.audits.confounding import within_batches as batches
-from reportgen.dataset.levels import Levels
+from reportgen.arrays import Floats, Integers, Labels
+from reportgen.audits.confounding import within_batches
+from reportgen.dataset.levels import FEWEST_UNITS_NAMED, Levels
+from reportgen.designs.design import Design
+from reportgen.designs.permutation import p_value_between
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results.measure import Gap, Measure
-from reportgen.scoring import association
-from reportgen.scoring.predictions import Predictions
+from reportgen.results import Gap, Measure, Task, digits_for, number, percent, quoted
+from reportgen.scoring import Predicted, Predictions, association
 
-TESTED_ROWS = 2_000
-DEPENDS = 0.05
-"""The p-value for predictions that follow the batch."""
-UNCOMPARED_WARNS, UNCOMPARED_FAILS = 0.25, 0.9
-"""Shares of rows whose batch holds a single outcome."""
-ALL_BETWEEN = 0.95
-"""With this share of a quantity's variance between batches, too little is left to score within them."""
-STRONG_LINK = 0.6
+TESTED_ROWS = 2_000  # Budget.
+DEPENDS = 0.05  # Literature: the conventional level, here for predictions that follow the batch.
+UNCOMPARED_WARNS = 0.25  # Simulation: the share of rows whose batch holds a single outcome.
+UNCOMPARED_FAILS = 0.9  # Simulation: the same.
+ALL_BETWEEN = 0.95  # Judgement: with this share of the variance between batches, too little is left within.
+CLASSES_SHOWN = 4  # Layout.
+STRONG_LINK = 0.6  # Simulation: Cramér's V, or the correlation ratio.
 
 
 @dataclass(frozen=True)
-class Batching:
+class BatchEffect(ABC):
+    strength_name: ClassVar[str]
     study: Study
     levels: Levels
 
     @cached_property
     def labels(self) -> Labels:
-        return self.study.dataset.target.values
+        return self.study.target.values
 
     @property
-    def has_classes(self) -> bool:
-        return bool(self.study.dataset.target.classes)
-
-    @cached_property
+    @abstractmethod
     def strength(self) -> float:
-        return batches.strength(self.levels.codes, self.labels, self.has_classes)
+        """Of the link between batch and outcome: 0 for none, and 1 where the batch gives the outcome."""
+
+    @abstractmethod
+    def described(self, level: int) -> dict[str, str]:
+        """The outcome in one batch, as cells of a table by their headings."""
+
+    @abstractmethod
+    def _adjusted(self, part: Predicted, batches: Integers) -> Predicted: ...
+
+    @property
+    def _outcome(self) -> Floats:
+        """The columns that stand for 'the same outcome'."""
+        return self.study.target.columns
+
+    @property
+    def _scored(self) -> Design:
+        return self.study.design.among(self.compared)
+
+    def _within(self, predictions: Predictions) -> Predictions:
+        return Predictions([[self._adjusted(part, self.levels.codes[part.rows])] for part in predictions.pooled])
 
     @cached_property
     def link_p(self) -> float:
-        return self._p_value(
-            association.outcome_columns(self.labels, self.has_classes), np.zeros((len(self.labels), 0))
-        )
+        outcome = self.study.target.for_scans(np.arange(len(self.labels)))
+        return self._p_value(outcome, outcome[:, :0])
 
     @cached_property
     def dependence_p(self) -> float:
         """Whether rows with the same outcome get different predictions in different batches."""
-        outcome = association.indicators(self.labels) if self.has_classes else _curves(self.labels)
-        said = np.zeros((len(outcome), len(self.study.dataset.target.classes) or 1))
+        target = self.study.target
+        predicted = np.zeros_like(target.columns)
         for part in self.study.predictions.pooled:
-            decided = np.eye(part.classes)[part.predicted] if part.classes else part.predicted[:, None]
-            said[part.rows] += decided if part.scores is None else part.scores
-        return self._p_value(said, outcome, self.tested)
+            predicted[part.rows] += target.outputs(part)
+        return self._p_value(predicted, self._outcome, self.tested)
 
     @property
     def follows(self) -> bool:
@@ -63,7 +80,7 @@ class Batching:
 
     def _p_value(self, values: Floats, given: Floats, rows: Labels | None = None) -> float:
         design = (self.study.design if rows is None else replace(self.study.design, rows=rows)).at_most(TESTED_ROWS)
-        return batches.p_value(design, self.levels.codes[design.rows], values[design.rows], given[design.rows])
+        return p_value_between(design, self.levels.codes[design.rows], values[design.rows], given[design.rows])
 
     @cached_property
     def tested(self) -> Labels:
@@ -72,7 +89,7 @@ class Batching:
     @cached_property
     def compared(self) -> Labels:
         """The tested rows whose batch holds more than one outcome."""
-        return np.asarray(self.tested[batches.comparable(self.levels.codes[self.tested], self.labels[self.tested])])
+        return self.tested[within_batches.comparable(self.levels.codes[self.tested], self.labels[self.tested])]
 
     @property
     def uncompared(self) -> float:
@@ -81,44 +98,86 @@ class Batching:
     @cached_property
     def isolated(self) -> list[str]:
         """The classes with too few rows beside another class in a batch to be scored within batches."""
-        classes = self.study.dataset.target.classes
+        classes = self.study.target.classes
         return [label for code, label in enumerate(classes) if np.sum(self.labels[self.compared] == code) < 2]
 
     @property
     def is_separable(self) -> bool:
-        is_all_between = not self.has_classes and self.strength**2 > ALL_BETWEEN
-        return not (self.isolated or is_all_between) and self.uncompared < UNCOMPARED_FAILS
+        return not self.isolated and self.uncompared < UNCOMPARED_FAILS
 
     @property
     def is_partly_unchecked(self) -> bool:
         return self.strength >= STRONG_LINK and self.uncompared >= UNCOMPARED_WARNS
 
     def within(self, predictions: Predictions) -> Measure:
-        compared = self.study.on(
-            replace(self.study.design, rows=self.compared) if self.has_classes else self.study.design
-        )
-        return compared.score(batches.within(predictions, self.levels.codes))
+        return self.study.on(self._scored).score(self._within(predictions))
 
     @cached_property
     def gap(self) -> Gap:
         predictions = self.study.predictions
-        return self.study.gap(batches.pooled(predictions), batches.within(predictions, self.levels.codes))
+        return self.study.gap(within_batches.pooled(predictions), self._within(predictions))
 
     @cached_property
     def alone(self) -> Predictions:
         study, codes = self.study, self.levels.codes
-        return study.predict(
-            Trial(study.default_model, study.design.splits[:1], np.eye(codes.max() + 1), places=codes)
-        )[0]
+        trial = Trial(study.default_model, study.design.splits[:1], np.eye(codes.max() + 1), places=codes)
+        return study.predict(trial)[0]
 
     def across(self) -> Measure | None:
         """Leaving batches out would train on the future under a temporal design, and part neighbours under blocks."""
         design = self.study.design
-        splits = None if design.kind in ("temporal", "blocked") else batches.leaving_out(design, self.levels.codes)
+        splits = None if design.splitter.is_ordered else within_batches.leaving_out(design, self.levels.codes)
         return self.within(self.study.predict(Trial(self.study.model, splits))[0]) if splits else None
 
 
-def _curves(values: Floats) -> Floats:
-    """Columns for a smooth curve in the values, as predictions need not follow the outcome in a straight line."""
-    ranks = association.outcome_columns(values, has_classes=False) / len(values)
-    return np.column_stack([(values - values.mean()) / values.std(), ranks ** np.arange(1, 4)])
+class OnClasses(BatchEffect):
+    strength_name = "Cramér’s V"
+
+    @cached_property
+    def strength(self) -> float:
+        table = association.cross_table(self.levels.codes, self.labels)
+        excess = np.sum(table**2 / np.outer(table.sum(axis=1), table.sum(axis=0))) - 1
+        return float(np.sqrt(max(0.0, excess) / (min(table.shape) - 1)))
+
+    def described(self, level: int) -> dict[str, str]:
+        target, labels = self.study.target, self.labels[self.levels.codes == level]
+        shown = sorted(np.argsort(-np.bincount(self.labels))[:CLASSES_SHOWN])[-target.score_count :]
+        return {f"Share of {quoted(target.classes[code])}": percent(np.mean(labels == code)) for code in shown}
+
+    def _adjusted(self, part: Predicted, batches: Integers) -> Predicted:
+        return within_batches.reweighted(part, batches)
+
+
+class OnQuantity(BatchEffect):
+    strength_name = "correlation ratio"
+
+    @cached_property
+    def strength(self) -> float:
+        between = np.bincount(self.levels.codes, self.labels - self.labels.mean()) ** 2 / np.bincount(self.levels.codes)
+        return float(np.sqrt(between.sum() / (len(self.labels) * self.labels.var())))
+
+    @property
+    def is_separable(self) -> bool:
+        return super().is_separable and self.strength**2 <= ALL_BETWEEN
+
+    def described(self, level: int) -> dict[str, str]:
+        mean = number(self.labels[self.levels.codes == level].mean(), digits_for(self.labels.std()))
+        is_safe = self.levels.units[level] >= FEWEST_UNITS_NAMED
+        return {f"Mean {quoted(self.study.target.name)}": mean if is_safe else "–"}
+
+    def _adjusted(self, part: Predicted, batches: Integers) -> Predicted:
+        return within_batches.centred(part, batches)
+
+    @property
+    def _outcome(self) -> Floats:
+        """A smooth curve, as predictions need not follow the outcome in a straight line."""
+        values = self.labels
+        ranks = self.study.target.for_scans(np.arange(len(values))) / len(values)
+        return np.column_stack([(values - values.mean()) / values.std(), ranks ** np.arange(1, 4)])
+
+    @property
+    def _scored(self) -> Design:
+        return self.study.design
+
+
+EFFECTS: dict[Task, type[BatchEffect]] = {"binary": OnClasses, "multiclass": OnClasses, "regression": OnQuantity}

@@ -1,17 +1,10 @@
 """Are cells missing, openly or in disguise, and is anything else in the table not what it seems?"""
 
 from reportgen.audits.audit import Audit
-from reportgen.audits.data_quality.defect import Issue
-from reportgen.audits.data_quality.missingness import (
-    MISSINGNESS_MATTERS,
-    MOST_UNLABELLED,
-    missing_cells,
-    missing_outcomes,
-)
+from reportgen.audits.data_quality import missingness, numeric_columns
+from reportgen.audits.data_quality.defect import Defect
+from reportgen.audits.data_quality.missingness import missing_cells, missing_outcomes
 from reportgen.audits.data_quality.numeric_columns import (
-    GROSS,
-    GROSS_IF_WIDE,
-    WIDE,
     coded_columns,
     disguised_cells,
     numbers_of,
@@ -20,13 +13,10 @@ from reportgen.audits.data_quality.numeric_columns import (
 )
 from reportgen.audits.data_quality.spellings import labels_alike, levels_alike
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Table
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, listed, percent, quoted
+from reportgen.results import Finding, Measure, Table, capitalised, listed, percent, quoted
 
 
-def run(study: Study) -> Finding:
+def check(study: Study) -> Finding:
     dataset = study.dataset
     numbers = numbers_of(dataset)
     is_missing = dataset.features.isna().to_numpy()
@@ -41,42 +31,35 @@ def run(study: Study) -> Finding:
         redundant_columns(dataset, numbers),
         coded_columns(study, numbers),
     ]
-    issues = sorted((issue for issue in found if issue), key=lambda issue: not issue.warns)
-    warnings = [issue for issue in issues if issue.warns]
-    leading = warnings[:1] or issues[:1]
-    summary = " ".join(issue.sentence for issue in leading)
+    defects = sorted((defect for defect in found if defect), key=lambda defect: not defect.warns)
+    warnings = [defect for defect in defects if defect.warns]
+    leading = warnings[:1] or defects[:1]
+    summary = " ".join(defect.sentence for defect in leading)
     if not warnings:
         sought = "disguised missing values" if is_missing.any() else "missing cells or disguised missing values"
         summary = f"No {sought} were found. {summary}"
     elif len(warnings) > 1:
-        summary += f" Also: {listed(issue.kind for issue in warnings[1:])}."
-    details = [issue.detail for issue in leading] + [f"{issue.sentence} {issue.detail}" for issue in warnings[1:]]
-    counts = {
-        "missing_cells": is_missing.sum(),
-        "disguised_cells": is_disguised.sum(),
-        "unlabelled": dataset.unlabelled,
-    }
+        summary += f" Also: {listed(defect.kind for defect in warnings[1:])}."
+    details = [defect.detail for defect in leading] + [f"{defect.sentence} {defect.detail}" for defect in warnings[1:]]
+    counts = {"missing_cells": is_missing.sum(), "disguised_cells": is_disguised.sum()}
+    counts["unlabelled"] = dataset.unlabelled
     return Finding(
         status="warn" if warnings else "pass",
         summary=summary.strip(),
         detail=" ".join(" ".join(details).split()),
-        advice=" ".join(issue.advice for issue in (warnings or issues)[:3] if issue.advice),
-        columns=list(dict.fromkeys(name for issue in warnings for name in issue.columns)),
+        advice=" ".join(defect.advice for defect in (warnings or defects)[:3] if defect.advice),
+        columns=list(dict.fromkeys(name for defect in warnings for name in defect.columns)),
         measures={name: Measure(float(count)) for name, count in counts.items()}
-        | {name: measure for issue in issues for name, measure in issue.measures.items()},
-        tables=[_table(issues)] if len(issues) > 1 else [],
+        | {name: measure for defect in defects for name, measure in defect.measures.items()},
+        tables=[_table(defects)] if len(defects) > 1 else [],
     )
 
 
-def _table(issues: list[Issue]) -> Table:
-    rows = [
-        [
-            capitalised(issue.kind) + (f": {listed(map(quoted, issue.columns), 5)}" if issue.columns else ""),
-            f"{len(issue.columns):,}" if issue.columns else "–",
-            "–" if issue.cells is None else f"{issue.cells:,}",
-        ]
-        for issue in issues
-    ]
+def _table(defects: list[Defect]) -> Table:
+    rows = []
+    for defect in defects:
+        name = capitalised(defect.kind) + (f": {listed(map(quoted, defect.columns), 5)}" if defect.columns else "")
+        rows.append([name, *(f"{count:,}" if count else "–" for count in (len(defect.columns), defect.cells))])
     return Table("What the scan of the table found.", ["Finding", "Columns", "Cells"], rows)
 
 
@@ -90,12 +73,13 @@ AUDIT = Audit(
     "with them read as missing. Also lists gross outliers, labels that differ only in case or spacing, constant and "
     "repeated columns, whole numbers that may be categories, and rows without an outcome.",
     rule="Warns of disguised missing values; of labels or categories spelled in several ways; when missingness alone "
-    f"beats guessing by {MISSINGNESS_MATTERS} with an interval that excludes zero; of a value {GROSS} ranges beyond "
-    f"the rest of its column ({GROSS_IF_WIDE} in a table of over {WIDE} columns); and when over "
-    f"{percent(MOST_UNLABELLED)} of rows lack an outcome. It never fails.",
+    f"beats guessing by {missingness.MISSINGNESS_MATTERS} with an interval that excludes zero; of a value "
+    f"{numeric_columns.GROSS} ranges beyond the rest of its column ({numeric_columns.GROSS_IF_WIDE} in a table of over "
+    f"{numeric_columns.WIDE} columns); and when over {percent(missingness.MOST_UNLABELLED)} of rows lack an outcome. "
+    "It never fails.",
     limits="It judges by the values alone. A true zero far below the rest (no garage, no dose) or a cap of 999 looks "
     "like a code. It misses a code that lies among the real values, zeros in a skewed column when no other column "
     "shows the habit, and outliers in long-tailed columns. Missingness can be honest signal, such as a level too low "
     "to detect.",
-    run=run,
+    check=check,
 )

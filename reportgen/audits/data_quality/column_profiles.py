@@ -10,25 +10,22 @@ import pandas as pd
 from reportgen.arrays import Floats, Integers, Labels
 
 CODES = (99, 999, 9_999, 99_999, 999_999, 9_999_999, 888, 8_888, -1, -9, -88, -99, -888, -999, -9_999, -99_999)
-STEPS_APART = 3
-"""A value stands apart when it is this many of the column's finest steps from the next."""
-FEWEST_VALUES = 10
-FAR, VERY_FAR = 3.5, 6.0
-"""How far zero is below the other values, in their robust standard deviations."""
-MOST_ZEROS, MOST_DOUBTFUL_ZEROS = 0.35, 0.6
-"""Where zero is commoner than this it more likely means 'none': no capital gain, no second floor."""
-MOST_WITH_ZEROS = 50
-"""Zeros in more columns than this are an assay's floor, as in log counts."""
-SPARSE_COLUMNS = 20
-"""A table is sparse when half its columns hold zeros, and at least this many."""
-TAIL, OUTLYING = 0.01, 5
-"""An outlier lies this many times the range of the values between the tails beyond that range."""
-MOST_SKEW = 4
-CELLS_AT_ONCE = 4_000_000
+STEPS_APART = 3  # Judgement: a value stands apart when it is this many of the finest steps from the next.
+FEWEST_VALUES = 10  # Judgement: with fewer distinct values, a column is a scale or a code.
+FAR = 3.5  # Judgement: how far zero is below the other values, in their robust SDs.
+VERY_FAR = 6.0  # Judgement: the same, where that is the only sign.
+MOST_ZEROS = 0.35  # Judgement: a commoner zero more likely means 'none', as in no capital gain.
+MOST_DOUBTFUL_ZEROS = 0.6  # Judgement: the same, in a table that is known to write 0 for missing.
+MOST_WITH_ZEROS = 50  # Judgement: zeros in more columns are an assay's floor, as in log counts.
+SPARSE_COLUMNS = 20  # Judgement: a table is sparse when half its columns, and at least this many, hold zeros.
+TAIL = 0.01  # Judgement: the share of values at each end that is left out of a column's usual range.
+OUTLYING = 5  # Judgement: an outlier lies this many such ranges beyond that range.
+MOST_SKEW = 4  # Judgement: one half of a compact column is at most this many times as wide as the other.
+CELLS_AT_ONCE = 4_000_000  # Budget.
 
 
 @dataclass(frozen=True, eq=False)
-class Sorted:
+class SortedColumns:
     """Columns in ascending order, as rows, with missing values last."""
 
     values: Floats
@@ -54,24 +51,18 @@ def profile(matrix: Floats) -> pd.DataFrame:
 
 
 def _profile(columns: Floats) -> pd.DataFrame:
-    ordered = Sorted(np.sort(columns, axis=1))
+    ordered = SortedColumns(np.sort(columns, axis=1))
     rises = np.diff(ordered.values, axis=1)
     distinct = np.count_nonzero(rises > 0, axis=1) + 1
     step = rises.min(axis=1, where=rises > 0, initial=np.inf)
     code = _code(ordered, step, distinct)
-    return pd.DataFrame(
-        {
-            "distinct": distinct,
-            "is_whole": ~(np.floor(columns) < columns).any(axis=1),
-            "fingerprint": [blake2b((column + 0.0).tobytes(), digest_size=12).digest() for column in columns],
-            "code": code,
-            **_zeros(ordered, step, distinct),
-            **_extremes(ordered, distinct),
-        }
-    )
+    is_whole = ~(np.floor(columns) < columns).any(axis=1)
+    hashes = [blake2b((column + 0.0).tobytes(), digest_size=12).digest() for column in columns]
+    basics = {"distinct": distinct, "is_whole": is_whole, "fingerprint": hashes, "code": code}
+    return pd.DataFrame({**basics, **_zeros(ordered, step, distinct), **_extremes(ordered, distinct)})
 
 
-def _code(ordered: Sorted, step: Floats, distinct: Integers) -> Floats:
+def _code(ordered: SortedColumns, step: Floats, distinct: Integers) -> Floats:
     """The highest or lowest value, if it is a usual code and far from the rest; else NaN."""
     last = ordered.counts - 1
     lowest, highest = ordered.values[:, 0], ordered.at(last)
@@ -80,9 +71,8 @@ def _code(ordered: Sorted, step: Floats, distinct: Integers) -> Floats:
 
     def is_code(value: Floats, count: Integers, gap: Floats, room: Labels) -> Labels:
         recurs = (count > 1) | (np.abs(value) >= 999)
-        return np.asarray(
-            np.isin(value, CODES) & recurs & (distinct > 2) & (gap >= np.maximum(STEPS_APART * step, room))
-        )
+        is_apart = gap >= np.maximum(STEPS_APART * step, room)
+        return np.asarray(np.isin(value, CODES) & recurs & (distinct > 2) & is_apart)
 
     # A negative number among positive ones is odd however near them it is.
     is_low = (lowest < 0) & is_code(lowest, lows, above - lowest, np.where(above >= 0, 0, highest - above))
@@ -90,7 +80,7 @@ def _code(ordered: Sorted, step: Floats, distinct: Integers) -> Floats:
     return np.where(is_high, highest, np.where(is_low, lowest, np.nan))
 
 
-def _zeros(ordered: Sorted, step: Floats, distinct: Integers) -> dict[str, Labels]:
+def _zeros(ordered: SortedColumns, step: Floats, distinct: Integers) -> dict[str, Labels]:
     zeros = np.where(ordered.values[:, 0] == 0, ordered.equal_to(ordered.values[:, 0]), 0)
     others = ordered.counts - zeros
     lowest, low, lower, median, upper = (ordered.at(zeros + share * others) for share in (0, 0.05, 0.25, 0.5, 0.75))
@@ -102,18 +92,15 @@ def _zeros(ordered: Sorted, step: Floats, distinct: Integers) -> dict[str, Label
     return {"zeros": zeros, "zeros_apart": is_apart, "zeros_far": is_apart & is_far & (low >= median / 2)}
 
 
-def _extremes(ordered: Sorted, distinct: Integers) -> dict[str, Labels]:
+def _extremes(ordered: SortedColumns, distinct: Integers) -> dict[str, Labels]:
     last, tail = ordered.counts - 1, np.ceil(TAIL * ordered.counts)
     lowest, low, median, high, highest = (ordered.at(place) for place in (0 * last, tail, last / 2, last - tail, last))
     # A long tail is in the nature of abundances and incomes, so only a column with a compact middle is judged.
     lower, upper = ordered.at(0.25 * last), ordered.at(0.75 * last)
     is_compact = (high - median <= MOST_SKEW * (median - low)) & (median - low <= MOST_SKEW * (high - median))
     span = np.where(is_compact & (distinct > FEWEST_VALUES) & (upper > lower), high - low, np.inf)
-    return {
-        "floor": low - OUTLYING * span,
-        "ceiling": high + OUTLYING * span,
-        "reach": np.nan_to_num(np.maximum(highest - high, low - lowest) / span),
-    }
+    reach = np.nan_to_num(np.maximum(highest - high, low - lowest) / span)
+    return {"floor": low - OUTLYING * span, "ceiling": high + OUTLYING * span, "reach": reach}
 
 
 def disguised_zeros(columns: pd.DataFrame) -> Labels:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from reportgen.results.measure import Measure
+from reportgen.results import Measure
 
 
 @dataclass(frozen=True)
-class Issue:
-    kind: str
-    """What the table calls it."""
+class Defect:
+    kind: str  # What the table calls it.
     sentence: str
     columns: list[str] = field(default_factory=list)
     cells: int | None = None

@@ -6,24 +6,23 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Labels
-from reportgen.audits.data_quality.defect import Issue
+from reportgen.audits.data_quality.defect import Defect
 from reportgen.dataset.dataset import Dataset
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, listed, percent, quoted
-from reportgen.scoring.metrics import metrics_for
+from reportgen.results import Measure, capitalised, counted, listed, percent, quoted
 
-MISSINGNESS_MATTERS = 0.05
-MISSINGNESS_ROWS, MISSINGNESS_COLUMNS = 5_000, 200
-MOST_UNLABELLED = 0.1
+MISSINGNESS_MATTERS = 0.05  # Judgement: the lead over guessing from which the pattern of missing cells warns.
+MISSINGNESS_ROWS = 5_000  # Budget.
+MISSINGNESS_COLUMNS = 200  # Budget.
+MOST_UNLABELLED = 0.1  # Judgement: a larger share of rows without an outcome warns.
 
 
-def missing_cells(study: Study, is_missing: Labels) -> Issue | None:
+def missing_cells(study: Study, is_missing: Labels) -> Defect | None:
     counts = is_missing.sum(axis=0)
     if not counts.any():
         return None
-    dataset, target = study.dataset, study.dataset.target
+    dataset, target = study.dataset, study.target
     worst = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     columns, cells = dataset.features.columns[worst].tolist(), int(counts.sum())
     by_class = ""
@@ -33,13 +32,13 @@ def missing_cells(study: Study, is_missing: Labels) -> Issue | None:
         by_class = f"Rows with a missing cell: {listed(each)}. "
 
     # Judged in the default metric: under sensitivity, say, nothing beats a guess.
-    small = replace(study.for_comparisons(MISSINGNESS_ROWS), metric=metrics_for(target.task)[0])
+    small = replace(study.for_comparisons(MISSINGNESS_ROWS), metric=target.metrics[0])
     indicators = is_missing[:, worst[:MISSINGNESS_COLUMNS]].astype(float)
     (alone,) = small.predict(Trial(small.default_model, small.design.splits, indicators))
     score, guess = small.score(alone), Measure(small.guess)
     scores = f"{small.metric.label} {score.with_interval()}, against {guess.text()} for guessing"
     extent = f"{percent(cells / is_missing.size)} of cells, most in {quoted(columns[0])}"
-    issue = Issue(
+    defect = Defect(
         "missing cells",
         f"{capitalised(counted(cells, 'cell'))} {'is' if cells == 1 else 'are'} missing ({extent}).",
         columns,
@@ -48,10 +47,10 @@ def missing_cells(study: Study, is_missing: Labels) -> Issue | None:
         measures={"missingness_alone": score},
     )
     if not (small.clearly_beats(score, guess.value) and small.gap(alone, small.dummy[1], MISSINGNESS_MATTERS).counts):
-        return issue
+        return defect
     telling = [columns[place] for place in _most_telling(indicators, dataset)]
     return replace(
-        issue,
+        defect,
         kind="missing cells that predict the outcome",
         sentence=f"The pattern of missing cells, chiefly in {listed(map(quoted, telling[:3]))}, predicts the outcome: "
         f"{scores}.",
@@ -59,7 +58,7 @@ def missing_cells(study: Study, is_missing: Labels) -> Issue | None:
         cells=int(counts[dataset.features.columns.get_indexer(pd.Index(telling))].sum()),
         warns=True,
         advice="Say why values are missing, and whether they would be missing in the same way when the model is used.",
-        detail=f"{issue.sentence} {by_class}{small.reduction(study)}",
+        detail=f"{defect.sentence} {by_class}{small.reduction(study)}",
     )
 
 
@@ -71,11 +70,11 @@ def _most_telling(indicators: Floats, dataset: Dataset) -> Labels:
     return np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness >= closeness.max() / 2)]
 
 
-def missing_outcomes(dataset: Dataset) -> Issue | None:
+def missing_outcomes(dataset: Dataset) -> Defect | None:
     if not dataset.unlabelled:
         return None
     share = dataset.unlabelled / (dataset.unlabelled + len(dataset.features))
-    return Issue(
+    return Defect(
         "rows left out for want of an outcome",
         f"Left out for want of an outcome: {counted(dataset.unlabelled, 'row')} ({percent(share)}).",
         [dataset.target.name],

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from reportgen.audits.data_quality.defect import Issue
+from reportgen.audits.data_quality.defect import Defect
 from reportgen.dataset.dataset import Dataset
-from reportgen.dataset.targets.reading import Target
+from reportgen.dataset.targets.target import Target
 from reportgen.io.cells import plainly_spelled
-from reportgen.results.phrases import listed, quoted
+from reportgen.results import listed, quoted
 
 
 def _spelled_alike(labels: list[str]) -> list[str]:
@@ -17,11 +17,11 @@ def _spelled_alike(labels: list[str]) -> list[str]:
     return next((alike for alike in spellings.values() if len(alike) > 1), [])
 
 
-def labels_alike(target: Target, named: Collection[str]) -> Issue | None:
+def labels_alike(target: Target, named: Collection[str]) -> Defect | None:
     """Authors who have `named` each spelling know of them."""
     if not (alike := _spelled_alike(list(target.codes))):
         return None
-    return Issue(
+    return Defect(
         "classes spelled in several ways",
         f"The labels {listed(map(quoted, alike))} differ only in case, spacing or a full stop, and are counted as one "
         "class.",
@@ -31,14 +31,10 @@ def labels_alike(target: Target, named: Collection[str]) -> Issue | None:
     )
 
 
-def levels_alike(dataset: Dataset) -> Issue | None:
+def levels_alike(dataset: Dataset) -> Defect | None:
     # Case matters in what pairs are made of, such as SMILES.
     levels = {name: found for name, found in dataset.levels.items() if name not in dataset.pairs}
-    columns = [
-        name for name, found in levels.items() if _spelled_alike([text for text in found if isinstance(text, str)])
-    ]
+    columns = [name for name, found in levels.items() if _spelled_alike(list(filter(None, found)))]
     sentence = f"Categories of {listed(map(quoted, columns), 3)} differ only in case, spacing or a full stop."
-    advice = "Spell each category in one way."
-    return (
-        Issue("categories spelled in several ways", sentence, columns, warns=True, advice=advice) if columns else None
-    )
+    kind, advice = "categories spelled in several ways", "Spell each category in one way."
+    return Defect(kind, sentence, columns, warns=True, advice=advice) if columns else None

@@ -5,29 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.audits.audit import Audit, skipped
+from reportgen.audits.audit import Audit, Need, skipped
 from reportgen.audits.features import importance
+from reportgen.dataset.targets.target import Target
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Table
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, listed, number, quoted, signed
-from reportgen.scoring.predictions import Predicted, Predictions
+from reportgen.results import Finding, Measure, Table, capitalised, counted, listed, number, quoted, signed
+from reportgen.scoring import Predictions
 
-SHOWN, TOP, NAMED = 8, 5, 3
-MOST_SHUFFLED = 100
-"""Among more features than this, shuffling one costs much and shows little."""
-MOST_SHUFFLED_CELLS = 20_000
-"""Features × encoded columns: each test row is copied once for each feature."""
-SHUFFLED_ROWS, SHUFFLES = 1_000, 3
+SHOWN = 8  # Layout.
+TOP = 5  # Judgement: a feature leads in a fold when it is among the first so many.
+NAMED = 3  # Layout.
+MOST_SHUFFLED = 100  # Budget: among more features, shuffling one costs much and shows little.
+MOST_SHUFFLED_CELLS = 20_000  # Budget: features × encoded columns, as each test row is copied for each feature.
+SHUFFLED_ROWS = 1_000  # Budget.
+SHUFFLES = 3  # Budget.
 ADVICE = "Do not present the leading features as a signature without new data."
 
 
 @dataclass(frozen=True)
 class Ranking:
     study: Study
-    by_fold: Floats
-    """Each feature's importance in each fold."""
+    by_fold: Floats  # Each feature's importance in each fold.
     leading: dict[int, tuple[Measure, str]]
     """The most important features, by place, with their importance and its text."""
     heading: str
@@ -35,10 +33,11 @@ class Ranking:
     is_stand_in: bool = False
 
 
-def run(whole: Study) -> Finding:
+SEVERAL = Need(lambda study: study.dataset.features.shape[1] > 1, "A single feature leaves nothing to rank.")
+
+
+def check(whole: Study) -> Finding:
     names = whole.dataset.features.columns
-    if len(names) < 2:
-        return skipped("There is a single feature, so there is nothing to rank.")
     is_wide = len(names) > MOST_SHUFFLED or len(names) * whole.dataset.matrix.shape[1] > MOST_SHUFFLED_CELLS
     ranking = _by_weight(whole) if whole.model.is_linear or is_wide else _by_shuffling(whole)
     if not ranking.leading:
@@ -81,21 +80,20 @@ def run(whole: Study) -> Finding:
 
 def _by_weight(whole: Study) -> Ranking:
     study = whole.for_comparisons().one_round
-    model, target = study.model if study.model.is_linear else study.default_model, study.dataset.target
+    model, target = study.model if study.model.is_linear else study.default_model, study.target
     weights = importance.weights(study, model, study.design.splits[0])
     mean = weights.mean(axis=0)
     order = np.argsort(-np.abs(mean), kind="stable")[: min(SHOWN, np.count_nonzero(mean))]
     digits = max(0, 1 - int(np.floor(np.log10(np.abs(mean).max() or 1))))
     names, leading = study.dataset.features.columns, {}
     for place in order.tolist():
-        has_sign = target.task != "multiclass" and names[place] not in study.dataset.categorical
+        has_sign = target.score_count == 1 and names[place] not in study.dataset.categorical
         leading[place] = Measure(float(mean[place])), (signed if has_sign else number)(float(mean[place]), digits)
-    score = {"binary": f"log odds of {quoted(target.positive)}", "multiclass": "classes’ log odds"}
     caption = (
         f"The largest weights of {model.name}, averaged over folds: how far one standard deviation of a feature moves "
-        f"the {score.get(target.task, 'prediction')}."
+        f"the {target.linear_predictor}."
     )
-    if study.dataset.categorical and target.task != "multiclass":
+    if study.dataset.categorical and target.score_count == 1:
         caption += " A category’s levels count together, and have no sign."
     if is_stand_in := model != study.model:
         caption += " The table is too wide to shuffle its features one by one for the audited model."
@@ -111,7 +109,7 @@ def _by_shuffling(whole: Study) -> Ranking:
     for place in np.argsort(-losses, kind="stable")[: min(SHOWN, np.count_nonzero(losses > 0))].tolist():
         gap = study.gap(intact, shuffled[place])
         leading[place] = gap.plain(), gap.in_brief()
-    by_fold = np.array([_moved(intact, each) for each in shuffled]).T
+    by_fold = np.array([_moved(study.target, intact, each) for each in shuffled]).T
     caption = (
         f"The {metric.label} {'lost' if metric.sign > 0 else 'added'} when one feature is shuffled among the test "
         "rows. Within a fold, features are ranked by how far that moves the predictions."
@@ -119,18 +117,12 @@ def _by_shuffling(whole: Study) -> Ranking:
     return Ranking(study, by_fold, leading, "Cost of shuffling (95% CI)", caption)
 
 
-def _moved(intact: Predictions, shuffled: Predictions) -> Floats:
+def _moved(target: Target, intact: Predictions, shuffled: Predictions) -> Floats:
     """By fold. One fold's score would be too coarse to rank by, and undefined where it lacks a class."""
 
-    def distance(first: Predicted, second: Predicted) -> float:
-        if first.scores is not None and second.scores is not None:
-            return float(np.abs(first.scores - second.scores).mean())
-        differences = np.abs(first.predicted - second.predicted)
-        return float((differences > 0 if first.classes else differences).mean())
-
-    distances = [distance(*pair) for pair in zip(intact.folds, shuffled.folds, strict=True)]
-    by_fold: Floats = np.reshape(distances, (len(intact.repeats), -1)).mean(axis=0)
-    return by_fold
+    pairs = zip(intact.folds, shuffled.folds, strict=True)
+    distances = [np.abs(target.outputs(first) - target.outputs(second)).mean() for first, second in pairs]
+    return np.asarray(np.reshape(distances, (len(intact.repeats), -1)).mean(axis=0))
 
 
 AUDIT = Audit(
@@ -145,5 +137,6 @@ AUDIT = Audit(
     "casts doubt on any list of important features, not on the score.",
     limits="Importance describes the model and not the biology. Correlated features split their weight, and can each "
     "be shuffled at no cost. Folds overlap, so even a feature that leads by chance tends to lead in several.",
-    run=run,
+    check=check,
+    needs=(SEVERAL,),
 )

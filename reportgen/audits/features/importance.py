@@ -11,25 +11,20 @@ from reportgen.designs.design import Fold
 from reportgen.engine.fitting import Fitted
 from reportgen.engine.study import Study
 from reportgen.predictors.learner import Output
-from reportgen.predictors.predictor import Model
-from reportgen.predictors.steps import MedianImputer
-from reportgen.scoring.predictions import Predicted, Predictions
+from reportgen.predictors.predictor import Predictor
+from reportgen.predictors.steps import Imputer
+from reportgen.scoring import Predicted, Predictions
 
 
-def _owners(study: Study) -> Integers:
-    """The place, among the features, of the column behind each column of the matrix."""
-    return study.dataset.features.columns.get_indexer(pd.Index(study.dataset.origins))
-
-
-def weights(study: Study, model: Model, folds: list[Fold]) -> Floats:
+def weights(study: Study, model: Predictor, folds: list[Fold]) -> Floats:
     """For each fold and feature of a built-in linear model, the SD of what the feature adds to its score.
 
     For a number that is the standardised coefficient, and keeps its sign where there is one score.
     """
-    numbers, owners = study.dataset.numeric.shape[1], _owners(study)
+    numbers, owners = study.dataset.numeric.shape[1], model.column_features(study.dataset)
     found = np.zeros((len(folds), study.dataset.features.shape[1]))
     for row, fold, slopes in zip(found, folds, study.engine.ask(model, folds, _slopes), strict=True):
-        training = MedianImputer().fit_transform(study.dataset.matrix[fold.train])
+        training = Imputer().fit_transform(study.dataset.matrix[fold.train])
         scaled = slopes[:, :numbers] * training[:, :numbers].std(axis=0)
         row[owners[:numbers]] = scaled[0] if len(scaled) == 1 else np.sqrt(np.square(scaled).mean(axis=0))
         for owner in np.unique(owners[numbers:]):
@@ -41,10 +36,10 @@ def weights(study: Study, model: Model, folds: list[Fold]) -> Floats:
 def _slopes(fitted: Fitted, fold: Fold, test: Floats) -> Floats:
     """Each score's slope in each column of the matrix, found by undoing the linear steps before the estimator."""
     slopes = np.atleast_2d(getattr(fitted.learner.estimator, "coef_", 0.0))
-    _, scaler, rotation = fitted.transformers
+    _, remover, scaler, rotation = fitted.transformers
     whole = np.zeros((len(slopes), test.shape[1]))
     if fitted.learner.estimator is not None:
-        whole[:, scaler.kept] = rotation.undo(slopes) / scaler.spread
+        whole[:, remover.kept] = rotation.undo(slopes) / scaler.spread
     return whole
 
 
@@ -53,18 +48,15 @@ def shuffled(study: Study, shuffles: int) -> tuple[Predictions, list[Predictions
 
     Each shuffle stands as a repeat.
     """
-    folds, labels = study.design.splits[0], study.dataset.target.values
+    folds, labels = study.design.splits[0], study.target.values
     features = study.dataset.features.shape[1]
-    owners = np.arange(features) if study.model.is_own else _owners(study)
+    owners = study.model.column_features(study.dataset)
     answers = study.engine.ask(study.model, folds, partial(_with_each_shuffled, owners, shuffles))
 
     def predicted(fold: Fold, output: Output, copy: int) -> Predicted:
-        rows = slice(copy * len(fold.test), (copy + 1) * len(fold.test))
-        scores = None if output.scores is None else output.scores[rows]
-        classes = study.model.learner.classes
-        return Predicted(
-            fold.test, labels[fold.test], output.predicted[rows], scores, output.are_probabilities, classes
-        )
+        rows = np.tile(fold.test, features + 1)
+        every_copy = Predicted(rows, labels[rows], *output, len(study.target.classes))
+        return every_copy.at(slice(copy * len(fold.test), (copy + 1) * len(fold.test)))
 
     def of_copy(copy: int) -> Predictions:
         pairs = list(zip(folds, answers, strict=True))

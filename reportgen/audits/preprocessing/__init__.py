@@ -5,24 +5,20 @@ from dataclasses import dataclass
 from reportgen.audits.audit import Audit, work_on
 from reportgen.audits.preprocessing.trials import OVERSAMPLED_ROWS, Shortcut, shortcuts
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Dot, Table
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Gap, Measure
-from reportgen.results.phrases import capitalised, listed, number
-from reportgen.results.work import Work
+from reportgen.results import Dot, Finding, Gap, Measure, Table, Work, capitalised, listed, number
 from reportgen.scoring import intervals
 
 ALWAYS_ON_LADDER = ("scaling", "selection")
-USUAL_TRIALS = 8
+USUAL_TRIALS = 8  # Judgement: for the forecast of the time left.
 
 
 @dataclass(frozen=True)
-class Price:
+class StepBias:
     key: str
+    cause: str
     name: str
     study: Study
-    model: str | None
-    """The model that stood in for the audited one, if one did."""
+    model: str | None  # The model that stood in for the audited one, if one did.
     before: Measure
     inside: Measure
     gap: Gap
@@ -32,111 +28,95 @@ class Price:
         return number(self.before.value, self.gap.decimals), number(self.inside.value, self.gap.decimals)
 
 
-def run(whole: Study) -> Finding:
-    prices = [_price(shortcut) for shortcut in shortcuts(whole)]
-    costly = sorted((price for price in prices if price.gap.counts), key=lambda price: -price.gap.value)
+def check(whole: Study) -> Finding:
+    biases = [_bias(shortcut) for shortcut in shortcuts(whole)]
+    costly = sorted((bias for bias in biases if bias.gap.counts), key=lambda bias: -bias.gap.value)
     measures: dict[str, Measure] = {}
-    for price in prices:
-        measures |= {
-            f"{price.key}_gap": price.gap.plain(),
-            f"{price.key}_before": price.before,
-            f"{price.key}_inside": price.inside,
-        }
+    for bias in biases:
+        found = {"gap": bias.gap.plain(), "before": bias.before, "inside": bias.inside}
+        measures |= {f"{bias.key}_{name}": measure for name, measure in found.items()}
     return Finding(
         status="avoided" if costly else "pass",
-        summary=_summary(prices, costly),
+        summary=_summary(biases, costly),
         detail="This report’s estimate fits every step inside the training folds. Whatever was done to the table "
         "before it was saved is not seen here.",
-        advice=f"State that {listed(price.name for price in costly)} saw training rows only, or "
+        advice=f"State that {listed(bias.name for bias in costly)} saw training rows only, or "
         f"{'was' if len(costly) == 1 else 'were'} not used. A pipeline that holds every step ensures it."
         if costly
         else "",
-        causes=[price.key for price in costly],
+        causes=list(dict.fromkeys(bias.cause for bias in costly)),
         measures=measures,
-        rungs=[_rung(price, whole) for price in prices if price.gap.counts or _is_routine(price, whole)],
-        tables=[_table(prices, whole)],
+        rungs=[_rung(bias, whole) for bias in biases if bias.gap.counts or _is_routine(bias, whole)],
+        tables=[_table(biases, whole)],
     )
 
 
-def _price(shortcut: Shortcut) -> Price:
+def _bias(shortcut: Shortcut) -> StepBias:
     study = shortcut.study
     before, inside = study.predict(shortcut.before, shortcut.inside)
     model = shortcut.inside.model
-    stand_in = None if (model.name, model.is_own) == (study.model.name, study.model.is_own) else model.name
-    return Price(
-        shortcut.key,
-        shortcut.name,
-        study,
-        stand_in,
-        study.score(before),
-        study.score(inside),
-        study.gap(before, inside),
-    )
+    stand_in = None if model.name == study.model.name else model.name
+    scores = study.score(before), study.score(inside), study.gap(before, inside)
+    return StepBias(shortcut.key, shortcut.cause or shortcut.key, shortcut.name, study, stand_in, *scores)
 
 
-def _is_routine(price: Price, whole: Study) -> bool:
-    return price.key in ALWAYS_ON_LADDER and price.model is None and price.study is whole
+def _is_routine(bias: StepBias, whole: Study) -> bool:
+    return bias.key in ALWAYS_ON_LADDER and bias.model is None and bias.study is whole
 
 
-def _summary(prices: list[Price], costly: list[Price]) -> str:
-    scaling = prices[0]
+def _summary(biases: list[StepBias], costly: list[StepBias]) -> str:
+    scaling = biases[0]
     verdict = "is not harmless here" if scaling.gap.counts else "makes no clear difference"
     if max(map(abs, scaling.gap.bounds)) < scaling.gap.limit or abs(scaling.gap.value) < scaling.gap.limit / 2:
         verdict = "is harmless"
     stand_in = f", with {scaling.model}" if scaling.model else ""
     about_scaling = f"Scaling before the split {verdict} ({' against '.join(scaling.scores)}{stand_in})"
-    others = [price for price in costly if price is not scaling]
+    others = [bias for bias in costly if bias is not scaling]
     if not others:
         return f"{about_scaling}, and no other step tried gains clearly from seeing the test rows."
     worst, *rest = others
     before, inside = worst.scores
-    also = f" Also inflating: {listed(price.name for price in rest)}." if rest else ""
+    also = f" Also inflating: {listed(bias.name for bias in rest)}." if rest else ""
     return (
         f"{capitalised(worst.name)} before the split would have reported {before}, against {inside} when done inside "
         f"the folds{f' (with {worst.model})' if worst.model else ''}.{also} {about_scaling}."
     )
 
 
-def _rung(price: Price, whole: Study) -> Dot:
+def _rung(bias: StepBias, whole: Study) -> Dot:
     """Where the step done right does not score as the estimate does, the label says what to compare with."""
-    is_apart = price.gap.counts and abs(price.inside.value - whole.estimate.value) > price.gap.limit / 2
-    asides = list(filter(None, [price.model, f"{price.scores[1]} if done inside" if is_apart else ""]))
-    label = f"{capitalised(price.name)} before the split" + (f" ({'; '.join(asides)})" if asides else "")
-    return Dot(label, price.before, "alert" if price.gap.counts else "muted")
+    is_apart = bias.gap.counts and abs(bias.inside.value - whole.estimate.value) > bias.gap.limit / 2
+    asides = list(filter(None, [bias.model, f"{bias.scores[1]} if done inside" if is_apart else ""]))
+    label = f"{capitalised(bias.name)} before the split" + (f" ({'; '.join(asides)})" if asides else "")
+    return Dot(label, bias.before, "alert" if bias.gap.counts else "muted")
 
 
-def _table(prices: list[Price], whole: Study) -> Table:
+def _table(biases: list[StepBias], whole: Study) -> Table:
     study = whole.for_comparisons()
     reduction = study.reduction(whole)
-    if reduction and prices[0].study is whole:
+    if reduction and biases[0].study is whole:
         reduction = f"{reduction.removesuffix('.')}, but for standard scaling and selection."
-    rows = [
-        [
-            capitalised(price.name) + ("*" if price.model else ""),
-            *price.scores,
-            price.gap.in_brief(),
-            "yes" if price.gap.counts else "no",
-        ]
-        for price in prices
-    ]
+    rows = []
+    for bias in biases:
+        name = capitalised(bias.name) + ("*" if bias.model else "")
+        rows.append([name, *bias.scores, bias.gap.in_brief(), "yes" if bias.gap.counts else "no"])
     caption = (
         f"{capitalised(study.metric.label)} on the same folds when a step is fitted on all rows before the split, and "
         f"when it is fitted inside each training fold. A positive gap flatters.{reduction}"
     )
-    if any(price.key == "oversampling" for price in prices):
+    if any(bias.key == "oversampling" for bias in biases):
         caption += " SMOTE makes up rows of the rare class; only real rows are scored"
-        caption += (
-            f", on a subsample of about {OVERSAMPLED_ROWS:,}." if len(study.design.rows) > OVERSAMPLED_ROWS else "."
-        )
-    if stand_in := next((price.model for price in prices if price.model), None):
-        why = "" if study.model.is_own else f", because {study.model.name} ignores scale"
+        is_thinned = len(study.design.rows) > OVERSAMPLED_ROWS
+        caption += f", on a subsample of about {OVERSAMPLED_ROWS:,}." if is_thinned else "."
+    if stand_in := next((bias.model for bias in biases if bias.model), None):
+        why = f", because {study.model.name} ignores scale" if study.model.ignores_scale else ""
         caption += f" *Measured with {stand_in}{why}."
     return Table(caption, ["Step", "Before", "Inside", "Gap (95% CI)", "Inflates"], rows)
 
 
-def foresee(whole: Study) -> Work:
+def forecast(whole: Study) -> Work:
     study = whole.for_comparisons()
-    return work_on(study, whole, USUAL_TRIALS * study.design.fits, 1 / USUAL_TRIALS if whole.model.is_own else 1)
+    return work_on(study, whole, USUAL_TRIALS * study.design.fits, 1 if whole.model.editable else 1 / USUAL_TRIALS)
 
 
 AUDIT = Audit(
@@ -150,6 +130,7 @@ AUDIT = Audit(
     rule=f"Avoided when a gap is at least {intervals.MATTERS} and its paired interval excludes zero.",
     limits="It prices shortcuts; it does not say that the authors took them. It cannot undo a step that was applied "
     "before the table was saved. It stops at a pipeline step that removes rows.",
-    run=run,
-    foresee=foresee,
+    check=check,
+    causes=("scaling", "min_max", "imputation", "selection", "pca", "oversampling", "target_encoding", "step"),
+    forecast=forecast,
 )

@@ -1,6 +1,8 @@
 """Are there enough independent cases for this many features?"""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.metrics import euclidean_distances
@@ -9,42 +11,44 @@ from reportgen.audits.audit import Audit
 from reportgen.audits.sample_size import riley
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.predictors.choice import stand_in
-from reportgen.results.exhibits import Table
-from reportgen.results.finding import Finding, Status
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, number, percent, quoted
-from reportgen.scoring import association
-from reportgen.scoring.metrics import R2, ROC_AUC
-from reportgen.scoring.predictions import Predictions
+from reportgen.results import Finding, Measure, Status, Table, Task, capitalised, counted, number, percent, quoted
+from reportgen.scoring import R2, ROC_AUC, Predictions, association
 
-FEWEST_CASES, FEWEST_UNITS = 10, 20
-"""Of the smallest class, and for regression of all."""
-MANY_FEATURES, FEW_FEATURES, FAR_MORE = 100, 5, 100
-"""DOME's prompts. It gives no figure for 'far more'."""
-STRONGEST_AUC, STRONGEST_R2 = 0.9, 0.8
-"""Riley's formulas break down near a perfect model."""
-DISTANCE_ROWS, PROBE_ROWS = 200, 1_000
-FAR_SHORT = 1 / 3
+FEWEST_CASES = 10  # Judgement: independent cases of the smallest class.
+FEWEST_UNITS = 20  # Judgement: independent values of a quantity.
+MANY_FEATURES = 100  # Literature: DOME asks about overfitting above this.
+FEW_FEATURES = 5  # Literature: DOME asks about underfitting below this.
+FAR_MORE = 100  # Judgement: DOME gives no figure for 'far more' rows than features.
+STRONGEST_AUC = 0.9  # Judgement: Riley's formulas break down near a perfect model.
+STRONGEST_R2 = 0.8  # Judgement: the same.
+DISTANCE_ROWS = 200  # Budget.
+PROBE_ROWS = 1_000  # Budget.
+FAR_SHORT = 1 / 3  # Judgement: as a share of Riley's minimum.
 ADVICE_IF_SHORT = "Keep the model simple or penalised, and do not over-read single coefficients."
 
 
-def run(study: Study) -> Finding:
+class Guide(NamedTuple):
+    minimum: int
+    assumed: str  # The strength behind Riley's minimum: the cross-validated one, but no less than a modest one.
+    fewest_cases: int
+    case: str
+    scarce: str  # The cases that limit the study, in words.
+
+
+def check(study: Study) -> Finding:
     dataset, design = study.dataset, study.design
-    classes = dataset.target.classes
     features = dataset.matrix.shape[1]
     # A category's levels add up to one, so one of them is no parameter.
     parameters = max(1, features - len(dataset.categorical))
-    rare = int(design.cases_per_class.argmin())
     cases, total = _cases(study)
     noun = design.unit if total < len(design.rows) else "row"
-    minimum, assumed = _riley(study, parameters, rare)
+    minimum, assumed, fewest_cases, case, scarce = GUIDES[dataset.target.task](study, parameters, cases, noun)
     concentration = _concentration(study)
 
     size = f"{counted(total, noun)} for {counted(features, 'feature')}"
     if features > dataset.features.shape[1]:
         size += " after encoding"
-    scarce = f"{counted(cases, noun)} of class {quoted(classes[rare])}" if classes else counted(cases, noun)
+
     measures = {
         "units": Measure(design.unit_count),
         "features": Measure(features),
@@ -52,38 +56,33 @@ def run(study: Study) -> Finding:
         "riley_minimum": Measure(minimum),
         "distance_ratio": Measure(concentration),
     }
+    ratio = number(cases / parameters, int(np.clip(np.ceil(1 - np.log10(cases / parameters)), 0, 4)))
+    nearness = "Distance to the most similar row, as a share of that to the least"
     rows = [
         [f"{capitalised(noun)}s", f"{total:,}", f"{minimum:,} (Riley)"],
-        [
-            f"{'Smallest-class ' + noun if classes else capitalised(noun)}s per feature",
-            number(cases / parameters, int(np.clip(np.ceil(1 - np.log10(cases / parameters)), 0, 4))),
-            "10 (by custom)",
-        ],
-        [
-            "Distance to the most similar row, as a share of that to the least",
-            percent(concentration),
-            "well under 100%",
-        ],
+        [f"{capitalised(case)}s per feature", ratio, "10 (by custom)"],
+        [nearness, percent(concentration), "well under 100%"],
     ]
     detail = f"Riley’s minimum (see the table) is for an unpenalised regression with {assumed}. "
     detail += _dome_prompt(features, total)
     if features > MANY_FEATURES:
-        scores = _curse(study)
+        scores = _neighbours_against_linear(study)
         measures |= scores
         detail += (
             f" Many features hurt distance-based methods most: on one round of folds, 5-nearest neighbours score "
             f"{scores['neighbours'].text()} and a linear model {scores['linear'].text()}."
         )
 
+    if parameters >= total:
+        measures["training"] = Measure(_training_score(study))
     status: Status
-    if cases < (FEWEST_CASES if classes else FEWEST_UNITS) and not _is_told(study):
+    if cases < fewest_cases:
         status = "warn"
         summary = f"The estimate rests on {scarce}, so its 95% interval runs from {study.estimate.interval()}."
         advice = f"Present the result as a pilot, quote the interval, and confirm it on new {noun}s."
     elif parameters >= total or total < FAR_SHORT * minimum:
         status = "avoided"
         if parameters >= total:
-            measures["training"] = Measure(_training_score(study))
             risk = f"fit even noise: on its own training rows this one scores {measures['training'].text()}"
         else:
             risk = f"easily overfit: Riley’s minimum is about {minimum:,}"
@@ -91,7 +90,7 @@ def run(study: Study) -> Finding:
         advice = "Make every choice, above all of features, inside the training folds, and confirm on new data."
     else:
         status = "pass"
-        summary = f"There are {size}{f', with {scarce}' if classes else ''}. "
+        summary = f"There are {size}{f', with {scarce}' if case != noun else ''}. "
         if design.kind == "blocked":
             summary += f"Riley’s minimum is about {minimum:,} independent rows, but these depend on their neighbours."
         elif total >= minimum:
@@ -103,9 +102,7 @@ def run(study: Study) -> Finding:
             )
         advice = ADVICE_IF_SHORT if total < minimum else ""
     table = Table("The size of the study, beside common guides.", ["", "This table", "Guide"], rows)
-    return Finding(
-        status=status, summary=summary, detail=detail.strip(), advice=advice, measures=measures, tables=[table]
-    )
+    return Finding(status, summary, detail.strip(), advice, measures=measures, tables=[table])
 
 
 def _cases(study: Study) -> tuple[int, int]:
@@ -117,29 +114,30 @@ def _cases(study: Study) -> tuple[int, int]:
     return int(design.units_per_class.min()), design.unit_count
 
 
-def _is_told(study: Study) -> bool:
-    """Whether the balance audit has already warned of too few cases."""
-    told = (f.measures.get("minority_cases") for f in study.findings if f.id == "balance" and f.status == "warn")
-    return any(cases and cases.value < FEWEST_CASES for cases in told)
+def _for_quantity(study: Study, parameters: int, cases: int, noun: str) -> Guide:
+    r2 = float(np.clip(R2.value(Predictions(study.predictions.repeats[:1])), riley.MODEST_SHARE, STRONGEST_R2))
+    minimum = max(riley.for_continuous(parameters, r2))
+    return Guide(minimum, f"an R² of {r2:.2f}", FEWEST_UNITS, noun, counted(cases, noun))
 
 
-def _riley(study: Study, parameters: int, rare: int) -> tuple[int, str]:
-    """The minimum, and the strength that it assumes: the cross-validated one, but no less than a modest one."""
-    target = study.dataset.target
-    predictions = Predictions(study.predictions.repeats[:1])
-    if not target.classes:
-        r2 = float(np.clip(R2.value(predictions), riley.MODEST_SHARE, STRONGEST_R2))
-        return max(riley.for_continuous(parameters, r2)), f"an R² of {r2:.2f}"
+def _for_classes(study: Study, parameters: int, cases: int, noun: str) -> Guide:
+    target, predictions = study.target, Predictions(study.predictions.repeats[:1])
+    rare = int(study.design.cases_per_class.argmin())
     prevalence = float(np.mean(target.values == rare))
-    r2 = riley.MODEST_SHARE * riley.greatest_r2(prevalence)
-    assumed = "modest skill"
+    r2, assumed = riley.MODEST_SHARE * riley.greatest_r2(prevalence), "modest skill"
     if ROC_AUC.applies_to(predictions.pooled[0]):
         auc = min(ROC_AUC.value(predictions.against_the_rest(rare)), STRONGEST_AUC)
         if auc > 0.5 and (measured := riley.r2_from_auc(auc, prevalence)) > r2:
             r2, assumed = measured, f"a ROC AUC of {auc:.2f}"
-    if target.task == "multiclass":
+    if target.score_count > 1:
         assumed += ", for the smallest class against the rest"
-    return max(riley.for_binary(parameters, r2, prevalence)), assumed
+    scarce = f"{counted(cases, noun)} of class {quoted(target.classes[rare])}"
+    minimum = max(riley.for_binary(parameters, r2, prevalence))
+    return Guide(minimum, assumed, FEWEST_CASES, f"smallest-class {noun}", scarce)
+
+
+GUIDES: dict[Task, Callable[[Study, int, int, str], Guide]]
+GUIDES = {"binary": _for_classes, "multiclass": _for_classes, "regression": _for_quantity}
 
 
 def _dome_prompt(features: int, units: int) -> str:
@@ -160,12 +158,10 @@ def _concentration(study: Study) -> float:
     return float(np.median(distances[:, 1] / np.maximum(distances[:, -1], np.finfo(float).tiny)))
 
 
-def _curse(whole: Study) -> dict[str, Measure]:
+def _neighbours_against_linear(whole: Study) -> dict[str, Measure]:
     study = whole.for_comparisons(PROBE_ROWS).one_round
-    neighbours = stand_in("knn", study.dataset, study.metric.name, study.settings.seed)
-    return dict(
-        zip(("linear", "neighbours"), map(study.score, study.predict(study.default_model, neighbours)), strict=True)
-    )
+    linear, neighbours = map(study.score, study.predict(study.default_model, study.stand_in("knn")))
+    return {"linear": linear, "neighbours": neighbours}
 
 
 def _training_score(study: Study) -> float:
@@ -183,11 +179,12 @@ AUDIT = Audit(
     "out Riley’s minimum sample size for a model as strong as this one. For the curse of dimensionality it measures "
     f"how alike the distances between rows are and, above {MANY_FEATURES} features, scores nearest neighbours beside "
     "a linear model.",
-    rule=f"Warns with fewer than {FEWEST_CASES} independent cases of a class, or {FEWEST_UNITS} units for regression, "
-    "unless the balance audit has said so. Avoided when features outnumber units or there are under a third of Riley’s "
+    rule=f"Warns with fewer than {FEWEST_CASES} independent cases of a class, or {FEWEST_UNITS} units for regression. "
+    "Avoided when features outnumber units or there are under a third of Riley’s "
     "minimum, since only a held-out score then means anything. Otherwise falling short of Riley’s minimum is reported "
     "and passes: it makes the model unstable, not the estimate wrong.",
     limits="Riley’s formulas are for unpenalised regression, and want a strength known from earlier studies. They ask "
     "too much of a penalised model on correlated features, and too little of a flexible one.",
-    run=run,
+    check=check,
+    tasks=GUIDES,
 )

@@ -8,9 +8,10 @@ from scipy.special import entr, expit, logit, ndtri
 
 from reportgen.arrays import Floats
 
-SHRINKAGE, OPTIMISM, RISK_MARGIN = 0.9, 0.05, 0.05
-MODEST_SHARE = 0.15
-"""The share of the greatest possible R² to assume where no better figure is known."""
+SHRINKAGE = 0.9  # Literature: Riley's criterion for the shrinkage factor.
+OPTIMISM = 0.05  # Literature: Riley's criterion for the optimism in R².
+RISK_MARGIN = 0.05  # Literature: Riley's criterion for the overall risk.
+MODEST_SHARE = 0.15  # Literature: the share of the greatest R² that Riley assumes where none is known.
 
 
 def greatest_r2(prevalence: float) -> float:

@@ -5,28 +5,27 @@ from typing import Any
 import numpy as np
 
 from reportgen.audits.audit import Audit
-from reportgen.audits.target_leakage import proxies
-from reportgen.audits.target_leakage.proxies import Column, Scan, Suspect
+from reportgen.audits.target_leakage import classes, quantity, scan
+from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.predictors.predictor import Model
-from reportgen.results.exhibits import Dot, Dots, Figure
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, listed, number, quoted
-from reportgen.scoring import association, intervals
-from reportgen.scoring.metrics import ROC_AUC
+from reportgen.predictors.predictor import Predictor
+from reportgen.results import Dot, Dots, Figure, Finding, Measure, Task, capitalised, counted, listed, number, quoted
+from reportgen.scoring import ROC_AUC, association, intervals
 
-SCAN_ROWS, REFIT_ROWS = 5_000, 20_000
-SHOWN = 4
+SCAN_ROWS = 5_000  # Budget.
+REFIT_ROWS = 20_000  # Budget.
+SHOWN = 4  # Layout.
+SCANS: dict[Task, type[Scan]]
+SCANS = {"binary": classes.ClassScan, "multiclass": classes.ClassScan, "regression": quantity.QuantityScan}
 
 
-def run(whole: Study) -> Finding:
+def check(whole: Study) -> Finding:
     study = whole.for_comparisons(SCAN_ROWS)
-    scan = Scan(study.dataset, study.design)
-    suspects = scan.suspects()
+    scanned = SCANS[study.target.task](study.dataset, study.design)
+    suspects = scanned.suspects()
     names = list(dict.fromkeys(name for suspect in suspects for name in suspect.columns))
-    alone = _alone(study, sorted(scan.columns, key=lambda column: column.name not in names)[:SHOWN])
+    alone = _alone(study, sorted(scanned.columns, key=lambda column: column.name not in names)[:SHOWN])
     if suspects:
         return _priced(whole, suspects, names, alone)
     best = max(alone, key=lambda name: whole.metric.sign * alone[name].value)
@@ -43,7 +42,8 @@ def run(whole: Study) -> Finding:
 
 def _priced(whole: Study, suspects: list[Suspect], names: list[str], alone: dict[str, Measure]) -> Finding:
     study, digits = whole.for_comparisons(REFIT_ROWS), whole.estimate.digits
-    (blinded,) = study.predict(_without(study, names))
+    # Held constant and not removed, since a pipeline may ask for them by name.
+    (blinded,) = study.predict(_trial(study, study.model, study.model.blinded(study.dataset, names, study.design.rows)))
     without, gap = study.score(blinded), study.gap(study.predictions, blinded)
     measures = {"alone": next(iter(alone.values())), "without": without, "gap": gap.plain()}
     before, after = (number(score.value, digits) for score in (study.estimate, without))
@@ -59,7 +59,7 @@ def _priced(whole: Study, suspects: list[Suspect], names: list[str], alone: dict
 
     first, them = suspects[0], "it" if len(names) == 1 else "them"
     is_leak = first.is_copy or is_costly
-    is_sure = first.is_copy and whole.design.unit_count >= proxies.COPY_UNITS
+    is_sure = first.is_copy and whole.design.unit_count >= scan.COPY_UNITS
     if not is_costly:
         scores += ", but another model could read the answer off" if is_leak else ", which is no clear loss"
     others = listed((quoted(name) for name in names if name not in first.columns), at_most=2)
@@ -94,12 +94,12 @@ def _advice(suspect: Suspect, them: str) -> str:
     )
 
 
-def _alone(study: Study, columns: list[Column]) -> dict[str, Measure]:
+def _alone(study: Study, columns: list[ScannedColumn]) -> dict[str, Measure]:
     """One round of folds with the default model. Levels get a weight each, as their codes may be in any order."""
     study = study.one_round
     trials = []
     for column in columns:
-        if column.values is None or (column.has_levels and column.codes.max() < proxies.BINS):
+        if column.values is None or (column.has_levels and column.codes.max() < scan.BINS):
             features = association.indicators(column.codes)
         else:
             features = column.values[:, None]
@@ -107,18 +107,7 @@ def _alone(study: Study, columns: list[Column]) -> dict[str, Measure]:
     return {column.name: study.score(p) for column, p in zip(columns, study.predict(*trials), strict=True)}
 
 
-def _without(study: Study, names: list[str]) -> Trial:
-    """The columns are held constant and not removed, since a pipeline may ask for them by name."""
-    dataset, rows = study.dataset, study.design.rows
-    if not study.model.is_own:
-        return _trial(study, study.model, np.where(np.isin(dataset.origins, names), 0.0, dataset.matrix[rows]))
-    features = dataset.features.iloc[rows].copy()
-    for name in names:
-        features.loc[:, name] = dataset.features[name].mode().iloc[0]
-    return _trial(study, study.model, features)
-
-
-def _trial(study: Study, model: Model, features: Any) -> Trial:
+def _trial(study: Study, model: Predictor, features: Any) -> Trial:
     """`features` holds the design's rows only."""
     places = np.searchsorted(study.design.rows, np.arange(len(study.design.units)))
     return Trial(model, study.design.splits, features, places=places)
@@ -131,20 +120,21 @@ AUDIT = Audit(
     question="Is the answer, or something recorded after it, among the features?",
     method="Ranks every column by how closely it goes with the outcome, and cross-validates the strongest alone. It "
     "looks for levels that determine the outcome, for numbers that track it almost exactly, for up to "
-    f"{proxies.LARGEST_SET} columns that determine it together, and for names such as follow-up time or discharge. "
+    f"{scan.LARGEST_SET} columns that determine it together, and for names such as follow-up time or discharge. "
     "It then refits the model without the suspects.",
-    rule=f"Fails for a copy: repeated levels that give the class of {proxies.COPY_AGREEMENT:.0%} of rows, classes "
-    f"{proxies.COPY_DISTANCE:g} standard deviations apart, a rank correlation of {proxies.COPY_CORRELATION}, or the "
-    f"target cut into bands. Under {proxies.COPY_UNITS} independent units a copy only warns. Other suspects warn when "
+    rule=f"Fails for a copy: repeated levels that give the class of {scan.COPY_AGREEMENT:.0%} of rows, classes "
+    f"{classes.COPY_DISTANCE:g} standard deviations apart, a rank correlation of {quantity.COPY_CORRELATION}, or the "
+    f"target cut into bands. Under {scan.COPY_UNITS} independent units a copy only warns. Other suspects warn when "
     f"leaving them out costs at least {intervals.MATTERS}, in the headline metric or ROC AUC, with an interval that "
     "excludes zero. Such a suspect has a telling name; or is the outcome plus an error; or is a flag raised in one "
-    f"class only; or has one level for each class and clearly over {proxies.MIRROR_AGREEMENT:.0%} agreement; or is "
-    f"clearly beyond {proxies.CLOSE_DISTANCE:g} standard deviations or a rank correlation of "
-    f"{proxies.CLOSE_CORRELATION}; or belongs to a set that determines the outcome. A column that is merely strong "
+    f"class only; or has one level for each class and clearly over {classes.MIRROR_AGREEMENT:.0%} agreement; or is "
+    f"clearly beyond {classes.CLOSE_DISTANCE:g} standard deviations or a rank correlation of "
+    f"{quantity.CLOSE_CORRELATION}; or belongs to a set that determines the outcome. A column that is merely strong "
     "passes.",
     limits="A noisy copy under an innocent name has the same distribution as a strong honest feature, so below these "
     "limits no test can tell them apart. Above them an honest column is flagged too: a near-perfect assay, a rough "
     "device for measuring the outcome itself, a physical law, a simulation without noise, or a “time” that was set by "
     "design. Only English names are understood.",
-    run=run,
+    check=check,
+    tasks=SCANS,
 )

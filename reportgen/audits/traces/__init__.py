@@ -4,43 +4,37 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.arrays import Floats, Integers, Labels
-from reportgen.audits.audit import Audit, skipped
-from reportgen.audits.traces import imputation_and_scaling as preparation
-from reportgen.audits.traces import interpolation, preselection
+from reportgen.audits.audit import Audit, Need, skipped
+from reportgen.audits.traces import imputation_and_scaling, interpolation, preselection
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Figure, Histogram
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import counted, listed, percent, quoted
+from reportgen.predictors.steps import SCALE
+from reportgen.results import Figure, Finding, Histogram, Measure, counted, listed, p_text, percent, quoted
 from reportgen.scoring import association
 
-SCAN_ROWS, MOST_CELLS = 5_000, 500_000
-MOST_REFERENCE_ROWS, MOST_TESTED = 100_000, 300
-FEWEST_FILLED_COLUMNS = 0.01
-"""As a share: among thousands of columns a few have a spike by chance."""
-LINED_FAILS = 0.1
-"""Oversampling puts more of a class on lines than this. Real tables with computed columns have a few per cent."""
-FILLED_BY_CLASS_FAILS = 0.05
-"""The share of rows from which cells filled in by class make the estimate untrustworthy."""
-CAUSES = {
-    "synthetic rows": "oversampling",
-    "feature selection": "selection",
-    "imputation": "imputation",
-    "scaling": "scaling",
-}
-"""Each check in words, and as the checklists know it."""
+SCAN_ROWS = 5_000  # Budget.
+MOST_CELLS = 500_000  # Budget.
+MOST_REFERENCE_ROWS = 100_000  # Budget.
+MOST_TESTED = 300  # Budget.
+FEWEST_FILLED_COLUMNS = 0.01  # Judgement: a share, because among thousands of columns a few spike by chance.
+LINED_FAILS = 0.1  # Judgement: SMOTE puts more of a class on lines; computed columns put a few per cent.
+FILLED_BY_CLASS_FAILS = 0.05  # Judgement: the share of rows with a cell that was imputed by class.
+# Each check in words, and as the checklists know it.
+CAUSES = {"synthetic rows": "oversampling", "feature selection": "selection"}
+CAUSES |= {"imputation": "imputation", "scaling": "scaling"}
 ADVICE = "Audit the table as it was before this step, and do the step inside each training fold, in a pipeline."
+NUMBERS = Need(
+    lambda study: len(study.dataset.given_numbers) > 0,
+    "The file has no numeric feature, and only numbers keep traces of earlier processing.",
+)
 
 
-def run(study: Study) -> Finding:
+def check(study: Study) -> Finding:
     dataset, design = study.dataset, study.for_comparisons(SCAN_ROWS).design
     numeric = dataset.given_numbers
-    if not len(numeric):
-        return skipped("The file has no numeric feature, and only numbers keep traces of earlier processing.")
     drawn = design.random("traces").permutation(numeric)
     examined = np.sort(drawn[: max(100, MOST_CELLS // len(design.rows))])
     values = dataset.numeric[np.ix_(design.rows, examined)]
-    is_continuous = preparation.are_continuous(values)
+    is_continuous = imputation_and_scaling.are_continuous(values)
     continuous, complete = examined[is_continuous], examined[is_continuous & ~np.isnan(values).any(axis=0)]
 
     checks = {}
@@ -128,16 +122,12 @@ def _selected(study: Study, columns: Integers) -> Finding | None:
         status="fail" if is_clear else "warn",
         summary=f"{which} features {'tested ' if tested < dataset.features.shape[1] else ''}go with the outcome, and "
         f"crowd just above one threshold, closer than {'sampling allows' if is_clear else 'is usual'} "
-        f"({_p(found.p_value)}). {verdict}",
+        f"({p_text(found.p_value)}). {verdict}",
         detail=f"Their t statistics lie on average {found.spread:.2f} above the threshold; honest features would give "
         f"about {found.by_chance:.2f} or more. The size of the bias cannot be told without the features left out.",
         measures={"selection_p_value": Measure(found.p_value), "spread_ratio": Measure(found.spread / found.by_chance)},
         figures=[Figure("traces", caption, [Histogram("|t|", "Features", edges.tolist(), counts.tolist())])],
     )
-
-
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
 def _imputed(study: Study, columns: Integers) -> Finding | None:
@@ -149,7 +139,7 @@ def _imputed(study: Study, columns: Integers) -> Finding | None:
 
 
 def _filled_by_class(values: Floats, names: Labels, classes: Integers) -> Finding | None:
-    found = [preparation.spikes(values[classes == code]) for code in np.unique(classes)]
+    found = [imputation_and_scaling.spikes(values[classes == code]) for code in np.unique(classes)]
     fills = np.array([np.where(spikes.is_filled, spikes.values, np.nan) for spikes in found])
     differs = np.fmax.reduce(fills, axis=0) > np.fmin.reduce(fills, axis=0)
     if differs.mean() < FEWEST_FILLED_COLUMNS:
@@ -165,7 +155,7 @@ def _filled_by_class(values: Floats, names: Labels, classes: Integers) -> Findin
 
 
 def _filled(values: Floats, names: Labels) -> Finding | None:
-    found = preparation.spikes(values)
+    found = imputation_and_scaling.spikes(values)
     if found.is_filled.mean() < FEWEST_FILLED_COLUMNS:
         return None
     share = float(found.cells.any(axis=1).mean())
@@ -182,17 +172,16 @@ def _filled(values: Floats, names: Labels) -> Finding | None:
 def _scaled(study: Study, columns: Integers) -> Finding | None:
     """On every row: only there are the means and ranges exact."""
     columns = columns[: max(10, MOST_CELLS // len(study.design.units))]
-    is_standard, is_ranged = preparation.scaled(study.dataset.numeric[:, columns])
+    is_standard, is_ranged = imputation_and_scaling.scaled(study.dataset.numeric[:, columns])
     count, how = max((int(is_standard.sum()), "mean 0 and SD 1"), (int(is_ranged.sum()), "a range of exactly 0 to 1"))
     if count < max(2, len(columns) / 4):
         return None
-    effect = (
-        "The effect on a score is nearly always negligible."
-        if study.model.is_own
-        else "This estimate is not affected, as its model scales them again inside each fold."
-    )
+    is_redone = SCALE in study.model.steps
+    effect = "The effect on a score is nearly always negligible."
+    if is_redone:
+        effect = "This estimate is not affected, as its model scales them again inside each fold."
     return Finding(
-        status="warn" if study.model.is_own else "avoided",
+        status="avoided" if is_redone else "warn",
         summary=f"The file was scaled on all its rows: {count:,} of {counted(len(columns), 'continuous column')} "
         f"checked have {how}. {effect}",
         measures={"scaled": Measure(count / len(columns))},
@@ -218,5 +207,7 @@ AUDIT = Audit(
     "it goes unseen among strong real effects, or after a lasso or a forest picked them. Honest features of exactly "
     "equal strength fail up to three times in a thousand, and warn up to three in a hundred. A default value that "
     "happens to be the median looks filled.",
-    run=run,
+    check=check,
+    causes=CAUSES.values(),
+    needs=(NUMBERS,),
 )

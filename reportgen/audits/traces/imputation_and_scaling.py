@@ -6,18 +6,15 @@ import numpy as np
 
 from reportgen.arrays import Floats, Labels
 
-FEWEST_VALUES = 20
-"""A continuous column has this many different values, or in a small table one for every two rows."""
-TOLERANCE = 0.002
-FEWEST_FILLED, SPIKE = 5, 3
-"""A filled-in value is this many times as common as any other, and five rows at the least."""
+FEWEST_VALUES = 20  # Judgement: distinct values of a continuous column; in a small table, half its rows.
+TOLERANCE = 0.002  # Judgement: what rounding leaves of a mean of 0 and an SD of 1.
+FEWEST_FILLED = 5  # Simulation: rows that hold an imputed value.
+SPIKE = 3  # Simulation: an imputed value is this many times as common as any other.
 
 
 class Spikes(NamedTuple):
-    is_filled: Labels
-    """For each column."""
-    cells: Labels
-    """The cells that hold their column's filled-in value."""
+    is_filled: Labels  # For each column.
+    cells: Labels  # The cells that hold their column's filled-in value.
     values: Floats
 
 

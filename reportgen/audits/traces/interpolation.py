@@ -6,35 +6,33 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Random
 
-FEWEST_COLUMNS, MOST_COLUMNS = 5, 50
-FEWEST_ROWS, PROBED_ROWS, NEIGHBOURS = 12, 300, 12
-BENDS = (0.1, 1.0, 4.0, 8.0, 12.0, 24.0)
-"""Degrees by which a line may bend at a row: from next to none, to what coarse rounding leaves."""
-FEWEST_ON_LINES, SMALLEST_SHARE = 6, 0.02
-EXCESS = 5
-"""How many times over the rows on lines must outnumber those in a shuffled table, or in an untouched class."""
+FEWEST_COLUMNS = 5  # Simulation: in fewer dimensions, rows fall on lines by chance.
+MOST_COLUMNS = 50  # Budget.
+FEWEST_ROWS = 12  # Judgement: in a class.
+PROBED_ROWS = 300  # Budget.
+NEIGHBOURS = 12  # Judgement: about twice the five among which SMOTE picks.
+BENDS = (0.1, 1.0, 4.0, 8.0, 12.0, 24.0)  # Simulation: degrees of bend, from none to what coarse rounding leaves.
+FEWEST_ON_LINES = 6  # Simulation: beyond the number of near misses.
+SMALLEST_SHARE = 0.02  # Simulation: of a class's rows.
+EXCESS = 5  # Simulation: rows on lines must be this many times those in a shuffled table or an untouched class.
 
 
 class Lined(NamedTuple):
-    share: float
-    """Of a class's rows, those on a line."""
+    share: float  # Of a class's rows, those on a line.
     by_chance: float
-    is_singled_out: bool
-    """Whether another class is free of lines, as oversampling leaves the largest."""
+    is_singled_out: bool  # Whether another class is free of lines, as oversampling leaves the largest.
 
 
-def lined_classes(classes: Sequence[Floats], random: np.random.Generator) -> dict[int, Lined]:
+def lined_classes(classes: Sequence[Floats], random: Random) -> dict[int, Lined]:
     """The classes in which clearly more rows lie between two neighbours than the shape of the data explains."""
     clouds = {code: cloud for code, rows in enumerate(classes) if (cloud := _cloud(rows, random)) is not None}
     bends = {code: _bends(cloud) for code, cloud in clouds.items()}
-    lined = {}
+    lined, others = {}, bends.values()
     for code, own in bends.items():
         # A smooth trajectory runs through every class, so without a class free of lines only exact ones count.
-        apart = [
-            b for b in BENDS if any(EXCESS * np.mean(other < 1.5 * b) < np.mean(own < b) for other in bends.values())
-        ]
+        apart = [b for b in BENDS if any(EXCESS * np.mean(other < 1.5 * b) < np.mean(own < b) for other in others)]
         sharp = [bend for bend in apart or BENDS[:1] if _stands_out(own, bend)]
         if not sharp:
             continue
@@ -50,7 +48,7 @@ def lined_classes(classes: Sequence[Floats], random: np.random.Generator) -> dic
     return lined
 
 
-def _cloud(values: Floats, random: np.random.Generator) -> Floats | None:
+def _cloud(values: Floats, random: Random) -> Floats | None:
     """The distinct complete rows, shuffled and centred, if there are enough."""
     values = values[~np.isnan(values).any(axis=1)]
     values = values[np.unique((values * random.normal(size=values.shape[1])).sum(axis=1), return_index=True)[1]]

@@ -10,29 +10,27 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import fdtrc
 
-from reportgen.arrays import Floats, Integers
+from reportgen.arrays import Floats, Integers, Random
 from reportgen.scoring import association
 
-FEWEST_FEATURES = 5
-SIGNIFICANT = 0.1
+FEWEST_FEATURES = 5  # Simulation: fewer show no crowding.
+SIGNIFICANT = 0.1  # Judgement: the loosest p-value by which someone would select.
+# Simulation: ranges of the sorted statistics; the later ones leave room for real effects.
 WINDOWS = ((0.0, 1.0), (0.0, 0.75), (0.0, 0.5), (0.2, 0.9))
-"""Stretches of the sorted statistics. The later ones leave room for some real effects, or for covariates added back."""
-SIMULATIONS = 4_000
-CHANCE, DOUBT = 0.003, 0.03
-"""A handful of picked features seldom reach the first p-value, and honest ones of equal strength seldom the second."""
+SIMULATIONS = 4_000  # Budget.
+CHANCE = 0.003  # Simulation: the p-value that fails.
+DOUBT = 0.03  # Simulation: the p-value that warns, as a handful of selected features seldom reach the first.
 
 
 class Crowding(NamedTuple):
-    statistics: Floats
-    """Of every feature that was tested: |t|, or its like for several classes."""
+    statistics: Floats  # Of every feature that was tested: |t|, or its like for several classes.
     significant: int
     spread: float
-    by_chance: float
-    """The median spread of the same stretch under the null."""
+    by_chance: float  # The median spread of the same stretch under the null.
     p_value: float
 
 
-def crowding(values: Floats, outcome: Floats, units: Integers, random: np.random.Generator) -> Crowding | None:
+def crowding(values: Floats, outcome: Floats, units: Integers, random: Random) -> Crowding | None:
     """None unless nearly all of the centred columns are significant on their own."""
     axes = association.basis(outcome)
     contrasts, freedom = axes.shape[1], len(values) - axes.shape[1] - 1
@@ -58,7 +56,7 @@ def crowding(values: Floats, outcome: Floats, units: Integers, random: np.random
     return Crowding(statistics, int(is_significant.sum()), float(spreads[best, 0]), by_chance, p_value)
 
 
-def _sampling_noise(values: Floats, axes: Floats, units: Integers, random: np.random.Generator) -> Floats:
+def _sampling_noise(values: Floats, axes: Floats, units: Integers, random: Random) -> Floats:
     """Draws of the error in each feature's statistic, with the correlation between features and within units."""
     fitted = axes @ (axes.T @ values)
     residuals = values - fitted

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from reportgen.dataset.split_column import marks_a_split
+from reportgen.dataset.given_roles import marks_a_split
 from reportgen.dataset.targets.reading import FEW_CLASSES
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
-from reportgen.results.phrases import listed, quoted
+from reportgen.results import listed, quoted
 
-COLUMNS_READ = 100
+COLUMNS_READ = 100  # Budget.
 
 
 def infer_target(table: pd.DataFrame, metadata: Sequence[str] = ()) -> tuple[str, str]:

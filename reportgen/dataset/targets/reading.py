@@ -1,56 +1,23 @@
-"""The outcome: what task it sets, and which class is positive."""
+"""A column as a Target: which kind it is, and which class is positive."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats, Labels
+from reportgen.arrays import Labels
+from reportgen.dataset.targets.binary import Binary
+from reportgen.dataset.targets.multiclass import Multiclass
+from reportgen.dataset.targets.quantity import Quantity
+from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError, unknown
 from reportgen.io.cells import as_text, label_text, number, plainly_spelled, typed
-from reportgen.results.phrases import counted, quoted
-from reportgen.results.result import Task
+from reportgen.results import counted, quoted
 from reportgen.settings import Settings
 
-FEW_CLASSES = 10
-MOST_CLASSES = 200
+FEW_CLASSES = 10  # Judgement: more distinct numbers are a quantity.
+MOST_CLASSES = 200  # Budget.
 POSITIVE_LABELS = {"1", "true", "yes", "y", "positive", "pos", "+", "ja", "oui", "wahr", "vrai", "sí", "sim"}
-
-
-@dataclass(frozen=True)
-class Target:
-    name: str
-    task: Task
-    values: Labels
-    classes: tuple[str, ...] = ()
-    """Labels by code. Of two classes, the second is the positive one."""
-    codes: dict[str, int] = field(default_factory=dict)
-    """The code of each label as the file spells it, where several may share one."""
-
-    @property
-    def counts(self) -> dict[str, int]:
-        sizes = np.bincount(self.values, minlength=len(self.classes)).tolist() if self.classes else []
-        return dict(zip(self.classes, sizes, strict=True))
-
-    @property
-    def columns(self) -> Floats:
-        """An indicator for each class, or the quantity itself."""
-        column = self.values[:, None]
-        return np.asarray(column == np.arange(len(self.classes)) if self.classes else column, dtype=float)
-
-    @property
-    def positive(self) -> str | None:
-        return self.classes[1] if self.task == "binary" else None
-
-    def applied_to(self, column: pd.Series) -> "Target":
-        """The same outcome in held-out rows."""
-        values = as_text(column).map(self.codes) if self.classes else pd.to_numeric(as_text(column), errors="coerce")
-        if not (unknown := column[~np.isfinite(values.astype(float))]).empty:
-            raise InputError(
-                f"Held-out row {unknown.index[0]} has '{unknown.iloc[0]}' as '{self.name}', which is not "
-                f"{'a class of the training rows' if self.classes else 'a finite number'}."
-            )
-        return replace(self, values=values.to_numpy(dtype=np.intp) if self.classes else column.to_numpy(dtype=float))
 
 
 def read_target(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
@@ -69,13 +36,12 @@ def read_target(column: pd.Series, settings: Settings) -> tuple[Target, list[str
         if not np.isfinite(values).all():
             raise InputError(f"The target '{name}' is infinite in row {column.index[~np.isfinite(values)][0]}.")
         note = f"The target holds {counted(column.nunique(), 'distinct number')}, so the task is regression (--task)."
-        return Target(name, "regression", values), [] if settings.task else [note]
+        return Quantity(name, values), [] if settings.task else [note]
 
     respelled = _respellings(column)
     target, notes = _classes(column.replace(respelled) if respelled else column, settings)
-    return replace(
-        target, codes=target.codes | {label: target.codes[usual] for label, usual in respelled.items()}
-    ), notes
+    codes = {label: target.codes[usual] for label, usual in respelled.items()}
+    return replace(target, codes=target.codes | codes), notes
 
 
 def _respellings(column: pd.Series) -> dict[str, str]:
@@ -97,9 +63,9 @@ def _classes(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
         return _against_the_rest(name, codes, classes, _codes_of(settings.positive, classes, name)), []
     if len(classes) > 2:
         note = f"The target’s {len(classes)} numbers are read as classes (--task, or --positive to merge some)."
-        is_guess = pd.api.types.is_numeric_dtype(column) and not settings.task
+        is_inferred = pd.api.types.is_numeric_dtype(column) and not settings.task
         spelled = {label: code for code, label in enumerate(classes)}
-        return Target(name, "multiclass", codes, classes, spelled), [note] if is_guess else []
+        return Multiclass(name, codes, classes, spelled), [note] if is_inferred else []
     usual = [code for code, label in enumerate(classes) if label.lower() in POSITIVE_LABELS]
     positive = usual[0] if usual else int(np.count_nonzero(codes) <= len(codes) / 2)
     note = f"The positive class is {quoted(classes[positive])} (--positive)."
@@ -139,4 +105,4 @@ def _against_the_rest(name: str, codes: Labels, classes: tuple[str, ...], positi
     rest = [code for code in range(len(classes)) if code not in positive]
     merged = tuple(" or ".join(classes[code] for code in side) for side in (rest, positive))
     spelled = {label: int(code in positive) for code, label in enumerate(classes)}
-    return Target(name, "binary", np.isin(codes, positive).astype(np.intp), merged, spelled)
+    return Binary(name, np.isin(codes, positive).astype(np.intp), merged, spelled)

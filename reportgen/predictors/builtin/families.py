@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any
 
 from sklearn import dummy, neighbors, svm, tree
 
+from reportgen.dataset.targets.target import Guess, Target
 from reportgen.errors import InputError, unknown
-from reportgen.predictors.builtin.logistic import QuickLogistic
-from reportgen.predictors.builtin.ridge import QuickRidge
-from reportgen.predictors.learner import Learner
-from reportgen.predictors.predictor import Model
-from reportgen.predictors.search import Axis, search_over
+from reportgen.predictors.builtin.linear import CholeskyRidge, Linear, NewtonLogistic
+from reportgen.predictors.builtin.predictor import BuiltIn, Guesser, LinearModel
+from reportgen.predictors.predictor import LEARNERS
+from reportgen.predictors.search import Axis
 from reportgen.predictors.steps import IMPUTE, STANDARDISE
 
 
@@ -46,105 +46,80 @@ class _ScaledSVR(svm.SVR):  # type: ignore[misc]
         return super().predict(features) * self.spread_ + self.mean_
 
 
-def _ensemble(name: str) -> Any:
+def _both(classifier: Callable[..., Any], regressor: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    return {"classification": classifier, "regression": regressor}
+
+
+def _ensemble(name: str) -> dict[str, Callable[..., Any]]:
     """Imported on use, which most audits are spared."""
-    return getattr(import_module("sklearn.ensemble"), name)()
+
+    def make(suffix: str) -> Any:
+        return getattr(import_module("sklearn.ensemble"), name + suffix)()
+
+    return _both(partial(make, "Classifier"), partial(make, "Regressor"))
 
 
 @dataclass(frozen=True)
 class Family:
     name: str
-    classifier: Callable[[], Any] | None
-    regressor: Callable[[], Any] | None
+    estimators: dict[str, Callable[..., Any]]  # By the Target's problem.
     axes: tuple[Axis, ...]
-    """What --tune searches; the first is the main hyperparameter."""
-    ignores_scale: bool = False
+    is_tree_based: bool = False
 
 
-DECADES = (0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
+DECADES = (0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0)  # Judgement: the usual grid for a penalty.
+NEIGHBOURS = _both(KNeighborsClassifier, KNeighborsRegressor)
+TREES = _both(tree.DecisionTreeClassifier, tree.DecisionTreeRegressor)
+DUMMIES = _both(dummy.DummyClassifier, dummy.DummyRegressor)
+BOOSTING_AXES = Axis("learning_rate", (0.01, 0.03, 0.1, 0.3)), Axis("max_leaf_nodes", (4, 31))
 FAMILIES = {
-    "logistic": Family("logistic regression", QuickLogistic, None, (Axis("C", DECADES),)),
-    "ridge": Family("ridge regression", None, QuickRidge, (Axis("alpha", tuple(1 / c for c in DECADES)),)),
-    "knn": Family(
-        "nearest neighbours", KNeighborsClassifier, KNeighborsRegressor, (Axis("n_neighbors", (45, 21, 11, 5, 3, 1)),)
-    ),
-    "tree": Family(
-        "decision tree",
-        tree.DecisionTreeClassifier,
-        tree.DecisionTreeRegressor,
-        (Axis("max_depth", (1, 2, 3, 5, 8, 16)),),
-        ignores_scale=True,
-    ),
-    "forest": Family(
-        "random forest",
-        partial(_ensemble, "RandomForestClassifier"),
-        partial(_ensemble, "RandomForestRegressor"),
-        (Axis("min_samples_leaf", (20, 8, 3, 1)),),
-        ignores_scale=True,
-    ),
-    "boosting": Family(
-        "gradient boosting",
-        partial(_ensemble, "HistGradientBoostingClassifier"),
-        partial(_ensemble, "HistGradientBoostingRegressor"),
-        (Axis("learning_rate", (0.01, 0.03, 0.1, 0.3)), Axis("max_leaf_nodes", (4, 31))),
-        ignores_scale=True,
-    ),
-    "svm": Family("support vector machine", svm.SVC, _ScaledSVR, (Axis("C", DECADES[2:]),)),
+    "logistic": Family("logistic regression", {"classification": NewtonLogistic}, (Axis("C", DECADES),)),
+    "ridge": Family("ridge regression", {"regression": CholeskyRidge}, (Axis("alpha", tuple(1 / c for c in DECADES)),)),
+    "knn": Family("nearest neighbours", NEIGHBOURS, (Axis("n_neighbors", (45, 21, 11, 5, 3, 1)),)),
+    "tree": Family("decision tree", TREES, (Axis("max_depth", (1, 2, 3, 5, 8, 16)),), is_tree_based=True),
+    "forest": Family("random forest", _ensemble("RandomForest"), (Axis("min_samples_leaf", (20, 8, 3, 1)),), True),
+    "boosting": Family("gradient boosting", _ensemble("HistGradientBoosting"), BOOSTING_AXES, is_tree_based=True),
+    "svm": Family("support vector machine", _both(svm.SVC, _ScaledSVR), (Axis("C", DECADES[2:]),)),
 }
 
 
-def default_name(classes: int) -> str:
-    return "logistic" if classes else "ridge"
-
-
-@cache
-def builtin(name: str, classes: int, seed: int, divide_by_share: bool) -> Model:
-    """Cached, so that two audits that ask for one model share its fits."""
+def builtin(name: str | None, target: Target, seed: int, divide_by_share: bool) -> BuiltIn:
+    """By default, the target's stand-in."""
+    name = name or target.stand_in
     if name not in FAMILIES:
         raise unknown("model", name, FAMILIES)
+    if target.problem not in FAMILIES[name].estimators:
+        raise InputError(f"--model {name} cannot do {target.problem}. Its counterpart is '{target.stand_in}'.")
+    return _builtin(name, target.problem, len(target.classes), seed, divide_by_share)
+
+
+@cache
+def _builtin(name: str, problem: str, classes: int, seed: int, divide_by_share: bool) -> BuiltIn:
+    """Cached, so that two audits that ask for one model share its fits."""
     family = FAMILIES[name]
-    make = family.classifier if classes else family.regressor
-    if make is None:
-        task = "classification" if classes else "regression"
-        raise InputError(f"--model {name} cannot do {task}. Its counterpart is '{default_name(classes)}'.")
-    estimator = make()
+    estimator = family.estimators[problem]()
     if hasattr(estimator, "random_state"):
         estimator.random_state = seed
-    calibrate: Literal["always", "when wide"] = "always" if name == "svm" else "when wide"
-    learner = Learner(estimator, classes, calibrate, divide_by_share) if classes else Learner(estimator, classes)
-    return Model(family.name, (IMPUTE, STANDARDISE), learner, is_linear=name == default_name(classes))
+    rules: dict[str, Any] = {
+        "calibrate": "always" if name == "svm" else "when wide",
+        "divide_by_share": divide_by_share,
+    }
+    learner = LEARNERS[problem](estimator, classes, **rules if classes else {})
+    kind = LinearModel if isinstance(estimator, Linear) else BuiltIn
+    return kind(family.name, (IMPUTE, *STANDARDISE), learner, family.axes, family.is_tree_based)
 
 
-def family_of(model: Model) -> Family | None:
-    return None if model.is_own else next((f for f in FAMILIES.values() if f.name == model.name), None)
-
-
-def ignores_scale(model: Model) -> bool:
-    family = family_of(model)
-    return family is not None and family.ignores_scale
-
-
-def tuned(model: Model, method: str, metric: str, seed: int) -> Model:
-    """A built-in model whose hyperparameters are chosen, by that metric, inside each training fold."""
-    family = family_of(model)
-    assert family is not None
-    return replace(model, learner=replace(model.learner, search=search_over(family.axes, method, metric, seed)))
-
-
-@cache
-def memoriser(classes: int) -> Model:
+def memoriser(target: Target) -> BuiltIn:
     """One nearest neighbour: it exploits dependence between rows that a linear model would leave hidden."""
-    estimator = KNeighborsClassifier(n_neighbors=1) if classes else KNeighborsRegressor(n_neighbors=1)
-    return Model("nearest neighbour", (IMPUTE, STANDARDISE), Learner(estimator, classes))
+    return _nearest_one(builtin("knn", target, seed=0, divide_by_share=False))
 
 
 @cache
-def guesser(name: str, classes: int, **rule: Any) -> Model:
-    """A model that ignores the features; `rule` goes to scikit-learn's dummy."""
-    estimator = dummy.DummyClassifier(**rule) if classes else dummy.DummyRegressor(**rule)
-    return Model(name, (), Learner(estimator, classes), is_guess=True)
+def _nearest_one(neighbours: BuiltIn) -> BuiltIn:
+    return replace(neighbours.uncorrected.fixed({"n_neighbors": 1}), name="nearest neighbour")
 
 
 @cache
-def constant_guesser(name: str, classes: int, label: int) -> Model:
-    return Model(name, (), Learner(None, classes, always=label), is_guess=True)
+def guesser(guess: Guess, problem: str, classes: int, seed: int) -> Guesser:
+    estimator = DUMMIES[problem](strategy=guess.strategy, **{"random_state": seed} if guess.is_random else {})
+    return Guesser(guess.name, (), LEARNERS[problem](estimator, classes, always=guess.label))

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.arrays import Floats, Labels
 from reportgen.predictors.steps import Step
 
-SMOTE_NEIGHBOURS = 5
+SMOTE_NEIGHBOURS = 5  # Literature: the default of imbalanced-learn's SMOTE.
 
 
 class _Smote:
@@ -32,8 +32,5 @@ def resamplers(seed: int) -> list[Step]:
     from imblearn.over_sampling import RandomOverSampler
     from imblearn.under_sampling import RandomUnderSampler
 
-    return [
-        Step("random oversampling", RandomOverSampler(random_state=seed)),
-        Step("random undersampling", RandomUnderSampler(random_state=seed)),
-        smote(seed),
-    ]
+    over, under = RandomOverSampler(random_state=seed), RandomUnderSampler(random_state=seed)
+    return [Step("random oversampling", over), Step("random undersampling", under), smote(seed)]

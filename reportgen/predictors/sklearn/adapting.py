@@ -1,39 +1,35 @@
-"""The user's own estimator as a Model."""
+"""The user's own estimator as a Predictor."""
 
 from typing import Any
 
 from sklearn import get_config
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from reportgen.dataset.dataset import Dataset
 from reportgen.errors import InputError, one_line
-from reportgen.predictors.introspection import (
-    ignores_labels,
-    is_prefitted,
-    is_search,
-    library_of,
-    parts,
-    splits_rows,
-    steps_of,
-)
-from reportgen.predictors.labels import naming_for
-from reportgen.predictors.learner import Learner
-from reportgen.predictors.predictor import Model
+from reportgen.predictors import introspection
+from reportgen.predictors.introspection import is_search, library_of, parts, splits_rows, steps_of
+from reportgen.predictors.labels import coding_for
+from reportgen.predictors.predictor import LEARNERS, Predictor
 from reportgen.predictors.sklearn import columns
-from reportgen.predictors.sklearn import default_encoding as bare
-from reportgen.predictors.sklearn.fast_steps import quickened
+from reportgen.predictors.sklearn.default_encoding import is_bare, preparation, reads_names
+from reportgen.predictors.sklearn.fast_steps import fast_form_of
+from reportgen.predictors.sklearn.predictor import OwnModel
 from reportgen.predictors.steps import Columns, Step
 
+PROBLEMS: dict[str | None, str] = {"classifier": "classification", "regressor": "regression"}
 
-def own_model(given: Any, dataset: Dataset, seed: int) -> tuple[Model, Dataset, list[str]]:
+
+def own_model(given: Any, dataset: Dataset, seed: int) -> tuple[Predictor, Dataset, list[str]]:
     """The model, the table without the columns that it never reads, and notes on whatever had to be added to it."""
     estimator = _fresh(given)
     _check_task(estimator, dataset)
     for part in parts(estimator):
         _settle(part, seed)
     classes = dataset.target.classes
-    naming = naming_for(estimator, classes, are_merged=not dataset.target.codes.keys() >= set(classes))
+    coding = coding_for(estimator, classes, are_merged=not dataset.target.codes.keys() >= set(classes))
 
     known = columns.fitted_on(given, dataset)
     dataset = columns.narrowed(estimator, dataset, known)
@@ -41,23 +37,18 @@ def own_model(given: Any, dataset: Dataset, seed: int) -> tuple[Model, Dataset, 
     if known := [name for name in known if name in features]:
         features = features[known]
         steps.append(Step("the columns that it was saved with", Columns(known), uses_labels=False))
-    if bare.is_bare(estimator) and (added := bare.preparation(estimator, features, dataset)):
+    if is_bare(estimator) and (added := preparation(estimator, features, dataset)):
         steps.append(added)
         notes.append(f"The model came without a pipeline, so it gets {added.name} inside each fold, but no scaling.")
 
     *leading, final = steps_of(estimator)
     steps += [
-        Step(type(part).__name__, quickened(part), not ignores_labels(part), naming, _splits(part)) for part in leading
+        Step(type(part).__name__, fast_form_of(part), not introspection.ignores_labels(part), coding, _splits(part))
+        for part in leading
     ]
-    learner = Learner(final, len(classes), naming=naming, splits_rows=_splits(final))
-    model = Model(
-        _name(final),
-        tuple(steps),
-        learner,
-        is_own=True,
-        takes_arrays=bare.is_bare(estimator) and not bare.reads_names(estimator),
-        transform_output=get_config()["transform_output"],
-    )
+    learner = LEARNERS[dataset.target.problem](final, len(classes), coding=coding, splits_rows=_splits(final))
+    takes_arrays = is_bare(estimator) and not reads_names(estimator)
+    model = OwnModel(_name(final), tuple(steps), learner, takes_arrays, get_config()["transform_output"])
     return model, dataset, notes
 
 
@@ -71,7 +62,7 @@ def _fresh(given: Any) -> Any:
     except Exception as error:
         message = one_line(error)
         raise InputError(f"The model cannot be cloned, so it cannot be refitted in each fold. {message}") from error
-    if kept := next(filter(is_prefitted, parts(estimator, through_functions=True)), None):
+    if kept := next(filter(introspection.is_prefitted, parts(estimator, through_functions=True)), None):
         raise InputError(
             f"The model holds a frozen or prefitted {type(kept).__name__}, which may have seen the test rows. Put its "
             "unfitted form in the pipeline, so that each fold fits its own."
@@ -86,18 +77,10 @@ def _check_task(estimator: Any, dataset: Dataset) -> None:
     name, target = _name(final), dataset.target
     if not hasattr(type(final), "predict"):
         raise InputError(f"The model ends in {name}, which cannot predict.")
-    if not hasattr(final, "__sklearn_tags__"):
-        return
-    if is_classifier(final) and not target.classes:
-        raise InputError(
-            f"{name} is a classifier, but '{target.name}' is read as a quantity. If it holds classes, give --task "
-            "classification."
-        )
-    if is_regressor(final) and target.classes:
-        raise InputError(
-            f"{name} is a regressor, but '{target.name}' is read as classes. If it is a quantity, give --task "
-            "regression."
-        )
+    kind = get_tags(final).estimator_type if hasattr(final, "__sklearn_tags__") else None
+    if (problem := PROBLEMS.get(kind)) not in (None, target.problem):
+        mismatch = f"{name} is a {kind}, but '{target.name}' is read as {target.noun}."
+        raise InputError(f"{mismatch} If it is not, give --task {problem}.")
 
 
 def _settle(part: Any, seed: int) -> None:
@@ -121,8 +104,4 @@ def _name(final: Any) -> str:
         return type(final).__name__
     searched = final.estimator.steps[-1][1] if isinstance(final.estimator, Pipeline) else final.estimator
     # A grid may swap the whole last step.
-    return (
-        f"{type(searched).__name__} tuned by {type(final).__name__}"
-        if hasattr(searched, "fit")
-        else type(final).__name__
-    )
+    return f"{type(searched).__name__} tuned by " * hasattr(searched, "fit") + type(final).__name__

@@ -9,7 +9,7 @@ from sklearn.compose import ColumnTransformer, make_column_selector
 from reportgen.dataset.dataset import Dataset
 from reportgen.errors import InputError, unknown
 from reportgen.predictors.introspection import grids_of, is_a, is_search, steps_of
-from reportgen.results.result import UNREAD
+from reportgen.results import UNREAD
 
 
 def fitted_on(given: Any, dataset: Dataset) -> list[str]:

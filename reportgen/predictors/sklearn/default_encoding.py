@@ -9,17 +9,18 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from reportgen.arrays import one_hot
 from reportgen.dataset.dataset import Dataset
 from reportgen.predictors.introspection import is_search, library_of, parts
-from reportgen.predictors.steps import MedianImputer, Step
-from reportgen.results.phrases import listed
+from reportgen.predictors.steps import Imputer, Step
+from reportgen.results import listed
 
 READ_NAMES = ("categorical_features", "enable_categorical", "monotonic_cst", "monotone_constraints")
 """Settings by which a library's estimator refers to columns by name or by type."""
 
 
 @dataclass
-class Preparer:
+class DefaultEncoder:
     """Gives the numbers, then the levels seen in training (missing is one); or else the table with typed categories."""
 
     text: list[str]
@@ -29,7 +30,7 @@ class Preparer:
 
     def fit_transform(self, table: pd.DataFrame, labels: object = None) -> Any:
         self.levels = {name: pd.factorize(table[name], sort=True, use_na_sentinel=False)[1] for name in self.text}
-        self.imputer = MedianImputer()
+        self.imputer = Imputer()
         self.imputer.fit_transform(self._numbers(table))
         return self.transform(table)
 
@@ -39,10 +40,7 @@ class Preparer:
             codes = {name: levels.get_indexer(pd.Index(table[name])) for name, levels in typed.items()}
             return table.assign(**{name: pd.Categorical.from_codes(codes[name], typed[name]) for name in typed})
         numbers = self.imputer.transform(self._numbers(table)) if self.imputes else self._numbers(table)
-        indicators = [
-            levels.get_indexer(pd.Index(table[name]))[:, None] == np.arange(len(levels))
-            for name, levels in self.levels.items()
-        ]
+        indicators = [one_hot(own.get_indexer(pd.Index(table[name])), len(own)) for name, own in self.levels.items()]
         matrix = np.hstack([numbers, *indicators])
         if not self.keeps_table:
             return matrix
@@ -74,15 +72,14 @@ def preparation(estimator: Any, features: pd.DataFrame, dataset: Dataset) -> Ste
     """`features` are the columns that the estimator is to get."""
     text = [name for name in dataset.categorical if name in features]
     imputes = bool(features.drop(columns=text).isna().to_numpy().any()) and not _allows_missing(estimator)
-    has_categories = any(
-        _is_set(getattr(part, "__dict__", {}).get(name)) for part in parts(estimator) for name in READ_NAMES[:2]
-    )
+    settings = [getattr(part, "__dict__", {}) for part in parts(estimator)]
+    has_categories = any(_is_set(own.get(name)) for own in settings for name in READ_NAMES[:2])
     encodes = imputes or not has_categories
     done = ["median imputation"] if imputes else []
     if text:
         done += ["one-hot encoding" if encodes else "typing of categories"]
-    preparer = Preparer(text, imputes, reads_names(estimator), encodes)
-    return Step(listed(done), preparer, uses_labels=False) if done else None
+    encoder = DefaultEncoder(text, imputes, reads_names(estimator), encodes)
+    return Step(listed(done), encoder, uses_labels=False) if done else None
 
 
 def _allows_missing(estimator: Any) -> bool:

@@ -17,17 +17,17 @@ from sklearn.preprocessing import StandardScaler
 
 from reportgen.arrays import Floats
 from reportgen.predictors.introspection import ignores_labels, parts
-from reportgen.predictors.steps import MedianImputer
+from reportgen.predictors.steps import Imputer, Scaler
 
 
-class Quick:
+class FastStep:
     """Stands for a step that ignores the labels."""
 
     def __init__(self, original: Any) -> None:
         self.original = original
 
-    def __deepcopy__(self, memo: object) -> "Quick":
-        return Quick(self.original)
+    def __deepcopy__(self, memo: object) -> "FastStep":
+        return FastStep(self.original)
 
     def fit_transform(self, features: Any, labels: object = None) -> Any:
         shortcut = SHORTCUTS.get(type(self.original))
@@ -41,12 +41,11 @@ class Quick:
         return self.fitted.transform(features)
 
 
-def quickened(step: Any) -> Any:
+def fast_form_of(step: Any) -> Any:
     """A step that was told to give tables is left as it is."""
-    is_configured = get_config()["transform_output"] != "default" or any(
-        getattr(part, "_sklearn_output_config", None) for part in parts(step)
-    )
-    return Quick(step) if type(step) in SHORTCUTS and ignores_labels(step) and not is_configured else step
+    gives_tables = any(getattr(part, "_sklearn_output_config", None) for part in parts(step))
+    is_configured = gives_tables or get_config()["transform_output"] != "default"
+    return FastStep(step) if type(step) in SHORTCUTS and ignores_labels(step) and not is_configured else step
 
 
 def _plain(features: Any) -> Floats | None:
@@ -58,49 +57,36 @@ def _plain(features: Any) -> Floats | None:
     return values.astype(float) if is_plain and not np.isinf(values).any() else None
 
 
-class _Imputer:
+class _Imputer(Imputer):
     def __init__(self, original: SimpleImputer) -> None:
-        self.original = original
-
-    def fit_transform(self, features: Any) -> Floats | None:
-        original, values = self.original, _plain(features)
         imputes_nan = isinstance(original.missing_values, float) and np.isnan(original.missing_values)
-        is_usual = imputes_nan and original.strategy in ("mean", "median") and not original.add_indicator
-        if values is None or not is_usual or np.isnan(values).all(axis=0).any():
-            return None
-        self.medians = MedianImputer()
-        self.medians.training = values
-        return self.transform(values)
+        self.is_usual = imputes_nan and original.strategy in ("mean", "median") and not original.add_indicator
+        super().__init__(original.strategy)
 
-    def transform(self, features: Any) -> Floats:
-        values = np.array(features, dtype=float)
-        if self.original.strategy == "median":
-            return self.medians.transform(values)
-        is_missing = np.isnan(values)
-        return np.where(is_missing, np.nanmean(self.medians.training, axis=0), values) if is_missing.any() else values
-
-
-class _Scaler:
-    def __init__(self, original: StandardScaler) -> None:
-        self.original = original
-
-    def fit_transform(self, features: Any) -> Floats | None:
+    def fit_transform(self, features: Any, labels: object = None) -> Any:
         values = _plain(features)
-        if values is None or not (self.original.with_mean and self.original.with_std) or np.isnan(values).any():
-            return None
-        self.mean, self.spread = values.mean(axis=0), values.std(axis=0)
-        # scikit-learn's bound on the spread that rounding alone can give a constant column.
-        self.spread[self.spread <= len(values) * np.finfo(float).eps * np.abs(self.mean)] = 1
-        return self.transform(values)
+        is_plain = self.is_usual and values is not None and not np.isnan(values).all(axis=0).any()
+        return super().fit_transform(np.asarray(values)) if is_plain else None
 
     def transform(self, features: Any) -> Floats:
-        scaled: Floats = (np.asarray(features, dtype=float) - self.mean) / self.spread
-        return scaled
+        return super().transform(np.array(features, dtype=float))
+
+
+class _Scaler(Scaler):
+    def __init__(self, original: StandardScaler) -> None:
+        self.is_usual = original.with_mean and original.with_std
+
+    def fit_transform(self, features: Any, labels: object = None) -> Any:
+        values = _plain(features)
+        return None if values is None or not self.is_usual or np.isnan(values).any() else super().fit_transform(values)
+
+    def transform(self, features: Any) -> Floats:
+        return super().transform(np.asarray(features, dtype=float))
 
 
 class _Chain:
     def __init__(self, original: Pipeline) -> None:
-        self.steps = [Quick(step) for _, step in original.steps if hasattr(step, "fit")]
+        self.steps = [FastStep(step) for _, step in original.steps if hasattr(step, "fit")]
 
     def fit_transform(self, features: Any) -> Any:
         for step in self.steps:
@@ -132,7 +118,7 @@ class _Blocks:
                 # Positions and masks are not found among the names either.
                 if (places := table.columns.get_indexer(pd.Index(names))).min() < 0:
                     return None
-                self.blocks.append((Quick(step), places))
+                self.blocks.append((FastStep(step), places))
         outputs = [step.fit_transform(table.take(places, axis=1)) for step, places in self.blocks]
         if not outputs:
             return None
@@ -150,10 +136,6 @@ class _Blocks:
         return np.hstack([each.toarray() if sparse.issparse(each) else each for each in outputs])
 
 
-SHORTCUTS: dict[type, Any] = {
-    SimpleImputer: _Imputer,
-    StandardScaler: _Scaler,
-    Pipeline: _Chain,
-    ColumnTransformer: _Blocks,
-}
+SHORTCUTS: dict[type, Any]
+SHORTCUTS = {SimpleImputer: _Imputer, StandardScaler: _Scaler, Pipeline: _Chain, ColumnTransformer: _Blocks}
 """Each one's `fit_transform` gives None to hand over."""

@@ -11,7 +11,7 @@ import pandas as pd
 from reportgen.errors import FormatError, InputError
 from reportgen.render.files import contents
 from reportgen.render.spreadsheet import predictions_csv
-from reportgen.results.result import Result
+from reportgen.results import Result
 from reportgen.results.stored import ATTACHMENT, read_result
 
 PREDICTIONS = "predictions.csv"
@@ -83,7 +83,6 @@ def write(files: dict[str, bytes], folder: Path, kept: Collection[str] = ()) -> 
             for path in stale:
                 path.unlink()
     except OSError as error:
-        raise FormatError(
-            f"Cannot write to {folder}: {error.strerror}. Any earlier report is still there.", []
-        ) from None
+        message = f"Cannot write to {folder}: {error.strerror}. Any earlier report is still there."
+        raise FormatError(message, []) from None
     return [path for path in _ours(folder) if path.relative_to(folder).as_posix() in files]

@@ -4,43 +4,44 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from sklearn.impute import KNNImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Labels
 from reportgen.audits.audit import Audit, skipped
-from reportgen.audits.choices import transformers as variants
 from reportgen.audits.comparisons import alternatives
 from reportgen.audits.comparisons.alternatives import Alternative
 from reportgen.dataset.dataset import Dataset
 from reportgen.designs.design import Splits, each_fold
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.predictors.builtin.families import ignores_scale
-from reportgen.predictors.predictor import Model
-from reportgen.predictors.steps import DROP_CONSTANT, IMPUTE, STANDARDISE, MedianImputer
-from reportgen.results.finding import Finding
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, number
+from reportgen.predictors.predictor import Predictor
+from reportgen.predictors.steps import DROP_CONSTANT, IMPUTE, MIN_MAX, STANDARDISE, Imputer, Step
+from reportgen.results import Finding, Measure, capitalised, number
 from reportgen.scoring import intervals
 
-SKILL_LOST = 2 / 3
-"""The share of the better choice's lead over guessing that the worse must lose for the conclusion to change."""
-NEIGHBOUR_WORK = 2e7
-"""Rows with a missing cell × rows × columns, up to which nearest-neighbour imputation is tried."""
-FEWEST_COMPLETE, FEWEST_COMPLETE_PER_CLASS = 10, 2
+BINS = 5  # Literature: the default of scikit-learn's KBinsDiscretizer.
+SKEWED_FROM = 1.0  # Judgement: the skewness from which an analyst would take logarithms.
+SKILL_LOST = 2 / 3  # Judgement: losing this share of the lead over guessing changes the conclusion.
+NEIGHBOUR_WORK = 2e7  # Budget: incomplete rows × rows × columns, for nearest-neighbour imputation.
+FEWEST_COMPLETE = 10  # Judgement: rows that a complete-case fit needs.
+FEWEST_COMPLETE_PER_CLASS = 2  # Judgement: the same for each class.
 ADVICE = "State which preprocessing was used, and whether it was chosen before any score was seen."
 
 
-def run(whole: Study) -> Finding:
+def check(whole: Study) -> Finding:
     study = alternatives.affordable(whole)
-    model = study.built_in_model.untuned
+    model = study.editable_model.untuned
     choices = {key: (name, trial) for key, name, trial in _choices(study, model)}
     if not choices:
         return skipped("No other choice applies: the model ignores scale, and there is nothing to impute, code or bin.")
     score, others = alternatives.compare(study, model, dict(choices.values()))
     decisive = [other for other in others if _changes_conclusion(study, score, other)]
     # What a stand-in hangs on says too little about the authors' model to warn of.
-    is_warned = bool(decisive) and not study.model.is_own
-    stand_in = "" if model == study.model else f"With {'default' if study.model.is_own else 'untuned'} {model.name}, "
+    is_audited = study.model.editable is not None
+    is_warned = bool(decisive) and is_audited
+    stand_in = "" if model == study.model else f"With {'untuned' if is_audited else 'default'} {model.name}, "
     keys = {name: key for key, (name, _) in choices.items()}
     return Finding(
         status="warn" if is_warned else "pass",
@@ -53,20 +54,20 @@ def run(whole: Study) -> Finding:
     )
 
 
-def _choices(study: Study, model: Model) -> Iterator[tuple[str, str, Trial | Model]]:
+def _choices(study: Study, model: Predictor) -> Iterator[tuple[str, str, Trial | Predictor]]:
     dataset, design = study.dataset, study.design
     matrix = dataset.matrix[design.rows]
-    filled = MedianImputer().fit_transform(matrix)
-    if not ignores_scale(model):
-        yield "min_max", variants.MIN_MAX.name, model.with_steps(IMPUTE, DROP_CONSTANT, variants.MIN_MAX)
-        if variants.are_skewed(filled).any():
-            yield "log", variants.LOGARITHM.name, model.with_steps(IMPUTE, variants.LOGARITHM, STANDARDISE)
-    if variants.has_many_values(filled).any():
-        yield "binning", variants.BINNING.name, model.with_steps(IMPUTE, variants.BINNING, STANDARDISE)
+    filled = Imputer().fit_transform(matrix)
+    if not model.ignores_scale:
+        yield "min_max", MIN_MAX.name, model.with_steps(IMPUTE, DROP_CONSTANT, MIN_MAX)
+        if are_skewed(filled).any():
+            yield "log", LOGARITHM.name, model.with_steps(IMPUTE, LOGARITHM, *STANDARDISE)
+    if has_many_values(filled).any():
+        yield "binning", BINNING.name, model.with_steps(IMPUTE, BINNING, *STANDARDISE)
     if incomplete := np.count_nonzero(np.isnan(matrix).any(axis=1)):
-        yield "constant", variants.IMPUTE_ZERO.name, model.with_steps(variants.IMPUTE_ZERO, STANDARDISE)
+        yield "constant", IMPUTE_ZERO.name, model.with_steps(IMPUTE_ZERO, *STANDARDISE)
         if incomplete * matrix.size * design.repeats <= NEIGHBOUR_WORK:
-            yield "knn", variants.IMPUTE_NEIGHBOURS.name, model.with_steps(variants.IMPUTE_NEIGHBOURS, STANDARDISE)
+            yield "knn", IMPUTE_NEIGHBOURS.name, model.with_steps(IMPUTE_NEIGHBOURS, *STANDARDISE)
         if splits := _complete_cases(study):
             yield "complete_cases", "training on complete rows only", Trial(model, splits)
     if any(len(levels) > 2 for levels in dataset.levels.values()):
@@ -89,12 +90,8 @@ def _with_codes(dataset: Dataset) -> Floats:
 def _changes_conclusion(study: Study, usual: Measure, other: Alternative) -> bool:
     """Only a gain counts: that a choice which nobody made would lose the signal says nothing against the estimate."""
     guess = study.guess
-    return (
-        other.is_better
-        and study.clearly_beats(other.score, guess)
-        and not study.clearly_beats(usual, guess)
-        and other.lead.value >= SKILL_LOST * abs(other.score.value - guess)
-    )
+    only_other_beats = study.clearly_beats(other.score, guess) and not study.clearly_beats(usual, guess)
+    return other.is_better and only_other_beats and other.lead.value >= SKILL_LOST * abs(other.score.value - guess)
 
 
 def _summary(score: Measure, others: list[Alternative], decisive: list[Alternative]) -> str:
@@ -116,6 +113,56 @@ def _summary(score: Measure, others: list[Alternative], decisive: list[Alternati
     return f"{tried} {' to '.join(ends)}, against {score.text()}: no clear difference."
 
 
+class Logarithm:
+    """log(x + c) of each column that is right-skewed and never negative; c is half its smallest positive value."""
+
+    def fit_transform(self, features: Floats, labels: object = None) -> Floats:
+        self.columns = np.flatnonzero(are_skewed(features))
+        chosen = features[:, self.columns]
+        self.offset = np.where(chosen > 0, chosen, np.inf).min(axis=0) / 2
+        return self.transform(features)
+
+    def transform(self, features: Floats) -> Floats:
+        logged = features.copy()
+        logged[:, self.columns] = np.log(np.maximum(features[:, self.columns], 0) + self.offset)
+        return logged
+
+
+def are_skewed(features: Floats) -> Labels:
+    """Of a table with no missing cells. A column with two values is skewed when one is rare, but no log changes it."""
+    lowest = features.min(axis=0)
+    centred = features - features.mean(axis=0)
+    squares = centred * centred
+    is_skewed = (squares * centred).mean(axis=0) > SKEWED_FROM * squares.mean(axis=0) ** 1.5
+    return np.asarray(is_skewed & (lowest >= 0) & has_many_values(features))
+
+
+def has_many_values(features: Floats) -> Labels:
+    return np.asarray(((features > features.min(axis=0)) & (features < features.max(axis=0))).any(axis=0))
+
+
+class Binner:
+    """Each column of more than two values as the number of its quantile bin."""
+
+    def fit_transform(self, features: Floats, labels: object = None) -> Floats:
+        self.columns = np.flatnonzero(has_many_values(features))
+        self.edges = np.quantile(features[:, self.columns], np.arange(1, BINS) / BINS, axis=0)
+        return self.transform(features)
+
+    def transform(self, features: Floats) -> Floats:
+        binned = features.copy()
+        binned[:, self.columns] = (features[:, self.columns] > self.edges[:, None]).sum(axis=0)
+        return binned
+
+
+LOGARITHM = Step("logarithms of skewed columns", Logarithm(), uses_labels=False)
+BINNING = Step(f"{BINS} quantile bins", Binner(), uses_labels=False)
+IMPUTE_ZERO = Step("zero for missing cells", Imputer("zero"), uses_labels=False)
+# On standardised columns, so that none dominates the distance by its units.
+FROM_NEIGHBOURS = make_pipeline(StandardScaler(), KNNImputer(keep_empty_features=True))
+IMPUTE_NEIGHBOURS = Step("nearest-neighbour imputation", FROM_NEIGHBOURS, uses_labels=False)
+
+
 AUDIT = Audit(
     id="choices",
     title="Preprocessing choices",
@@ -129,5 +176,5 @@ AUDIT = Audit(
     "and the usual ones do not, and most of its skill is owed to that choice.",
     limits="Scaling also changes how hard a fixed penalty bites, so a difference may vanish with tuning. It does not "
     "try combinations, and cannot know how many choices the authors tried.",
-    run=run,
+    check=check,
 )

@@ -1,6 +1,6 @@
-"""Logistic regression for the thousands of small fits behind permutations and leave-one-out.
+"""Logistic and ridge regression for the thousands of small fits behind permutations and leave-one-out.
 
-It solves the problem that scikit-learn's solves, directly and without input checks.
+They solve the problems that scikit-learn's solve, directly and without input checks.
 """
 
 from typing import Self
@@ -9,10 +9,9 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from reportgen.arrays import Floats, Labels
-from reportgen.predictors.solvers import multinomial_newton, newton
+from reportgen.predictors.solvers import multinomial_newton, newton, solver
 
-MOST_WEIGHTS = 300
-"""Above this, forming the curvature costs more than scikit-learn's L-BFGS."""
+MOST_WEIGHTS = 300  # Budget: above this, forming the Hessian costs more than scikit-learn's L-BFGS.
 
 
 class Linear:
@@ -24,7 +23,8 @@ class Linear:
         return self
 
 
-class QuickLogistic(Linear):
+class NewtonLogistic(Linear):
+    equivalent = "LogisticRegression"
     C = 1.0
 
     def fit(self, features: Floats, labels: Labels, sample_weight: Floats | None = None) -> Self:
@@ -48,12 +48,28 @@ class QuickLogistic(Linear):
 
     def predict_proba(self, features: Floats) -> Floats:
         scores = self.decision_function(features)
-        probabilities: Floats = expit(scores[:, None] * [-1, 1]) if scores.ndim == 1 else softmax(scores, axis=1)
-        return probabilities
+        return np.asarray(expit(scores[:, None] * [-1, 1]) if scores.ndim == 1 else softmax(scores, axis=1))
 
     def predict(self, features: Floats) -> Labels:
-        predicted: Labels = self.classes_[self.predict_proba(features).argmax(axis=1)]
-        return predicted
+        return np.asarray(self.classes_[self.predict_proba(features).argmax(axis=1)])
 
     def __repr__(self) -> str:
-        return f"LogisticRegression(C={self.C})"
+        return f"{self.equivalent}(C={self.C})"
+
+
+class CholeskyRidge(Linear):
+    equivalent = "Ridge"
+    alpha = 1.0
+
+    def fit(self, features: Floats, labels: Labels) -> Self:
+        centre = features.mean(axis=0)
+        centred = features - centre
+        self.coef_ = solver(centred.T @ centred, self.alpha)((labels - labels.mean()) @ centred)
+        self.intercept_ = labels.mean() - centre @ self.coef_
+        return self
+
+    def predict(self, features: Floats) -> Floats:
+        return features @ self.coef_ + self.intercept_
+
+    def __repr__(self) -> str:
+        return f"{self.equivalent}(alpha={self.alpha})"

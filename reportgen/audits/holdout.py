@@ -1,32 +1,36 @@
 """Does the score hold on rows that were kept aside, and were they really kept aside?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtrc
 
 from reportgen.arrays import Integers
-from reportgen.audits.audit import Audit, skipped
-from reportgen.audits.holdout.shift import Overlap, find_overlap, share_interleaved, tell_apart
+from reportgen.audits.audit import Audit, Need
 from reportgen.dataset.dataset import Dataset, stacked
-from reportgen.engine.holdout import Holdout, holdout_of
+from reportgen.dataset.targets.binary import Binary
+from reportgen.dataset.targets.target import Target
+from reportgen.dependence.units import Grouping
+from reportgen.designs.design import Design
+from reportgen.designs.overlap import FAILING_SHARE, Overlap
+from reportgen.engine.engine import Trial
+from reportgen.engine.holdout import Holdout, holdout_of, overlap_of
 from reportgen.engine.study import Study
-from reportgen.results.exhibits import Dot, Dots, Figure
-from reportgen.results.finding import Finding, Status
-from reportgen.results.measure import Measure
-from reportgen.results.phrases import capitalised, counted, listed, number, percent, quoted
-from reportgen.scoring import intervals
-from reportgen.scoring.metrics import metric_named
+from reportgen.predictors.builtin.families import builtin
+from reportgen.results import Dot, Dots, Figure, Finding, Measure, Status, capitalised, counted, listed, percent, quoted
+from reportgen.scoring import ROC_AUC, intervals
 
-FAILING_SHARE = 0.01
-"""Fewer shared rows than this cannot move the score, and only warn."""
-WARNING_SHARE = 0.1
-"""Of rows with a relative in training, or among the training rows in time."""
-SUSPECT_RISE = 0.1
-"""More than a larger training set usually explains."""
-SHIFTED_AUC = 0.65
-LABEL_CHANCE = 0.01
+SHIFT_ROWS = 5_000  # Budget.
+SHIFT_CELLS = 2_000_000  # Budget.
+FEWEST_SHIFT_ROWS = 200  # Judgement: kept however wide the table is.
+FEWEST_TO_TELL_APART = 5  # Judgement: one unit of each set for each fold.
+WARNING_SHARE = 0.1  # Judgement: of rows with a relative in training, or among the training rows in time.
+SUSPECT_RISE = 0.1  # Judgement: more than a larger training set usually explains.
+SHIFTED_AUC = 0.65  # Judgement: from this ROC AUC, the two sets can be told apart.
+LABEL_CHANCE = 0.01  # Judgement: the p-value for a shift in the outcome.
 
 
 class Concern(NamedTuple):
@@ -35,29 +39,32 @@ class Concern(NamedTuple):
     advice: str
 
 
-def run(study: Study) -> Finding:
+HELD_OUT = Need(
+    lambda study: study.dataset.held_out is not None,
+    "No held-out set was given. Name a file with --test, or a train-or-test column with --split.",
+)
+
+
+def check(study: Study) -> Finding:
     holdout, held = holdout_of(study), study.dataset.held_out
-    if holdout is None or held is None:
-        return skipped("No held-out set was given. Name a file with --test, or a train-or-test column with --split.")
+    assert holdout is not None
+    assert held is not None
     both, count = stacked(study.dataset, held), len(study.dataset.features)
-    overlap = find_overlap(both, count, study)
+    overlap = overlap_of(study, held)
     shift = tell_apart(both, count, overlap.units, study)
     is_shifted = shift is not None and shift.value >= SHIFTED_AUC and shift.bounds[0] > 0.5
-    is_shared = overlap.copied | overlap.related | overlap.similar
+    is_shared = overlap.shared | overlap.similar
     score = holdout.score(study.metric)
-    interleaved = share_interleaved(both, count, study)
+    interleaved, how = study.design.splitter.interleaving(both, count, study.settings.split is not None)
     may_be_cleared = is_shared.any() and interleaved < WARNING_SHARE
     rest = holdout.score(study.metric, np.flatnonzero(~is_shared)) if may_be_cleared else None
     change = _change(study, score) if score else ""
 
-    concerns = list(_concerns(study, overlap, interleaved))
+    concerns = list(_concerns(study, overlap, interleaved, how))
     sentences = [_score_sentence(study, holdout, score, change)]
     if concerns and score:
-        apart = (
-            f", or {rest.text()} on the other rows"
-            if rest
-            else f", against {study.estimate.text()} in cross-validation"
-        )
+        apart = f", against {study.estimate.text()} in cross-validation"
+        apart = f", or {rest.text()} on the other rows" if rest else apart
         sentences = [concerns[0].sentence, f"Held-out {study.metric.label} is {score.text()}{apart}."]
     elif concerns:
         sentences.insert(0, concerns[0].sentence)
@@ -68,7 +75,8 @@ def run(study: Study) -> Finding:
         "better": "Say how the held-out rows were chosen, and why they are easier.",
     }
     details = [concern.sentence for concern in concerns[1:]] or [_checked(overlap)]
-    details += [_labels_sentence(both, count, overlap.units), _features_sentence(shift, is_shifted)]
+    label_shift, about_labels = _label_shift(study.target, held.target, overlap.units)
+    details += [about_labels, _features_sentence(shift, is_shifted)]
 
     scores = {"score": score, "without_shared": rest, "shift": shift}
     counts = {"rows": len(is_shared), "shared_rows": overlap.copied.sum(), "shared_groups": overlap.subjects}
@@ -82,39 +90,27 @@ def run(study: Study) -> Finding:
         advice=" ".join(concern.advice for concern in concerns) or advice.get(change, ""),
         causes=["shift"] if is_shifted else [],
         measures={name: found for name, found in scores.items() if found}
-        | {
-            name: Measure(float(value)) for name, value in (counts | {"label_shift": _label_shift(both, count)}).items()
-        },
+        | {name: Measure(float(value)) for name, value in (counts | {"label_shift": label_shift}).items()},
         figures=[Figure("holdout", caption, [chart])] if score else [],
     )
 
 
-def _concerns(study: Study, overlap: Overlap, interleaved: float) -> Iterator[Concern]:
+def _concerns(study: Study, overlap: Overlap, interleaved: float, how: str) -> Iterator[Concern]:
     """The ways in which the set was not really kept aside, worst first."""
-    if (shared := overlap.copied | overlap.related).any():
+    if overlap.shared.any():
         advice = "Remove the shared rows and subjects from one of the sets, and score again."
-        yield Concern("fail" if shared.mean() >= FAILING_SHARE else "warn", _overlap_sentence(overlap), advice)
+        yield Concern("fail" if overlap.spoils_the_score else "warn", _overlap_sentence(overlap), advice)
     if interleaved >= WARNING_SHARE:
-        where = (
-            "were collected before the last training row"
-            if study.settings.time
-            else "adjoin a training row, and neighbouring rows depend on each other"
-        )
-        yield Concern(
-            "warn",
-            f"{capitalised(percent(interleaved))} of held-out rows {where}.",
-            "Hold out the last stretch of the data.",
-        )
+        sentence = f"{capitalised(percent(interleaved))} of held-out rows {how}."
+        yield Concern("warn", sentence, "Hold out the last stretch of the data.")
     if overlap.similar.mean() >= WARNING_SHARE:
         what = "rows" if study.dataset.sequences.empty else "sequences"
-        sentence = (
-            f"{capitalised(percent(overlap.similar.mean()))} of held-out {what} closely resemble one in training."
-        )
+        share = capitalised(percent(overlap.similar.mean()))
+        sentence = f"{share} of held-out {what} closely resemble one in training."
         yield Concern("warn", sentence, f"Hold out whole clusters of similar {what}.")
     if overlap.is_doubtful:
-        sentence = (
-            f"Both sets use the same values of {quoted(overlap.restarted[0])}, perhaps for different {overlap.noun}s."
-        )
+        column = quoted(overlap.restarted[0])
+        sentence = f"Both sets use the same values of {column}, perhaps for different {overlap.noun}s."
         yield Concern("warn", sentence, "Say whether any subject is in both sets, and number different subjects apart.")
 
 
@@ -132,7 +128,7 @@ def _change(study: Study, score: Measure) -> str:
 
 
 def _score_sentence(study: Study, holdout: Holdout, score: Measure | None, change: str) -> str:
-    design, classes = holdout.design, study.dataset.target.classes
+    design, classes = holdout.design, study.target.classes
     rows = counted(len(design.rows), "held-out row")
     if design.unit_count < len(design.rows):
         rows += f" from {counted(design.unit_count, design.unit)}"
@@ -142,7 +138,7 @@ def _score_sentence(study: Study, holdout: Holdout, score: Measure | None, chang
         return f"On {rows}, {study.metric.label} is {score.with_interval()}, {compared}."
     absent = [quoted(label) for code, label in enumerate(classes) if code not in design.classes]
     cause = f"hold no {listed(absent)}" if absent else "vary too little"
-    plain = metric_named("accuracy" if classes else "mae", study.dataset.target.task)
+    plain = study.target.plain_metric
     other = holdout.score(plain)
     instead = f"; {plain.label} is {other.with_interval()}" if other else ""
     return f"The {rows} {cause}, so {study.metric.label} cannot be measured on them{instead}."
@@ -154,15 +150,13 @@ def _overlap_sentence(overlap: Overlap) -> str:
     if copied:
         parts.append(f"{copied:,} {'is a copy of a training row' if copied == 1 else 'are copies of training rows'}")
     if related and (overlap.related & ~overlap.copied).any():
-        parts.append(
-            f"{related:,} {'comes' if related == 1 else 'come'} from {counted(overlap.subjects, overlap.noun)} also in "
-            "training"
-        )
+        subjects = counted(overlap.subjects, overlap.noun)
+        parts.append(f"{related:,} {'comes' if related == 1 else 'come'} from {subjects} also in training")
     return f"Of {counted(len(overlap.copied), 'held-out row')}, {listed(parts)}."
 
 
 def _checked(overlap: Overlap) -> str:
-    if overlap.copied.any() or overlap.related.any():
+    if overlap.shared.any():
         return ""
     rows = "No held-out row repeats a training row."
     if repeated := int(overlap.repeated.sum()):
@@ -174,28 +168,15 @@ def _checked(overlap: Overlap) -> str:
     return f"{rows} Shared subjects were not checked, for want of identifiers (--group)."
 
 
-def _label_shift(both: Dataset, count: int) -> float:
-    """The largest change in a class's share, or that of the mean in training standard deviations."""
-    training, held = np.split(both.target.columns, [count])
-    change = np.abs(held.mean(axis=0) - training.mean(axis=0)).max()
-    return float(change if both.target.classes else change / training.std())
-
-
-def _labels_sentence(both: Dataset, count: int, units: Integers) -> str:
-    training, held = np.split(both.target.columns, [count])
-    changes = held.mean(axis=0) - training.mean(axis=0)
-    variance = np.vstack([training, held]).var(axis=0) * sum(
-        1 / len(np.unique(part)) for part in np.split(units, [count])
-    )
-    most = int(np.abs(changes).argmax()) if len(changes) > 2 else -1
+def _label_shift(training: Target, held: Target, units: Integers) -> tuple[float, str]:
+    """The largest change in a class's share, or that of the mean in training standard deviations; and a sentence."""
+    before, after = training.columns.mean(axis=0), held.columns.mean(axis=0)
+    changes, counts = after - before, [len(np.unique(part)) for part in np.split(units, [len(training.values)])]
+    variance = np.vstack([training.columns, held.columns]).var(axis=0) * sum(1 / count for count in counts)
+    most = int(np.abs(changes).argmax()) if training.score_count > 1 else -1
     is_clear = chdtrc(1, changes[most] ** 2 / variance[most]) * max(1, len(changes) - 1) < LABEL_CHANCE
-    verdict = "a clear shift" if is_clear else "no clear shift"
-    before, after = training[:, most].mean(), held[:, most].mean()
-    if both.target.classes:
-        label = quoted(both.target.classes[most])
-        return f"{label} is {percent(after)} of held-out rows and {percent(before)} of training rows: {verdict}."
-    size = number(_label_shift(both, count))
-    return f"The mean outcome is {size} SD {'higher' if after > before else 'lower'} than in training: {verdict}."
+    sentence = f"{training.shift_in_words(most, before[most], after[most])}: {'a' if is_clear else 'no'} clear shift."
+    return float(np.abs(changes).max() / training.scale), sentence
 
 
 def _features_sentence(shift: Measure | None, is_shifted: bool) -> str:
@@ -203,6 +184,25 @@ def _features_sentence(shift: Measure | None, is_shifted: bool) -> str:
         return "The held-out set is too small to compare its features with the training set’s."
     verdict = "the features have shifted" if is_shifted else "no clear shift"
     return f"A classifier that tries to tell the sets apart has ROC AUC {shift.with_interval()}: {verdict}."
+
+
+def tell_apart(both: Dataset, count: int, units: Integers, study: Study) -> Measure | None:
+    """The cross-validated ROC AUC of telling held-out rows from training ones, beyond what their classes tell."""
+    is_held = (np.arange(len(units)) >= count).astype(np.intp)
+    settings = study.settings
+    design = Design.of(Grouping("group", units), is_held, replace(settings, repeats=min(2, settings.repeats)))
+    if design.units_per_class.min() < FEWEST_TO_TELL_APART:
+        return None
+    rows = np.clip(SHIFT_CELLS // both.matrix.shape[1], FEWEST_SHIFT_ROWS, SHIFT_ROWS) // 2
+    sides = [design.among(np.flatnonzero(is_held == side)).at_most(int(rows)).rows for side in (0, 1)]
+    design = design.among(np.concatenate(sides))
+    values = pd.DataFrame(both.matrix[design.rows])
+    centred = (values - values.groupby(both.target.strata[design.rows]).transform("mean")).to_numpy()
+    places = np.zeros(len(units), dtype=np.intp)
+    places[design.rows] = np.arange(len(design.rows))
+    model = builtin(None, Binary("set", is_held, ("training", "held out")), settings.seed, True).uncorrected
+    telling = replace(study, design=design, metric=ROC_AUC)
+    return telling.score(telling.predict(Trial(model, design.splits, centred, is_held, places))[0])
 
 
 AUDIT = Audit(
@@ -221,5 +221,7 @@ AUDIT = Audit(
     limits="It cannot know whether the authors looked at the held-out set while they built the model. Identifiers that "
     "run 1, 2, 3… in both sets prove nothing, and coarse features repeat by chance, so overlap can hide behind either. "
     "Pairs that share one member are not counted. The classifier sees shifts in level, not in spread.",
-    run=run,
+    check=check,
+    causes=("shift",),
+    needs=(HELD_OUT,),
 )

@@ -1,0 +1,92 @@
+"""What a report says differently for each kind of outcome, model and design, as templates."""
+
+from typing import Any, NamedTuple, TypeVar
+
+from reportgen.results import DesignKind, ModelKind, Result, Task, capitalised, listed, quoted
+
+
+class TaskWords(NamedTuple):
+    outcome: str
+    sizes: str
+    output: str
+    stratified: str = " Each class’s {unit}s are spread evenly over the folds."
+    in_methods: str = "{target}"
+
+
+class ModelWords(NamedTuple):
+    on_page_one: str
+    in_methods: str
+    algorithm: str
+    untuned: str
+    selection: str
+    known_false: bool | None
+    """The answer to whether it is new, or selects features: None where only the authors can tell."""
+
+
+class DesignWords(NamedTuple):
+    independence: str
+    training: str = "the other folds"
+    is_dealt: bool = False
+
+
+BY_CLASS = ". By {target}: {counts}"
+AGAINST = "positive {sized[1]} against {sized[0]}"
+TASKS: dict[Task, TaskWords] = {
+    "binary": TaskWords(AGAINST, BY_CLASS, "Binary classification", in_methods="{target} (positive class {positive})"),
+    "multiclass": TaskWords("{classes} classes", BY_CLASS, "Classification into {classes} classes"),
+    "regression": TaskWords("a number", ", each with a value of {target}", "Regression: a value of {target}", ""),
+}
+MODELS: dict[ModelKind, ModelWords] = {
+    "stand-in": ModelWords(
+        on_page_one="{Model}, a stand-in and not the authors’ own model",
+        in_methods="a {model} model",
+        algorithm="{Model}, a standard method that stands in for the authors’ model.",
+        untuned="Hyperparameters are fixed defaults, not tuned on these rows.",
+        selection="{encoded}. The model does no feature selection.",
+        known_false=False,
+    ),
+    "own": ModelWords(
+        on_page_one="The authors’ own ({model}). Not checked: whether its {unchecked} were chosen on these rows",
+        in_methods="our model ({model})",
+        algorithm="The authors’ model, whose final estimator is {model}.",
+        untuned="Hyperparameters are as the authors supplied them.",
+        selection=". Any selection inside the model sees training rows only.",
+        known_false=None,
+    ),
+}
+AT_RANDOM = "Rows are split at random, because no repeated subjects, copies or dependent neighbours were found."
+
+LATER = "Every test row is later than the rows that its model was trained on."
+DESIGNS: dict[DesignKind, DesignWords] = {
+    "stratified": DesignWords(AT_RANDOM, is_dealt=True),
+    "shuffled": DesignWords(AT_RANDOM),
+    "grouped": DesignWords("No {unit} has rows on both sides of a cross-validation split.", is_dealt=True),
+    "blocked": DesignWords("Neighbouring rows are alike, so each test fold is one block of consecutive rows."),
+    "temporal": DesignWords(LATER, training="only earlier rows"),
+}
+Words = TypeVar("Words", TaskWords, ModelWords, DesignWords)
+
+
+def of_task(result: Result) -> TaskWords:
+    data = result.data
+    counts = listed((f"{count:,} of {quoted(label)}" for label, count in data.classes.items()), at_most=8)
+    sized = [f"{quoted(label)} ({count:,})" for label, count in data.classes.items()]
+    names = {"target": quoted(data.target), "positive": quoted(data.positive), "unit": result.estimate.unit}
+    return _filled(TASKS[data.task], **names, classes=len(sized), counts=counts, sized=sized)
+
+
+def of_model(result: Result) -> ModelWords:
+    data, model = result.data, result.model
+    unchecked = "features" if model.is_tuned else "hyperparameters or features"
+    encoded = f" ({data.encoded_features:,} after one-hot encoding)" if data.categorical_features else ""
+    names = {"model": model.name, "Model": capitalised(model.name)}
+    return _filled(MODELS[model.kind], **names, unchecked=unchecked, encoded=encoded)
+
+
+def of_design(result: Result) -> DesignWords:
+    return _filled(DESIGNS[result.estimate.design], unit=result.estimate.unit)
+
+
+def _filled(templates: Words, **facts: object) -> Words:
+    filled: list[Any] = [text.format(**facts) if isinstance(text, str) else text for text in templates]
+    return type(templates)(*filled)

@@ -1,0 +1,75 @@
+"""The authors' estimator as a Predictor. It reads the table as it is."""
+
+import random
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import set_config
+
+from reportgen.arrays import Integers
+from reportgen.dataset.dataset import Dataset
+from reportgen.predictors.introspection import is_search, parts, steps_of
+from reportgen.predictors.learner import FittedLearner
+from reportgen.predictors.predictor import Predictor
+from reportgen.predictors.printing import printed
+from reportgen.predictors.search import LIGHT_CANDIDATES
+from reportgen.predictors.steps import AS_ARRAY, Columns, Step
+from reportgen.predictors.summary import summarise
+from reportgen.results import ModelSummary
+
+CONTAINERS = ("Pipeline", "ColumnTransformer", "FeatureUnion")
+
+
+@dataclass(frozen=True)
+class OwnModel(Predictor):
+    kind = "own"
+    is_thread_safe = False
+    rejections = (ValueError,)
+    search_in_permutations = f"searches {LIGHT_CANDIDATES} settings at most, on one inner split"
+
+    takes_arrays: bool  # Whether it is of a kind that is known to ignore column names.
+    transform_output: str
+    """scikit-learn's setting of that name where the model was made. By itself it would reach no worker."""
+
+    def features_of(self, dataset: Dataset) -> pd.DataFrame:
+        """Copying gathers the columns into one block for each type, from which rows are taken far sooner."""
+        return dataset.features.copy()
+
+    def column_features(self, dataset: Dataset) -> Integers:
+        return np.arange(dataset.features.shape[1])
+
+    def blinded(self, dataset: Dataset, names: list[str], rows: Integers) -> pd.DataFrame:
+        features = dataset.features.iloc[rows].copy()
+        for name in names:
+            features.loc[:, name] = dataset.features[name].mode().iloc[0]
+        return features
+
+    def summary(self, fitted: FittedLearner, width: int, has_categories: bool) -> ModelSummary:
+        steps = [(getattr(step.template, "original", step.template), step.name) for step in self.steps]
+        if is_search(self.learner.template):
+            steps += [(part, type(part).__name__) for part in list(steps_of(self.learner.template.estimator))[:-1]]
+        texts = [printed(step) if hasattr(step, "get_params") else name for step, name in steps]
+        inside = [[type(p).__name__ for p in parts(step) if hasattr(p, "get_params")] or [name] for step, name in steps]
+        names = [name for some in inside for name in some if name not in CONTAINERS] or [name for _, name in steps]
+        return summarise(self.name, self.kind, self.learner, fitted, texts, names)
+
+    @property
+    def authors_steps(self) -> list[int]:
+        return [place for place, step in enumerate(self.steps) if not isinstance(step.template, Columns)]
+
+    def prepare_process(self, seed: int) -> None:
+        set_config(transform_output=self.transform_output)
+        # For code with no random state of its own to set, such as mutual_info_classif.
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+
+    def guarded(self, features: Any) -> Any:
+        """An array keeps its memory layout, on which the last digits of a sum depend."""
+        return features.copy() if hasattr(features, "iloc") or hasattr(features, "tocsr") else copy(features)
+
+    @property
+    def _last_steps(self) -> tuple[Step, ...]:
+        return (AS_ARRAY,) if self.takes_arrays else ()
