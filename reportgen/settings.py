@@ -80,6 +80,7 @@ class Settings:
     pair: Annotated[Names, Option("The two members of each pair, such as drug and protein.", "COL COL", count=2)] = ()
     sequence: Annotated[Text, Option("A DNA, RNA or protein column. Inferred if not given.", "COL")] = None
     subgroup: Annotated[Names, Repeated("Also give the score for each level of a column.", "COL")] = ()
+    feature: Annotated[Names, Repeated("Use only these features: a name, or a pattern like 'gene_*'.", "COL")] = ()
     drop: Annotated[Names, Repeated("Leave a column out.", "COL")] = ()
     keep: Annotated[Names, Repeated("Use a column as a feature that would be left out.", "COL")] = ()
     categorical: Annotated[Names, Repeated("Read a column's numbers as category codes.", "COL")] = ()
@@ -89,6 +90,7 @@ class Settings:
     id: Annotated[Text, Option("The identifier to join on, if it cannot be inferred.", "COL")] = None
     transpose: Annotated[bool, Option("The file has a row for each feature.", type=click.BOOL)] = False
     sheet: Annotated[Text, Option("The worksheet to read.", "NAME")] = None
+    metadata_sheet: Annotated[Text, Option("The worksheet of --metadata.", "NAME")] = None
     test: Annotated[Text, Unrecorded("A held-out table, read with the same options.", "FILE", click.Path())] = None
     split: Annotated[Text, Option("A column that marks rows as train or test.", "COL")] = None
     claimed: Annotated[Text, Option("The paper's figure, to compare with.", "METRIC=SCORE")] = None

@@ -95,6 +95,7 @@ def _assemble(frame: pd.DataFrame, like: pd.DataFrame, target: Target, roles: Ro
     batches = list(dict.fromkeys([*settings.batch, *roles.having(BATCH), *filter(names.names_batch, settings.keep)]))
     return Dataset(
         features=features,
+        table=frame.drop(columns=target.name),
         target=target,
         positions=frame.index.to_numpy(),
         group=frame[settings.group] if settings.group and settings.group != "none" else None,

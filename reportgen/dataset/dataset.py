@@ -16,6 +16,9 @@ from reportgen.io.table import with_columns
 @dataclass(frozen=True, eq=False)
 class Dataset:
     features: pd.DataFrame  # Original names and unencoded values: numbers, or text for categories.
+    table: (
+        pd.DataFrame
+    )  # Every column but the target, in the file's order, for a model that names one that is left out.
     target: Target
     positions: Integers  # Each row's place in its file, from 1.
     group: pd.Series | None  # The column that the user named as the group.
