@@ -1,5 +1,6 @@
 """Tables with known truth, and ways to run one audit on them."""
 
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+import reportgen
 from reportgen.dataset.building import build_dataset
 from reportgen.designs.planning import plan
 from reportgen.engine.engine import Engine
@@ -100,3 +102,15 @@ def plain_predictions(model, X, y, folds):
         chances = clone(model).fit(X[train], y[train]).predict_proba(X[test])
         predicted[test] = (chances / np.bincount(y[train])).argmax(axis=1)
     return predicted
+
+
+def audited(table, model, **options):
+    return reportgen.audit(table, "y", model, **{"only": "balance", "repeats": 1, "folds": 3, "jobs": 1} | options)
+
+
+def assert_same_predictions(report, plain, X, y):
+    """Fold by fold, and without `clone`, which some CatBoost models refuse."""
+    expected = np.empty(len(y), dtype=object)
+    for train, test in folds_in(report.predictions)[0]:
+        expected[test] = np.ravel(deepcopy(plain).fit(X.iloc[train], y.iloc[train]).predict(X.iloc[test]))
+    assert report.predictions["predicted"].astype(str).tolist() == list(map(str, expected))

@@ -126,7 +126,11 @@ def _quantity(study: Study) -> Finding:
         f"{number(upper, digits)}. Its most extreme {counted(extremes, 'value')} make{'s' if extremes == 1 else ''} up "
         f"{percent(dominance)} of its variance."
     )
-    is_dominated = dominance > DOMINANT_VARIANCE and study.metric.name in ("r2", "root_mean_squared_error")
+    is_dominated = dominance > DOMINANT_VARIANCE and study.metric.name in (
+        "r2",
+        "root_mean_squared_error",
+        "mean_squared_error",
+    )
     counts, edges = np.histogram(values, round_edges(values, int(np.clip(len(values) // 8, 8, 40))))
     chart = Histogram(target.name, "Rows", edges.tolist(), counts.tolist())
     return Finding(

@@ -39,7 +39,7 @@ def check(whole: Study) -> Finding:
     by_count = {count: predictions for count, predictions in zip(counts, tried, strict=True) if predictions}
     k = design.fold_count
     if loo is None or k not in by_count:
-        return skipped("The model cannot be fitted on the smallest training sets that this comparison needs.")
+        return skipped("The model cannot be fitted on half the rows, or cannot predict a single one.")
     k_fold = by_count[k]
     loo_score, k_fold_score, gap = study.score(loo), study.score(k_fold), study.gap(loo, k_fold)
     differs = gap.counts or study.gap(k_fold, loo).counts

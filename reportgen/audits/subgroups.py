@@ -55,7 +55,7 @@ def check(study: Study) -> Finding:
         return skipped(f"No two subgroups can be compared: each needs {units}, and {FEWEST_OF_A_CLASS} of any class.")
 
     sign, label = study.metric.sign, study.metric.label
-    limit = MATTERS * (study.target.scale if study.metric.scale == "error" else 1)
+    limit = MATTERS * (study.target.scale**study.metric.power if study.metric.scale == "error" else 1)
     subgroups.sort(key=lambda subgroup: sign * subgroup.score.value)
     behind = [subgroup for subgroup in subgroups if _is_behind(subgroup, sign, limit, len(subgroups))]
     worst, best = (behind or subgroups)[0], subgroups[-1]

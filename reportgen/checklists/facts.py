@@ -32,7 +32,9 @@ def _independence(result: Result) -> str:
 def _meta(result: Result) -> str:
     if result.model.is_stacked:
         return "The model combines other models, all of them refitted inside each training fold."
-    return "The audited model does not stack other models. Whether a column is itself a prediction cannot be seen."
+    return (
+        "No stacking or voting was found in the audited model. Whether a column is itself a prediction cannot be seen."
+    )
 
 
 def _encoding(result: Result) -> str:
@@ -51,7 +53,9 @@ def _missing(result: Result) -> str:
 
 def _hyperparameters(result: Result) -> str:
     if result.model.is_tuned:
-        return "Hyperparameters are tuned on inner folds of each training fold, so the estimate is nested."
+        return (
+            "A search on inner folds of each training fold tunes hyperparameters, so for those the estimate is nested."
+        )
     return wording.of_model(result).untuned
 
 
@@ -68,7 +72,7 @@ def _exclusions(result: Result) -> str:
 
 def _regularisation(result: Result) -> str:
     setting = result.model.regularisation
-    return f"Complexity is limited by {setting}." if setting else "No penalty or other limit on complexity was found."
+    return f"Complexity is limited by {setting}." if setting else ""
 
 
 def _output(result: Result) -> str:
@@ -77,7 +81,9 @@ def _output(result: Result) -> str:
 
 
 def _duration(result: Result) -> str:
-    milliseconds = 1000 * result.run.seconds.get("prediction", 0)
+    if "prediction" not in result.run.seconds:
+        return ""
+    milliseconds = 1000 * result.run.seconds["prediction"]
     time = "under 1 ms" if milliseconds < 1 else f"about {float(f'{milliseconds:.2g}'):,g} ms"
     return f"One prediction, preprocessing included, takes {time} on one core ({result.run.machine})."
 

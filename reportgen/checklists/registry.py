@@ -66,7 +66,7 @@ def _typed(result: Result, said: dict[str, str]) -> dict[str, dict[str, Any]]:
         else {},
         "optimization.config": {"cfgAvail": True},
         "model.interpretability": {
-            "interpType": "black box" if model.is_black_box else "transparent",
+            "interpType": {True: "black box", False: "transparent", None: None}[model.is_black_box],
             "transpEx": said["model.interpretability"],
         },
         "model.output": {"outType": said["model.output"]},

@@ -54,7 +54,7 @@ MODELS: dict[ModelKind, ModelWords] = {
         known_false=None,
     ),
 }
-AT_RANDOM = "Rows are split at random, because no repeated subjects, copies or dependent neighbours were found."
+AT_RANDOM = "Rows are split at random, and none are kept together."
 
 LATER = "Every test row is later than the rows that its model was trained on."
 DESIGNS: dict[DesignKind, DesignWords] = {

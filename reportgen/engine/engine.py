@@ -88,6 +88,14 @@ class Engine(ExitStack):
         results = self._fit({number: (trial, fold) for number, fold in enumerate(folds)}, question=question)
         return [results[number].answer for number in range(len(folds))]
 
+    def share(self, model: Predictor, splits: Splits, equal: Predictor) -> None:
+        """Lets a model's fits on these folds serve for another that was shown to equal it."""
+        for fold in Trial(model, splits).folds:
+            self._kept[equal, fold.key] = self._kept[model, fold.key]
+            if (model, fold.key) in self.unconverged:
+                self.unconverged.add((equal, fold.key))
+        self.searches[equal.learner] = self.searches[model.learner]
+
     def once(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
         """For work that several audits ask for, and that is otherwise not kept."""
         if key not in self._answers:
@@ -105,7 +113,7 @@ class Engine(ExitStack):
                 if not result.converged:
                     self.unconverged.add(key)
         for trial in trials:
-            if trial.model.learner.has_search and not trial.is_one_off and trial.model.learner not in self.searches:
+            if not trial.is_one_off and trial.model.learner not in self.searches:
                 done = [(fold, fresh[key].searched) for fold in trial.folds if (key := trial.key(fold)) in fresh]
                 self.searches[trial.model.learner] = [(fold, searched) for fold, searched in done if searched]
         return [_gathered(trial, known) for trial in trials]
@@ -143,7 +151,7 @@ class Engine(ExitStack):
 
     def _settled(self, trial: Trial, fold: Fold) -> Candidate | None:
         searches = self.searches.get(trial.model.learner)
-        if not searches or trial.labels is not None:
+        if not searches or trial.labels is not None or not trial.model.learner.has_search:
             return None
         unseen = np.setdiff1d(fold.test, fold.train)
         return next((searched.chosen for other, searched in searches if np.isin(unseen, other.test).all()), None)

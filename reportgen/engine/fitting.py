@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.designs.design import Fold
 from reportgen.predictors.inner_folds import Folds, InnerFolds
-from reportgen.predictors.introspection import is_search
+from reportgen.predictors.introspection import is_search, steps_of
 from reportgen.predictors.learner import FittedLearner, Learner, Output
 from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.search import INNER_FOLDS, Candidate, Searched, searched_by
@@ -158,7 +158,8 @@ def _fit(model: Predictor, labels: Labels, fold: Fold, train: Any, test: Any) ->
         searched = search(learner, *rows)
         learner = learner.fixed(searched.chosen)
     last = learner.fit(*rows)
-    fitted = Fitted(done.transformers, last, searched_by(last.estimator) if is_search(last.estimator) else searched)
+    *_, final = steps_of(last.estimator)
+    fitted = Fitted(done.transformers, last, searched_by(final) if is_search(final) else searched)
     return fitted, fitted.predict(test)
 
 

@@ -40,7 +40,9 @@ def holdout_of(study: Study) -> Holdout | None:
 def _holdout(study: Study, held: Dataset) -> Holdout:
     both, count = stacked(study.dataset, held), len(study.dataset.features)
     fold = Fold(np.arange(count), np.arange(count, len(both.features)), study.design)
-    (predictions,) = study.predict(Trial(study.model, [[fold]], study.model.features_of(both), both.target.values))
+    (predictions,) = study.predict(
+        Trial(study.model.literal, [[fold]], study.model.features_of(both), both.target.values)
+    )
     (part,) = predictions.folds
     design = study.design.splitter.applied_to(grouped_design(held, study.settings), held)
     return Holdout(Predictions([[replace(part, rows=part.rows - count)]]), design)

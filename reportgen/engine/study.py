@@ -95,6 +95,17 @@ class Study:
         metric = self.target.two_sided(self.metric)
         return self if metric == self.metric else replace(self, metric=metric)
 
+    def sped_up(self, faster: Predictor) -> "Study":
+        """With a faster form of the model for the audits' fits, if that gives the estimate's predictions on a fold."""
+        if faster == self.model:
+            return self
+        fold, own = self.design.splits[0][0], self.predictions.folds[0]
+        (tried,) = self.engine.attempt([Trial(faster, [[fold]], self.engine.features_for(faster))])
+        if tried is None or not tried.folds[0].equals(own):
+            return self
+        self.engine.share(self.model, self.design.splits, faster)
+        return replace(self, model=faster)
+
     def on(self, design: Design) -> "Study":
         return self if design is self.design else replace(self, design=design)
 

@@ -51,4 +51,4 @@ def choose(given: Any, dataset: Dataset, metric: Metric, settings: Settings) -> 
     # The user's file may change scikit-learn's configuration, which is to hold for that model alone.
     with config_context():
         estimator, path, name = load(fspath(given)) if isinstance(given, str | PathLike) else (given, None, "")
-        return ChosenModel(*own_model(estimator, dataset, settings.seed), path, name)
+        return ChosenModel(*own_model(estimator, dataset, settings), path, name)

@@ -2,20 +2,20 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from reportgen.arrays import Floats, Labels
+from reportgen.arrays import Floats, Integers, Labels
 from reportgen.predictors.inner_folds import InnerFolds
-from reportgen.predictors.introspection import FORESTS, is_a
+from reportgen.predictors.introspection import unwrapped
 from reportgen.predictors.labels import CODES, LabelCoding
 from reportgen.predictors.learner import FittedLearner, Learner, Output
 from reportgen.predictors.solvers import newton
 
 FLAT_SLOPE = 1e-3  # Judgement: in log odds for one SD of the scores, which only keeps their ranking.
-PREDICT_THE_LIKELIEST = ("LogisticRegression", *FORESTS)  # Their `predict` would only work out the probabilities again.
 
 
 class Classifier(Learner):
@@ -59,19 +59,28 @@ class FittedClassifier(FittedLearner):
         if self.estimator is None:
             certain = np.tile(self.shares, (features.shape[0], 1))
             return Output(certain.argmax(axis=1), certain, are_probabilities=True)
-        present = self.coding.columns(np.flatnonzero(self.shares))
         seen, are_probabilities = self._scores(features)
         if seen is None:
             return Output(self._decisions(features))
+        present = self._score_columns
         scores = np.full((len(seen), len(self.shares)), 0.0 if are_probabilities else seen.min() - 1)
         scores[:, present] = seen
         if are_probabilities and self.learner.divide_by_share:
             predicted = present[(seen / self.shares[present]).argmax(axis=1)]
-        elif self.sigmoids is not None or is_a(self.estimator, *PREDICT_THE_LIKELIEST):
+        elif self.sigmoids is not None or self.learner.skips_predict:
             predicted = present[seen.argmax(axis=1)]
         else:
             predicted = self._decisions(features)
+        has_margins = self.learner.ranks_by_margin and are_probabilities and len(self.shares) == 2
+        if has_margins and hasattr(self.estimator, "decision_function"):
+            return Output(predicted, scores, True, margins_of(self.estimator, features)[:, 0] * (2 * present[1] - 1))
         return Output(predicted, scores, are_probabilities)
+
+    @cached_property
+    def _score_columns(self) -> Integers:
+        """The class of each column of its scores: as it lists them, or else in the order of their labels."""
+        listed = getattr(self.estimator, "classes_", None)
+        return self.coding.columns(np.flatnonzero(self.shares)) if listed is None else self.coding.codes(listed)
 
     def _decisions(self, features: Any) -> Labels:
         return self.coding.codes(self.estimator.predict(features))
@@ -87,11 +96,11 @@ class FittedClassifier(FittedLearner):
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(features), dtype=float), True
         if hasattr(self.estimator, "decision_function"):
+            if getattr(final := unwrapped(self.estimator)[-1], "decision_function_shape", None) == "ovo":
+                # That would give a column for each pair of classes. The setting changes nothing else.
+                final.decision_function_shape = "ovr"
             margins = margins_of(self.estimator, features)
-            margins = margins * [-1, 1] if margins.shape[1] == 1 else margins
-            # One-against-one gives a column for each pair of classes, which scores no class.
-            is_pairwise = getattr(self.estimator, "decision_function_shape", None) == "ovo" and margins.shape[1] > 2
-            return None if is_pairwise else margins, False
+            return margins * [-1, 1] if margins.shape[1] == 1 else margins, False
         return None, False
 
 

@@ -1,21 +1,41 @@
-"""Folds of the training rows, for whatever cross-validates inside a fit."""
+"""Folds of the training rows, for whatever cross-validates inside a fit.
+
+Such a part gets a splitter that knows the design. If the part sees all the training rows, the splitter needs no more.
+If it sees only some, as inside a search, scikit-learn's metadata routing brings their numbers as `groups`.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from itertools import pairwise
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+from sklearn import config_context
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from reportgen.arrays import Integers, Labels
-from reportgen.predictors.introspection import is_a, parts, splits_rows
+from reportgen.predictors.introspection import is_a, lineages, splits_rows, steps_before, swaps_steps
 
 Folds: TypeAlias = Sequence[tuple[Integers, Integers]]  # Training and test rows, by position.
+Route: TypeAlias = Literal["direct", "routed"] | None  # How a part learns which rows it has, if it can.
 
-UNKNOWN = -1
 USUAL_FOLDS = 5  # Literature: scikit-learn's default.
 MOST_FOLDS = 10  # Budget.
 ONE_SPLIT = "one split"  # As `cv`, asks for the last of the design's inner folds alone.
-PREDICT_EVERY_ROW = ("CalibratedClassifierCV", "StackingClassifier", "StackingRegressor")
+STACKERS = ("StackingClassifier", "StackingRegressor")
+PREDICT_EVERY_ROW = ("CalibratedClassifierCV", *STACKERS)
+PASS_ALL_ROWS = (
+    *("Pipeline", "ColumnTransformer", "FeatureUnion", "VotingClassifier", "VotingRegressor", "OneVsRestClassifier"),
+    *("OutputCodeClassifier", "TransformedTargetRegressor", "SelectFromModel", "RFE", "FixedThresholdClassifier"),
+)
+ROUTE_SOME_ROWS = (
+    *("RFECV", "SequentialFeatureSelector", "CalibratedClassifierCV", "TunedThresholdClassifierCV"),
+    *("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV", "OneVsOneClassifier"),
+)
+"""Stacking is not among them: it passes the groups on to a final estimator that cannot take them."""
+TAKE_NO_SPLITTER = ("TargetEncoder", "InstanceHardnessThreshold")
 NEED_THE_WHOLE_TABLE = (
     *("GroupKFold", "GroupShuffleSplit", "StratifiedGroupKFold", "LeaveOneGroupOut", "LeavePGroupsOut"),
     *("PredefinedSplit", "list", "tuple"),
@@ -23,9 +43,37 @@ NEED_THE_WHOLE_TABLE = (
 """As `cv`, these need groups or row numbers that a fit on some of the rows does not have."""
 
 
+def splitting_parts(estimator: Any) -> list[tuple[Any, Route]]:
+    return [(lineage[-1], _route(lineage)) for lineage in lineages(estimator) if splits_rows(lineage[-1])]
+
+
+def _route(lineage: tuple[Any, ...]) -> Route:
+    links, part = list(pairwise(lineage)), lineage[-1]
+    is_resampled = any(hasattr(step, "fit_resample") for link in links for step in steps_before(*link))
+    if is_resampled or is_a(part, *TAKE_NO_SPLITTER):
+        return None
+    if all(is_a(outer, *PASS_ALL_ROWS) or getattr(outer, "final_estimator", None) is inner for outer, inner in links):
+        return "direct"
+    routes = all(is_a(outer, *PASS_ALL_ROWS, *ROUTE_SOME_ROWS) and not swaps_steps(outer) for outer, _ in links)
+    return "routed" if routes and not is_a(part, *STACKERS) else None
+
+
+def fold_count(cv: Any) -> int:
+    """How many folds it asks for. A share, such as 0.25, stands for one split of four."""
+    count = round(1 / cv) if isinstance(cv, float) else cv if isinstance(cv, int) else getattr(cv, "n_splits", 0)
+    return count if isinstance(count, int) else 0
+
+
+def is_usable(part: Any, fewest: int) -> bool:
+    """Whether its own `cv` works on training rows whose smallest class has so many."""
+    is_ours = isinstance(part.cv, str) and part.cv == ONE_SPLIT
+    needs_more = type(part.cv).__name__ in NEED_THE_WHOLE_TABLE or fewest < (fold_count(part.cv) or USUAL_FOLDS)
+    return is_a(part, *TAKE_NO_SPLITTER) or not (is_ours or needs_more)
+
+
 @dataclass(frozen=True, eq=False)
 class InnerFolds:
-    rows: Integers  # The dataset's row behind each training row, or UNKNOWN for one that a sampler made up.
+    rows: Integers | None  # The dataset's row behind each training row. After a sampler they are not known.
     split: Callable[[Integers, int | None], Folds]
     """The design's folds of some distinct rows in order: so many, or else the design's own number."""
     rows_are_independent: bool
@@ -33,90 +81,71 @@ class InnerFolds:
 
     def __call__(self, count: int | None = None) -> Folds:
         """Folds that keep together what the design keeps together; none where its units are too few."""
-        is_known = self.rows != UNKNOWN
-        distinct, places = np.unique(self.rows[is_known], return_inverse=True)
-        folds = self.split(distinct, count) if len(distinct) else []
-        if np.array_equal(distinct, self.rows):
-            return folds
-        known, unknown = np.flatnonzero(is_known), np.flatnonzero(~is_known)
-        return [
-            (
-                np.union1d(known[np.isin(places, train)], np.delete(unknown, np.s_[number :: len(folds)])),
-                np.union1d(known[np.isin(places, test)], unknown[number :: len(folds)]),
-            )
-            for number, (train, test) in enumerate(folds)
-        ]
+        if self.rows is None:
+            return []
+        order = np.argsort(self.rows)
+        return [(order[train], order[test]) for train, test in self.split(self.rows[order], count)]
 
     def among(self, positions: Integers) -> Self:
-        return replace(self, rows=self.rows[positions])
+        return self if self.rows is None else replace(self, rows=self.rows[positions])
 
-    def after(self, sampler: Any, before: Labels, after: Labels) -> Self:
-        """Samplers either say which rows they took, or add theirs at the end."""
-        if hasattr(sampler, "sample_indices_"):
-            return self.among(sampler.sample_indices_)
-        rows = np.full(len(after), UNKNOWN)
-        if np.array_equal(after[: len(before)], before):
-            rows[: len(before)] = self.rows
-        return replace(self, rows=rows)
-
-    def govern(self, estimator: Any, labels: Labels, shown: Any) -> None:
-        """Give these folds to every part that cross-validates, but leave the user's where they already suit."""
-        holders = [part for part in parts(estimator) if splits_rows(part)]
+    @contextmanager
+    def governing(self, estimator: Any, labels: Labels) -> Iterator[dict[str, Any]]:
+        """Gives these folds to its parts, unless their own already suit. Yields what its `fit` must be passed."""
         fewest = np.unique(labels, return_counts=True)[1].min() if self.is_classification else len(labels)
-        known = {_signature(shown): self}
-        for holder in holders:
-            cv = holder.cv
-            count = cv if isinstance(cv, int) else getattr(cv, "n_splits", None)
-            is_single = isinstance(cv, str) and cv == ONE_SPLIT
-            is_usable = type(cv).__name__ not in NEED_THE_WHOLE_TABLE and fewest >= (count or USUAL_FOLDS)
-            if is_single or not (self.rows_are_independent and is_usable):
-                count = count if count and 2 <= count <= MOST_FOLDS else None
-                holder.cv = _Splitter(known, count, is_single, is_a(holder, *PREDICT_EVERY_ROW), len(holders) > 1)
+        is_routed = False
+        for part, route in splitting_parts(estimator):
+            route = None if self.rows is None or (self.rows_are_independent and route == "routed") else route
+            if (route and not self.rows_are_independent) or not is_usable(part, fewest):
+                is_single = isinstance(part.cv, float | str) or fold_count(part.cv) == 1
+                count = count if 2 <= (count := fold_count(part.cv)) <= MOST_FOLDS else None
+                part.cv = DesignFolds(self, route, count, is_single, is_a(part, *PREDICT_EVERY_ROW))
+                is_routed |= route == "routed"
+                if is_a(part, "RidgeCV", "RidgeClassifierCV"):
+                    # It only keeps diagnostics, and only of its own leave-one-out.
+                    part.store_cv_results = False
+        with config_context(enable_metadata_routing=is_routed):
+            yield {"groups": self.rows} if is_routed else {}
 
 
 @dataclass(frozen=True, eq=False)
-class _Splitter:
-    """A splitter is not told which rows it has been given, so this one recognises them by their sequence of labels."""
-
-    known: dict[bytes, InnerFolds] = field(repr=False)
-    """The fit's training rows, and each set of them that a splitter has handed on."""
+class DesignFolds(BaseCrossValidator):  # type: ignore[misc]
+    training: InnerFolds = field(repr=False)
+    route: Route
     count: int | None
     is_single: bool
     tests_every_row: bool
-    has_company: bool
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=type(self).__name__)
+        request.split.add_request(param="groups", alias=self.route == "routed")
+        return request
+
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return len(list(self.split(X, y)))
+        if self.is_single or y is None:
+            return 1 if self.is_single else len(self.training(self.count)) or self.count or USUAL_FOLDS
+        return len(list(self.split(X, y, groups)))
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Integers, Integers]]:
-        key = next(iter(self.known)) if y is None else _signature(y)
-        inner, labels = self.known.get(key), np.frombuffer(key, dtype=np.intp)
-        folds = self._usable(inner(self.count), labels) if inner else []
-        dealt = () if folds else _dealt(labels, self.count or USUAL_FOLDS)
-        folds = folds or self._usable(dealt, labels) or dealt
-        for train, test in folds[-1:] if self.is_single else folds:
-            if inner and self.has_company:
-                # Shuffled, because in a table sorted by class two folds would have the same sequence.
-                train = np.random.default_rng(test).permutation(train)
-                self.known.setdefault(_signature(labels[train]), inner.among(train))
-            yield train, test
+        labels = np.unique(np.asarray(y), axis=0 if np.ndim(y) > 1 else None, return_inverse=True)[1].ravel()
+        rows = {"direct": self.training.rows, "routed": groups, None: None}[self.route]
+        folds = self._usable(replace(self.training, rows=rows)(self.count), labels)
+        if not folds:
+            dealt = _dealt(labels, self.count or USUAL_FOLDS)
+            folds = self._usable(dealt, labels) or dealt
+        yield from folds[-1:] if self.is_single else folds
 
     def _usable(self, folds: Folds, labels: Integers) -> Folds:
-        """Shuffled labels can leave an inner fold without a class to train on."""
+        """Permuted labels can leave an inner fold without a class to train on."""
         if self.tests_every_row and folds:
             folds = _partition(folds, len(labels))
-        if not next(iter(self.known.values())).is_classification:
+        if not self.training.is_classification:
             return folds
         usable = [(train, test) for train, test in folds if len(np.unique(labels[train])) > labels.max()]
         return [] if self.tests_every_row and len(usable) < len(folds) else usable
-
-
-def _signature(labels: Any) -> bytes:
-    """Ranks, which survive a label encoder and a transformed target."""
-    return np.unique(np.ravel(labels), return_inverse=True)[1].astype(np.intp).tobytes()
 
 
 def _dealt(labels: Integers, count: int) -> Folds:
@@ -131,3 +160,7 @@ def _partition(folds: Folds, rows: int) -> Folds:
     tests = [test for _, test in folds]
     untested = np.setdiff1d(np.arange(rows), np.concatenate(tests))
     return [(np.delete(np.arange(rows), test), test) for test in (untested, *tests)] if len(untested) else folds
+
+
+def governed(folds: InnerFolds | None, estimator: Any, labels: Labels) -> AbstractContextManager[dict[str, Any]]:
+    return folds.governing(estimator, labels) if folds else nullcontext({})

@@ -6,12 +6,20 @@ Classes are recognised by name, so that neither this process nor a worker import
 from collections.abc import Iterator, Mapping
 from functools import partial
 from inspect import getclosurevars, isfunction, ismethod
+from itertools import takewhile
 from typing import Any
 
 from reportgen.errors import InputError
 
-LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm")
+LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost")
 FORESTS = ("RandomForestClassifier", "RandomForestRegressor", "ExtraTreesClassifier", "ExtraTreesRegressor")
+PLAIN_WRAPPERS = (
+    "RFE",
+    "RFECV",
+    "TransformedTargetRegressor",
+    "TunedThresholdClassifierCV",
+    "FixedThresholdClassifier",
+)
 LABEL_FREE_CLASSES = ("Pipeline", "ColumnTransformer", "FeatureUnion", "VarianceThreshold")
 LABEL_FREE_MODULES = tuple(
     f"sklearn.{name}"
@@ -19,11 +27,14 @@ LABEL_FREE_MODULES = tuple(
 )
 
 
-def parts(whole: Any, through_functions: bool = False) -> list[Any]:
-    """Every estimator and splitter in `whole`, itself first. Those that a function refers to are not its own copies."""
+def lineages(whole: Any, through_functions: bool = False) -> list[tuple[Any, ...]]:
+    """For every estimator and splitter in `whole`, itself first: the parts that hold it, outermost first, and then it.
+
+    Those that a function refers to are not its own copies.
+    """
     seen: dict[int, Any] = {}
 
-    def visit(value: Any) -> Iterator[Any]:
+    def visit(value: Any, holders: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
         if isinstance(value, str | int | float | type) or id(value) in seen:
             return
         seen[id(value)] = value
@@ -31,11 +42,20 @@ def parts(whole: Any, through_functions: bool = False) -> list[Any]:
             # A frozen SciPy distribution and a module may have a `fit` too.
             is_part = type(value).__module__.split(".")[0] not in ("scipy", "builtins")
         if is_part:
-            yield value
+            yield (holders := (*holders, value))
         for inner in getattr(value, "__dict__", {}).values() if is_part else _contents(value, through_functions):
-            yield from visit(inner)
+            yield from visit(inner, holders)
 
-    return list(visit(whole))
+    return list(visit(whole, ()))
+
+
+def parts(whole: Any, through_functions: bool = False) -> list[Any]:
+    return [lineage[-1] for lineage in lineages(whole, through_functions)]
+
+
+def settings_of(part: Any) -> dict[str, Any]:
+    """CatBoost does not keep its hyperparameters as attributes."""
+    return dict(part.get_params() if library_of(part) == "catboost" else getattr(part, "__dict__", {}))
 
 
 def _contents(value: Any, through_functions: bool) -> list[Any]:
@@ -82,6 +102,21 @@ def steps_of(estimator: Any) -> Iterator[Any]:
     yield from steps_of(steps[-1])
 
 
+def steps_before(pipeline: Any, step: Any) -> list[Any]:
+    """There are none unless the first argument is a pipeline."""
+    steps = [part for _, part in pipeline.steps if hasattr(part, "fit")] if is_pipeline(pipeline) else []
+    return list(takewhile(lambda part: part is not step, steps))
+
+
+def unwrapped(estimator: Any) -> list[Any]:
+    """The steps that rows pass through, the predicting one last, from inside searches and plain wrappers."""
+    *leading, final = steps_of(estimator)
+    inside = "best_estimator_", "estimator_", "regressor_", "estimator", "regressor"
+    inner = next((vars(final)[name] for name in inside if getattr(final, "__dict__", {}).get(name) is not None), None)
+    is_wrapper = is_search(final) or is_a(final, *PLAIN_WRAPPERS)
+    return [*leading, *unwrapped(inner)] if is_wrapper and inner is not None else [*leading, final]
+
+
 def is_prefitted(part: Any) -> bool:
     """Whether a part of a clone would bring what it learned elsewhere into every fold."""
     settings = getattr(part, "__dict__", {})
@@ -112,7 +147,12 @@ def grids_of(part: Any) -> list[dict[str, Any]]:
     return [grids] if isinstance(grids, dict) else list(grids)
 
 
+def swaps_steps(part: Any) -> bool:
+    """Whether it is a search that tries other estimators, or none, in place of some of its own."""
+    tried = [values for grid in grids_of(part) for values in grid.values() if isinstance(values, list | tuple)]
+    return bool(parts(tried)) or any(value in ("passthrough", "drop") for values in tried for value in map(str, values))
+
+
 def splits_rows(part: Any) -> bool:
     """Whether it cross-validates by itself. In a class of the user's own, `cv` may mean anything."""
-    is_known = library_of(part) and not is_a(part, "TargetEncoder")
-    return is_search(part) or bool(is_known and "cv" in vars(part))
+    return is_search(part) or bool(library_of(part) and "cv" in vars(part))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Integers, Labels
-from reportgen.predictors.introspection import grids_of, library_of, parts
+from reportgen.predictors.introspection import grids_of, library_of, parts, settings_of
 
 NEED_LABEL_ONE = ("f1", "precision", "recall", "jaccard", "average_precision")
 """Scorers that take 1 for the positive class."""
@@ -36,7 +36,8 @@ class LabelCoding:
         flat: Labels = np.ravel(shown)
         if self.names is None:
             return flat
-        matches = flat[:, None] == self.names
+        # CatBoost gives numbers and truth values back as text.
+        matches = (flat[:, None] == self.names) | (flat.astype(str)[:, None] == self.names.astype(str))
         if not matches.any(axis=1).all():
             raise ValueError("It predicts values that are not classes of the target.")
         return np.asarray(matches.argmax(axis=1))
@@ -71,7 +72,7 @@ def _as_read(classes: tuple[str, ...]) -> Labels:
 
 
 def _labels_named(part: Any) -> set[Any]:
-    settings = getattr(part, "__dict__", {})
+    settings = settings_of(part)
     tried = [
         (key.split("__")[-1], value)
         for grid in grids_of(part)
@@ -81,7 +82,7 @@ def _labels_named(part: Any) -> set[Any]:
     ]
     named: set[Any] = set()
     for key, value in [*settings.items(), *tried]:
-        if key in ("class_weight", "sampling_strategy") and isinstance(value, dict):
+        if key in ("class_weight", "class_weights", "sampling_strategy") and isinstance(value, dict):
             named |= value.keys()
         elif key in ("scoring", "refit") and isinstance(value, str) and value in NEED_LABEL_ONE:
             named.add(1)

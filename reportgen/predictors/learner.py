@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from reportgen.arrays import Floats, Labels
-from reportgen.predictors.inner_folds import InnerFolds
+from reportgen.predictors.inner_folds import InnerFolds, governed
 from reportgen.predictors.introspection import is_search, parts, splits_rows
 from reportgen.predictors.labels import CODES, LabelCoding
 from reportgen.predictors.search import Candidate, Search
@@ -19,6 +19,7 @@ class Output(NamedTuple):
     predicted: Labels
     scores: Floats | None = None  # A column for each class, where the estimator gives scores.
     are_probabilities: bool = False
+    margins: Floats | None = None  # As in Predicted.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,8 @@ class Learner(ABC):
     splits_rows: bool = False  # Whether the estimator cross-validates by itself.
     always: int | None = None
     """The one class that a guess gives. scikit-learn's dummy refuses one that early training rows lack."""
+    ranks_by_margin: bool = False  # Whether `decision_function` ranks the rows, as it does for scikit-learn's scorers.
+    skips_predict: bool = False  # Whether its decision is taken to be the likeliest class, without asking.
     search: Search | None = None  # For a built-in model: the candidates that the engine chooses among before each fit.
 
     @property
@@ -51,9 +54,8 @@ class Learner(ABC):
 
     def _fitted(self, features: Any, labels: Labels, inner_folds: InnerFolds, **weights: Floats) -> Any:
         estimator, shown = deepcopy(self.template), self.coding.among(labels).shown(labels, features)
-        if self.splits_rows:
-            inner_folds.govern(estimator, labels, shown)
-        estimator.fit(features, shown, **weights)
+        with governed(inner_folds if self.splits_rows else None, estimator, labels) as routed:
+            estimator.fit(features, shown, **weights, **routed)
         return estimator
 
 

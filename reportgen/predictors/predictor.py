@@ -58,6 +58,15 @@ class Predictor(ABC):
         """`fitted` is its learner after one training fold, and `width` that of the encoded table."""
 
     @property
+    def literal(self) -> "Predictor":
+        """The form that takes no shortcut, which makes the estimate."""
+        return self
+
+    def notes(self, rows_are_independent: bool, fewest: int) -> list[str]:
+        """Where it cannot run as given, under a design whose smallest class has so many training rows."""
+        return []
+
+    @property
     def editable(self) -> Self | None:
         """Itself, if audits may change its steps and its decision threshold."""
         return None

@@ -6,14 +6,14 @@ audit fits each one thousands of times, and scikit-learn's input checks cost mor
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import MinMaxScaler
 
 from reportgen.arrays import Floats, Labels
-from reportgen.predictors.inner_folds import InnerFolds
+from reportgen.predictors.inner_folds import InnerFolds, governed
 from reportgen.predictors.labels import CODES, LabelCoding
 
 
@@ -38,14 +38,13 @@ class Step:
             return fitted, fitted.fit_transform(features, None), labels
         coding = self.coding.among(labels)
         shown = coding.shown(labels, features)
-        if self.splits_rows and inner_folds:
-            inner_folds.govern(fitted, labels, shown)
-        if self.is_sampler:
-            resampled, shown = fitted.fit_resample(features, shown)
-            return fitted, resampled, coding.codes(shown)
-        if hasattr(fitted, "fit_transform"):
-            return fitted, fitted.fit_transform(features, shown), labels
-        return fitted, fitted.fit(features, shown).transform(features), labels
+        with governed(inner_folds if self.splits_rows else None, fitted, labels) as routed:
+            if self.is_sampler:
+                resampled, shown = fitted.fit_resample(features, shown)
+                return fitted, resampled, coding.codes(shown)
+            if hasattr(fitted, "fit_transform"):
+                return fitted, fitted.fit_transform(features, shown, **routed), labels
+            return fitted, fitted.fit(features, shown, **routed).transform(features), labels
 
 
 class Columns:
@@ -162,12 +161,11 @@ class Training(NamedTuple):
     def through(self, steps: Sequence[Step]) -> "Training":
         features, labels, inner_folds, transformers = self
         for step in steps:
-            before = labels
             fitted, features, labels = step.fit(features, labels, inner_folds)
             if not step.is_sampler:
                 transformers += (fitted,)
             elif inner_folds:
-                inner_folds = inner_folds.after(fitted, before, labels)
+                inner_folds = replace(inner_folds, rows=None)
         return Training(features, labels, inner_folds, transformers)
 
 

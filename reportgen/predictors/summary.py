@@ -1,26 +1,58 @@
 """A model in DOME's terms."""
 
+from numbers import Real
 from textwrap import shorten
 from typing import Any
 
 import numpy as np
 
-from reportgen.predictors.introspection import is_pipeline, is_search, parts
+from reportgen.predictors.introspection import (
+    is_a,
+    is_search,
+    library_of,
+    parts,
+    settings_of,
+    steps_of,
+    unwrapped,
+)
 from reportgen.predictors.learner import FittedLearner, Learner
 from reportgen.predictors.printing import printed
 from reportgen.results import ModelKind, ModelSummary, listed
 
 LONGEST = 400  # Layout.
-REGULARISERS = (
-    *("C", "alpha", "l1_ratio", "l2_regularization", "reg_alpha", "reg_lambda", "ccp_alpha"),
-    *("max_depth", "max_leaf_nodes", "min_samples_leaf", "max_features", "learning_rate", "n_neighbors"),
+PENALISED = ("sklearn.linear_model", "sklearn.svm", "sklearn.kernel_ridge", "sklearn.neural_network")
+TREE_BASED = ("sklearn.tree", "sklearn.ensemble", "xgboost", "lightgbm", "catboost")
+TREE_LIMITS = {"max_depth": 0, "depth": 0, "max_leaf_nodes": 0, "num_leaves": 0, "min_samples_leaf": 1, "ccp_alpha": 0}
+TREE_LIMITS |= {"l2_regularization": 0, "l2_leaf_reg": 0, "reg_alpha": 0, "reg_lambda": 0}
+LIMITS = {PENALISED: {"C": 0, "alpha": 0}, TREE_BASED: TREE_LIMITS, ("sklearn.neighbors",): {"n_neighbors": 1}}
+"""By module, the hyperparameters that limit complexity, each with the value above which it does."""
+BLACK_BOXES = (
+    *("sklearn.ensemble", "sklearn.svm", "sklearn.neural_network", "sklearn.gaussian_process"),
+    *("sklearn.neighbors._classification", "sklearn.neighbors._regression", "xgboost", "lightgbm", "catboost"),
 )
+KEEP_THEIR_INPUTS = (
+    *(
+        "Pipeline",
+        "ColumnTransformer",
+        "FeatureUnion",
+        "StandardScaler",
+        "MinMaxScaler",
+        "MaxAbsScaler",
+        "RobustScaler",
+    ),
+    *("OneHotEncoder", "OrdinalEncoder", "SimpleImputer", "KNNImputer"),
+)
+"""After these steps, a selector or a sampler, each input of the estimator is still one feature or category."""
 
 
 def summarise(
     name: str, kind: ModelKind, learner: Learner, fitted: FittedLearner, steps: list[str], step_names: list[str]
 ) -> ModelSummary:
-    final, is_tuned = _final(fitted.estimator), _is_tuned(learner)
+    """What cannot be read off the estimator is left empty, for the authors to answer."""
+    *leading, final = unwrapped(fitted.estimator)
+    everything, is_readable = parts(learner.template), all(map(_keeps_inputs, leading))
+    is_tuned = learner.has_search or any(map(_tunes, everything))
+    is_black_box, interpretability = _interpretability(final, is_readable)
     return ModelSummary(
         name=name,
         is_own=kind != "stand-in",
@@ -29,34 +61,38 @@ def summarise(
         step_names=list(dict.fromkeys(step_names)),
         estimator=shorten(_estimator(learner), LONGEST, placeholder=" …"),
         decision=_decision(fitted),
-        regularisation="hyperparameters chosen by a search inside each training fold" if is_tuned else _limits(learner),
-        interpretability=_interpretability(final),
-        parameters=_parameters(final),
+        regularisation=_limits(final, is_tuned),
+        interpretability=interpretability,
+        parameters=_parameters(final) if is_readable else None,
         is_tuned=is_tuned,
-        is_stacked=any(type(part).__name__.startswith(("Stacking", "Voting")) for part in parts(learner.template)),
-        is_black_box=not (hasattr(final, "coef_") or hasattr(final, "tree_")),
+        is_stacked=any(type(part).__name__.startswith(("Stacking", "Voting")) for part in everything),
+        is_black_box=is_black_box,
     )
 
 
-def _is_tuned(learner: Learner) -> bool:
-    kind = type(learner.template)
-    return learner.has_search or (kind.__name__.endswith("CV") and kind.__module__.startswith("sklearn.linear_model"))
+def _is_from(part: Any, modules: tuple[str, ...]) -> bool:
+    """A class of ours counts as the one that it extends. One of the user's might do anything."""
+    is_ours = type(part).__module__.startswith("reportgen.")
+    return any(kind.__module__.startswith(modules) for kind in (type(part).__mro__ if is_ours else [type(part)]))
 
 
-def _final(estimator: Any) -> Any:
-    """The estimator that predicts in the end, inside any searches and pipelines."""
-    if is_search(estimator):
-        return _final(getattr(estimator, "best_estimator_", estimator.estimator))
-    return _final(estimator.steps[-1][1]) if is_pipeline(estimator) else estimator
+def _tunes(part: Any) -> bool:
+    return is_search(part) or (type(part).__name__.endswith("CV") and _is_from(part, ("sklearn.linear_model",)))
+
+
+def _keeps_inputs(step: Any) -> bool:
+    if hasattr(step, "get_support") or hasattr(step, "fit_resample"):
+        return library_of(step) is not None
+    return all(is_a(part, *KEEP_THEIR_INPUTS) for part in parts(step))
 
 
 def _estimator(learner: Learner) -> str:
-    template, search = learner.template, learner.search
-    if not search:
+    *_, template = steps_of(learner.template)
+    if not (search := learner.search):
         return printed(template) if hasattr(template, "get_params") else repr(template)
     values = {name: [candidate[name] for candidate in search.candidates] for name in search.candidates[0]}
     ranges = listed(f"{name} from {min(tried):g} to {max(tried):g}" for name, tried in values.items())
-    name = getattr(template, "equivalent", type(template).__name__.lstrip("_"))
+    name = getattr(template, "description", type(template).__name__.lstrip("_"))
     return f"{name}, with {ranges} ({search.method} search of {len(search.candidates)} candidates)"
 
 
@@ -72,25 +108,35 @@ def _decision(fitted: FittedLearner) -> str:
     return " ".join(sentences)
 
 
-def _limits(learner: Learner) -> str:
-    settings = learner.template.get_params(deep=False) if hasattr(learner.template, "get_params") else {}
-    if settings.get("penalty", "") is None or settings.get("C") == np.inf:
-        return ""
-    shown = {name: printed(settings[name], name) for name in REGULARISERS if np.any(settings.get(name))}
-    return ", ".join(f"{name} = {text}" for name, text in shown.items() if text != "-1")
+def _limits(final: Any, is_tuned: bool) -> str:
+    """Of the fitted estimator that predicts in the end."""
+    settings = settings_of(final)
+    floors = next((floors for modules, floors in LIMITS.items() if _is_from(final, modules)), {})
+    if settings.get("penalty", "") is None:
+        floors = {}
+    values = {name: value for name in floors if isinstance(value := settings.get(name), Real)}
+    shown = [f"{name} = {printed(value)}" for name, value in values.items() if floors[name] < float(value) < np.inf]
+    return listed(shown, len(floors)) + ", as fitted on one training fold" * is_tuned if shown else ""
 
 
-def _interpretability(estimator: Any) -> str:
-    if hasattr(estimator, "coef_"):
-        return "Interpretable: the model is linear, so each of its inputs has a weight that can be read."
-    if hasattr(estimator, "tree_"):
-        depth = estimator.get_depth()
-        return f"Interpretable in principle: the model is a single decision tree, {depth} levels deep on one fold."
-    return "A black box: its predictions cannot be read off a list of weights or a single tree."
+def _interpretability(final: Any, is_readable: bool) -> tuple[bool | None, str]:
+    """Whether it is a black box, and the sentence."""
+    is_known = library_of(final) or _is_from(final, ("reportgen.",))
+    if is_known and hasattr(final, "coef_"):
+        said = "Interpretable: the model is linear, so each of its inputs has a weight that can be read."
+    elif is_known and hasattr(final, "tree_"):
+        depth = final.get_depth()
+        said = f"Interpretable in principle: the model is a single decision tree, {depth} levels deep on one fold."
+    elif _is_from(final, BLACK_BOXES) and not type(final).__name__.startswith(("Stacking", "Voting", "Bagging")):
+        return True, "A black box: its predictions cannot be read off a list of weights or a single tree."
+    else:
+        return None, ""
+    return (False, said) if is_readable else (None, "")
 
 
 def _parameters(estimator: Any) -> int | None:
     if hasattr(estimator, "coef_"):
         return int(np.size(estimator.coef_) + np.size(getattr(estimator, "intercept_", ())))
-    trees = np.ravel(np.array(list(getattr(estimator, "estimators_", [estimator])), dtype=object))
+    members = getattr(estimator, "estimators_", [estimator])
+    trees = members.ravel() if isinstance(members, np.ndarray) else members
     return int(sum(tree.tree_.node_count for tree in trees)) if all(hasattr(tree, "tree_") for tree in trees) else None

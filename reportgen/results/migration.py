@@ -21,7 +21,7 @@ def migrated(result: Result) -> Result:
         step_names=list(dict.fromkeys(name for name in names if name not in CONTAINERS)) or names,
         is_tuned=bool(result.settings.get("tune") or is_search),
         is_stacked=bool(re.search("(Stacking|Voting)[CR]", model.estimator)),
-        is_black_box=model.interpretability.startswith("A black box"),
+        is_black_box=model.interpretability.startswith("A black box") if model.interpretability else None,
     )
     labels = [label if re.match("[A-Z][A-Z1²]|Brier|Spearman", label) else label.lower() for label in labels]
     audits = [replace(f, causes=[*f.causes, "step"]) if "step_" in "".join(f.causes) else f for f in result.audits]

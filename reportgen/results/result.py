@@ -43,7 +43,7 @@ class ModelSummary(Struct, frozen=True):
     step_names: list[str] = []  # The steps that do the work, without their settings and containers.
     is_tuned: bool = False
     is_stacked: bool = False
-    is_black_box: bool = False
+    is_black_box: bool | None = None  # None where it cannot be told.
 
 
 class Estimate(Measure, frozen=True, kw_only=True):

@@ -12,7 +12,8 @@ from scipy.stats import median_abs_deviation
 
 from reportgen.arrays import Floats, Integers
 from reportgen.results import Gap, Measure
-from reportgen.scoring.metrics import RMSE, ROC_AUC, Metric
+from reportgen.scoring import row_terms
+from reportgen.scoring.metrics import ROC_AUC, Metric
 from reportgen.scoring.predictions import Predictions
 from reportgen.scoring.row_terms import summed
 
@@ -56,8 +57,8 @@ def estimate(metric: Metric, predictions: Predictions, design: Sample, is_held_o
     else:
         low, high = _on_log_scale(value, error, quantile, yardstick(metric, predictions) / cases)
         high = min(high, _worst_loss(metric, predictions))
-        if metric == RMSE:
-            high = float(np.sqrt(high**2 + _unseen_squares(predictions, cases)))
+        if metric.terms is row_terms.squared_error:
+            high = (high ** (2 / metric.power) + _unseen_squares(predictions, cases)) ** (metric.power / 2)
     return Measure(value, min(low, value), max(high, value))
 
 
@@ -164,4 +165,4 @@ def _worst_loss(metric: Metric, predictions: Predictions) -> float:
 
 def yardstick(metric: Metric, predictions: Predictions) -> float:
     """The size against which a difference in the metric is judged."""
-    return (float(predictions.pooled[0].observed.std()) or 1.0) if metric.scale == "error" else 1.0
+    return (float(predictions.pooled[0].observed.std()) or 1.0) ** metric.power if metric.scale == "error" else 1.0

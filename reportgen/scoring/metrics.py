@@ -24,6 +24,8 @@ class Metric:
     cases: Literal["all", "balanced", "positive", "negative"] = "all"
     """Whose number limits how exactly the score can be known."""
 
+    power: int = 1  # Of the target's unit, in which an error is measured.
+
     @property
     def is_ranking(self) -> bool:
         """Scores of different fits are not on one scale, so these metrics are averaged over folds and not pooled."""
@@ -141,6 +143,7 @@ ROC_AUC = Metric("roc_auc", "ROC AUC", row_terms.placements, _mean, needs="score
 BRIER_SCORE = Metric("brier_score", "Brier score", row_terms.brier, _mean, "loss", "probabilities")
 R2 = Metric("r2", "R²", row_terms.variance_explained, _r2, "explained")
 RMSE = Metric("root_mean_squared_error", "RMSE", row_terms.squared_error, _root_mean, "error")
+MSE = Metric("mean_squared_error", "MSE", row_terms.squared_error, _mean, "error", power=2)
 MAE = Metric("mean_absolute_error", "MAE", row_terms.absolute_error, _mean, "error")
 SPEARMAN = Metric("spearman", "Spearman correlation", row_terms.rank_products, _correlation, "correlation")
 
@@ -157,9 +160,9 @@ CLASSIFICATION = (
     BRIER_SCORE,
     Metric("log_loss", "log loss", row_terms.log_loss, _mean, "loss", "probabilities"),
 )
-REGRESSION = (R2, RMSE, MAE, SPEARMAN)
+REGRESSION = (R2, RMSE, MSE, MAE, SPEARMAN)
 ALIASES = {"recall": "sensitivity", "mcc": "matthews_corrcoef", "auc": "roc_auc", "roc_auc_ovr": "roc_auc"}
-ALIASES |= {"rmse": "root_mean_squared_error", "mae": "mean_absolute_error"}
+ALIASES |= {"rmse": "root_mean_squared_error", "mse": "mean_squared_error", "mae": "mean_absolute_error"}
 
 
 def usual_name(name: str) -> str:

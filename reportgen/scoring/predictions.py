@@ -19,17 +19,22 @@ class Predicted:
     predicted: Labels
     scores: Floats | None  # A column for each class, where the model gives scores.
     are_probabilities: bool
+    margins: (
+        Floats | None
+    )  # For two classes, what ranks the rows in place of the probabilities, which can tie at 0 or 1.
     classes: int
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         scores = [part.scores for part in parts if part.scores is not None]
+        margins = [part.margins for part in parts if part.margins is not None]
         return cls(
             np.concatenate([part.rows for part in parts]),
             np.concatenate([part.observed for part in parts]),
             np.concatenate([part.predicted for part in parts]),
             np.concatenate(scores) if len(scores) == len(parts) else None,
             all(part.are_probabilities for part in parts),
+            np.concatenate(margins) if len(margins) == len(parts) else None,
             parts[0].classes,
         )
 
@@ -37,13 +42,24 @@ class Predicted:
         return self.at(np.isin(self.rows, rows))
 
     def at(self, places: Any) -> Self:
-        kept = {name: getattr(self, name)[places] for name in ("rows", "observed", "predicted")}
-        return replace(self, **kept, scores=None if self.scores is None else self.scores[places])
+        by_row = {name: getattr(self, name) for name in ("rows", "observed", "predicted", "scores", "margins")}
+        return replace(self, **{name: values[places] for name, values in by_row.items() if values is not None})
+
+    def equals(self, other: Self) -> bool:
+        """But for rounding."""
+        pairs = [(getattr(self, name), getattr(other, name)) for name in ("predicted", "scores", "margins")]
+        return all(np.shape(a) == np.shape(b) and (a is b or np.allclose(a, b, 1e-6, 1e-9)) for a, b in pairs)
+
+    def ranking(self, label: int) -> Floats:
+        """Higher for the rows that are likelier to be of that class."""
+        assert self.scores is not None
+        return self.scores[:, label] if self.margins is None else self.margins * (2 * label - 1)
 
     def against_the_rest(self, label: int) -> "Predicted":
         scores = None if self.scores is None else np.column_stack([1 - self.scores[:, label], self.scores[:, label]])
         observed, predicted = (self.observed == label).astype(np.intp), (self.predicted == label).astype(np.intp)
-        return Predicted(self.rows, observed, predicted, scores, self.are_probabilities, 2)
+        margins = None if self.margins is None else self.ranking(label)
+        return Predicted(self.rows, observed, predicted, scores, self.are_probabilities, margins, 2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,9 +60,8 @@ def rank_products(part: Predicted) -> Floats:
 
 
 def _scored_classes(part: Predicted) -> list[tuple[Labels, Floats]]:
-    assert part.scores is not None
     labels = [1] if part.classes == 2 else range(part.classes)
-    return [(part.observed == label, part.scores[:, label]) for label in labels]
+    return [(part.observed == label, part.ranking(label)) for label in labels]
 
 
 def _at_least(scores: Floats, among: Floats) -> Floats:

@@ -136,4 +136,6 @@ def _lines(dataset: Dataset, part: Predicted, place: dict[str, Any]) -> pd.DataF
         columns[name] = dataset.target.as_written(values)
     if part.scores is not None:
         columns |= {f"score_{label}": part.scores[:, code] for code, label in enumerate(dataset.target.classes)}
+    if part.margins is not None:
+        columns["margin"] = part.margins
     return pd.DataFrame(columns).astype({"set": SETS}).sort_values("row")

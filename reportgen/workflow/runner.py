@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+from contextlib import suppress
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +14,7 @@ import pandas as pd
 
 from reportgen.audits import battery, claim
 from reportgen.dataset.building import build_dataset
-from reportgen.designs.design import Fold
+from reportgen.designs.design import Design, Fold
 from reportgen.designs.planning import plan
 from reportgen.engine.engine import Engine
 from reportgen.engine.fitting import Fitted, take
@@ -45,7 +46,7 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
     design, design_notes = plan(dataset, settings)
 
     engine = Engine(choice.dataset, settings.jobs)
-    study = Study(choice.dataset, design, choice.model, metric, settings, engine)
+    study = Study(choice.dataset, design, choice.model.literal, metric, settings, engine)
     stages = {"estimate": Work(design.fits, design.fits)}
     stages |= {audit.id: battery.forecast(audit, study) for audit in battery.AUDITS}
     with Progress(stages, show_progress) as progress, engine:
@@ -54,7 +55,9 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
             engine.use_cluster(settings.scheduler, choice.model)
         with progress.stage("estimate"):
             _fit_headline(study)
-            description, prediction_seconds = inspect(study)
+            description, timing = inspect(study)
+            model_notes = study.model.notes(design.rows_are_independent, _fewest_in_training(design))
+            study = study.sped_up(choice.model)
         findings = []
         for audit in battery.AUDITS:
             with progress.stage(audit.id):
@@ -62,8 +65,8 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         files, hashes = source.names, source.hashes
         if choice.path:
             files, hashes = files | {"model": choice.path.name}, hashes | {"model": sha256(choice.path)}
-        record = _record(files, choice.name, engine, progress.seconds | {"prediction": prediction_seconds})
-        notes = [*dataset.notes, *choice.notes, *design_notes]
+        record = _record(files, choice.name, engine, progress.seconds | timing)
+        notes = [*dataset.notes, *choice.notes, *model_notes, *design_notes]
         return assemble(study, findings, notes, model=description, inputs=hashes, run=record), prediction_table(study)
 
 
@@ -73,13 +76,20 @@ def _fit_headline(study: Study) -> None:
     except (WorkerError, MemoryError):
         raise
     except Exception as error:
-        raise InputError(f"The model could not be fitted. {type(error).__name__}: {one_line(error)}") from error
+        message = f"The model could not be fitted. {type(error).__name__}: {one_line(error)}"
+        for name in [name for name in study.dataset.excluded if repr(name) in message][:1]:
+            message += f". That column is not a feature ({study.dataset.excluded[name]}); to hand it over, give --keep."
+        raise InputError(message) from error
     if not study.metric.applies_to(first):
         raise InputError(f"The metric {study.metric.name} needs {study.metric.needs}, which this model does not give.")
     if not all(np.isfinite(values).all() for values in (first.predicted, first.scores) if values is not None):
         raise InputError("The model’s predictions hold missing or infinite values.")
     if np.ptp(first.observed) == 0 or not np.isfinite(study.estimate.bounds).all():
         raise InputError(f"'{study.target.name}' does not vary among the rows tested, so there is no score.")
+
+
+def _fewest_in_training(design: Design) -> int:
+    return min(int(np.unique(design.classes[f.train], return_counts=True)[1].min()) for f in design.splits[0])
 
 
 def sha256(path: Path) -> str:
@@ -100,14 +110,18 @@ def _record(files: dict[str, str], model_name: str, engine: Engine, seconds: dic
     )
 
 
-def inspect(study: Study) -> tuple[ModelSummary, float]:
+def inspect(study: Study) -> tuple[ModelSummary, dict[str, float]]:
     """The model's description, and the mean seconds that it takes to predict one row."""
     dataset, fold = study.dataset, study.for_comparisons().design.splits[0][-1]
     width, has_categories, model = dataset.matrix.shape[1], bool(dataset.categorical), study.model
 
-    def question(fitted: Fitted, fold: Fold, test: Any) -> tuple[ModelSummary, float]:
-        seconds = timeit(lambda: fitted.predict(take(test, np.arange(1))), number=TIMED_PREDICTIONS) / TIMED_PREDICTIONS
-        return model.summary(fitted.learner, width, has_categories), seconds
+    def question(fitted: Fitted, fold: Fold, test: Any) -> tuple[ModelSummary, dict[str, float]]:
+        timing = {}
+        # Some pipelines cannot predict a single row.
+        with suppress(Exception):
+            seconds = timeit(lambda: fitted.predict(take(test, np.arange(1))), number=TIMED_PREDICTIONS)
+            timing["prediction"] = seconds / TIMED_PREDICTIONS
+        return model.summary(fitted.learner, width, has_categories), timing
 
-    answer: tuple[ModelSummary, float] = study.engine.ask(model, [fold], question)[0]
+    answer: tuple[ModelSummary, dict[str, float]] = study.engine.ask(model, [fold], question)[0]
     return answer

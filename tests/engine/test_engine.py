@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from imblearn.over_sampling import RandomOverSampler
 from imblearn.pipeline import make_pipeline
+from imblearn.under_sampling import InstanceHardnessThreshold
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import StackingClassifier
@@ -15,17 +16,17 @@ from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, HalvingGridSearchCV, TunedThresholdClassifierCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
-from support import CORE, cohort, simulated, study_of
+from support import CORE, audited, cohort, simulated, study_of
 
 import reportgen
 from reportgen.designs.permutation import permuted_labels
 from reportgen.engine import dispatch
 from reportgen.engine.engine import Trial
-from reportgen.engine.fitting import inner_folds
 from reportgen.predictors.choice import stand_in
 from reportgen.scoring.metrics import ACCURACY
 
@@ -78,28 +79,52 @@ SPLITTING = {
     "search": search(),
     "search by group": search(cv=GroupKFold(3)),
     "search after a step": make_pipeline(SpyStep(), search()),
-    "search after a sampler": make_pipeline(RandomOverSampler(sampling_strategy={0: 60}), search()),
+    "search in one against the rest": OneVsRestClassifier(search()),
+    "search in a calibration": CalibratedClassifierCV(search(), cv=3),
+    "calibration in a search": search(CalibratedClassifierCV(Spy(), cv=2)),
+    "threshold on one split": TunedThresholdClassifierCV(Spy(), cv=0.3, refit=False),
     "halving": HalvingGridSearchCV(Spy(), {"setting": [0, 1, 2]}, cv=3, return_train_score=False),
     "elimination": make_pipeline(RFECV(Spy(), cv=3), Spy()),
     "calibration": CalibratedClassifierCV(Spy(), cv=3),
     "threshold": TunedThresholdClassifierCV(Spy(), cv=3),
     "stacking": StackingClassifier([("spy", Spy())], GaussianNB(), cv=3),
-    "search in stacking": StackingClassifier([("spy", search())], GaussianNB(), cv=3),
     "elimination in a search": search(make_pipeline(RFECV(Spy(), cv=2), Spy())),
 }
 
 
+@pytest.mark.parametrize("is_whole", [True, False])
 @pytest.mark.parametrize("kind", SPLITTING)
-def test_no_fit_sees_a_patient_that_it_or_its_outer_fold_is_tested_on(kind):
+def test_no_fit_sees_a_patient_that_it_or_its_outer_fold_is_tested_on(kind, is_whole):
     table = numbered_patients()
     study = study_of(table, SPLITTING[kind], group="who", repeats=1, folds=3)
     for fold in study.design.splits[0]:
         SEEN.clear()
-        study.predict(Trial(study.model, [[fold]], study.dataset.features))
-        assert sum(bool(asked) for _, asked in SEEN) >= 3
+        study.predict(Trial(study.model.literal if is_whole else study.model, [[fold]], study.dataset.features))
+        assert sum(bool(asked) for _, asked in SEEN) >= (1 if "one split" in kind else 3)
         for trained, asked in SEEN:
             assert trained.isdisjoint(table["who"][fold.test])
             assert trained.isdisjoint(asked)
+
+
+@pytest.mark.parametrize(
+    ("model", "part"),
+    [
+        (make_pipeline(RandomOverSampler(sampling_strategy={0: 60}), search(cv=GroupKFold(3))), "GridSearchCV"),
+        (StackingClassifier([("spy", search())], GaussianNB(), cv=3), "GridSearchCV"),
+        (make_pipeline(InstanceHardnessThreshold(estimator=GaussianNB(), cv=3), Spy()), "InstanceHardnessThreshold"),
+        (GridSearchCV(make_pipeline(RFECV(Spy(), cv=2), Spy()), {"rfecv": ["passthrough"]}, cv=2), "RFECV"),
+    ],
+)
+def test_inner_folds_that_groups_cannot_reach_are_named_and_see_no_test_row(model, part):
+    table = numbered_patients()
+    report = audited(table, model, group="who")
+    assert f"The inner folds of {part} cannot follow" in " ".join(report.result.notes)
+    study = study_of(table, model, group="who", repeats=1, folds=3)
+    fold = study.design.splits[0][0]
+    SEEN.clear()
+    study.predict(Trial(study.model.literal, [[fold]]))
+    assert SEEN
+    assert all(trained.isdisjoint(table["who"][fold.test]) for trained, _ in SEEN)
 
 
 def test_the_spy_does_see_a_leak_when_groups_are_turned_off():
@@ -112,7 +137,11 @@ def test_the_spy_does_see_a_leak_when_groups_are_turned_off():
 @pytest.mark.parametrize("shares", [(0.5, 0.5), None])
 def test_an_estimator_that_tunes_itself_gets_the_designs_folds(shares):
     table = cohort(24, 4, features=4, shares=shares)
-    make = (lambda cv: LogisticRegressionCV(Cs=3, cv=cv)) if shares else (lambda cv: RidgeCV([0.1, 30, 900], cv=cv))
+    make = (
+        (lambda cv: LogisticRegressionCV(Cs=3, cv=cv))
+        if shares
+        else (lambda cv: RidgeCV([0.1, 30, 900], cv=cv, store_cv_results=cv is None))
+    )
     study = study_of(table, make(None), repeats=1, folds=3)
     X, y = study.dataset.matrix, table["y"].to_numpy()
     for fold, part in zip(study.design.splits[0], study.predictions.folds, strict=True):
@@ -121,17 +150,6 @@ def test_an_estimator_that_tunes_itself_gets_the_designs_folds(shares):
             np.testing.assert_allclose(part.scores, plain.predict_proba(X[fold.test]))
         else:
             assert r2_score(plain.predict(X[fold.test]), part.predicted) == pytest.approx(1)
-
-
-def test_made_up_rows_are_dealt_among_the_inner_folds():
-    study = study_of(cohort(20, 2), repeats=1)
-    fold = study.design.splits[0][0]
-    labels = study.target.values[fold.train]
-    folds = inner_folds(fold).after(None, labels, np.append(labels, [1] * 7))()
-    assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(labels) + 7))
-    for (train, test), (_, real) in zip(folds, fold.inner_folds(), strict=True):
-        assert set(real) < set(test)
-        assert len(np.union1d(train, test)) == len(train) + len(test) == len(labels) + 7
 
 
 def test_each_distinct_fit_runs_once_and_label_free_steps_once_for_a_fold():
@@ -204,7 +222,7 @@ def test_a_search_passes_over_inner_folds_that_shuffled_labels_leave_without_a_c
 
 def test_stacking_under_forward_validation_sees_no_later_row():
     table = numbered_patients().assign(y=lambda table: table["who"] % 2)
-    study = study_of(table, SPLITTING["search in stacking"], time="who", folds=2)
+    study = study_of(table, SPLITTING["stacking"], time="who", folds=2)
     fold = study.design.splits[0][0]
     SEEN.clear()
     study.predict(Trial(study.model, [[fold]]))

@@ -34,7 +34,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
-from support import CORE, EXAMPLES, findings_in, folds_in, simulated, study_of
+from support import CORE, EXAMPLES, audited, findings_in, folds_in, simulated, study_of
 from xgboost import XGBClassifier
 
 import reportgen
@@ -60,10 +60,6 @@ def mixed():
 def by_name(**options):
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     return make_column_transformer((numbers, NUMBERS), (OneHotEncoder(handle_unknown="ignore"), ["colour"]), **options)
-
-
-def audited(table, model, **options):
-    return reportgen.audit(table, "y", model, **{"only": "balance", "repeats": 1, "folds": 3, "jobs": 1} | options)
 
 
 def assert_equals_plain(report, table, plain, target="y", decode=None):
@@ -294,7 +290,7 @@ def test_a_prefitted_part_is_refused(model):
         (named(), LinearSVC(), {"metric": "log_loss"}, "needs probabilities"),
         (named(), LogisticRegression(C=-1), {}, "'C' parameter of LogisticRegression"),
         (mixed(), make_pipeline(StandardScaler(), GaussianNB()), {}, "could not convert string"),
-        (mixed(), make_pipeline(by_name(), GaussianNB()), {"batch": "colour"}, "'colour', which is not a feature"),
+        (mixed(), make_pipeline(by_name(), GaussianNB()), {"drop": "colour"}, "'colour', which is left out"),
         (mixed().rename(columns={"colour": "color"}), make_pipeline(by_name(), SVC()), {}, "Did you mean 'color'"),
     ],
 )
@@ -332,7 +328,7 @@ def test_the_description_holds_no_cell_path_or_address(tmp_path):
     pipeline = Pipeline([("a", columns), ("b", last)], memory=str(tmp_path))
     for model in (pipeline, RandomizedSearchCV(pipeline, {"b__C": loguniform(0.5, 2)}, n_iter=1, cv=2)):
         text = str(audited(mixed(), model).to_dict()["model"])
-        assert all(word in text for word in ("OneHotEncoder", "tanh", "strategy='constant'", "linear"))
+        assert all(word in text for word in ("OneHotEncoder", "tanh", "strategy='constant'"))
         assert not any(word in text for word in ("green", "'red", "31337", "0x", str(tmp_path)))
     assert "loguniform(0.5, 2)" in text
     assert not list(tmp_path.iterdir())

@@ -113,7 +113,7 @@ def test_the_worse_end_allows_for_extrapolation_only_where_far_predictions_err(m
 
     def worst(errors):
         observed = predicted + errors
-        score = study.score(Predictions([[Predicted(np.arange(200), observed, predicted, None, False, 0)]]))
+        score = study.score(Predictions([[Predicted(np.arange(200), observed, predicted, None, False, None, 0)]]))
         return (1 - score.low) * observed.var() if metric == "r2" else score.high**2
 
     assert worst(errors) - worst(errors[::-1]) > 0.2

@@ -15,7 +15,7 @@ from reportgen.scoring.predictions import Predicted, Predictions
 def fold(observed, scores):
     observed, scores = np.array(observed), np.array(scores, dtype=float)
     both = np.column_stack([1 - scores, scores])
-    return Predicted(np.arange(len(observed)), observed, (scores > 0.5).astype(int), both, True, 2)
+    return Predicted(np.arange(len(observed)), observed, (scores > 0.5).astype(int), both, True, None, 2)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)

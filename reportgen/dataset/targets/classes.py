@@ -100,9 +100,8 @@ def _curves(predictions: Predictions) -> list[Chart]:
 
 
 def _on_grid(part: Predicted) -> Floats:
-    assert part.scores is not None
-    false_positives, true_positives, _ = roc_curve(part.observed, part.scores[:, 1])
-    precision, recall, _ = (values[::-1] for values in precision_recall_curve(part.observed, part.scores[:, 1]))
+    false_positives, true_positives, _ = roc_curve(part.observed, part.ranking(1))
+    precision, recall, _ = (values[::-1] for values in precision_recall_curve(part.observed, part.ranking(1)))
     # Precision is not linear in recall, so each grid point takes that of the first cut to reach it.
     reached = np.searchsorted(recall, np.maximum(GRID - 1e-9, 1e-9))
     return np.array([np.interp(GRID, false_positives, true_positives), precision[reached]])

@@ -104,7 +104,7 @@ def _builtin(name: str, problem: str, classes: int, seed: int, divide_by_share: 
         "calibrate": "always" if name == "svm" else "when wide",
         "divide_by_share": divide_by_share,
     }
-    learner = LEARNERS[problem](estimator, classes, **rules if classes else {})
+    learner = LEARNERS[problem](estimator, classes, skips_predict=name == "forest", **rules if classes else {})
     kind = LinearModel if isinstance(estimator, Linear) else BuiltIn
     return kind(family.name, (IMPUTE, *STANDARDISE), learner, family.axes, family.is_tree_based)
 

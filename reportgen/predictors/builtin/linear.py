@@ -24,7 +24,7 @@ class Linear:
 
 
 class NewtonLogistic(Linear):
-    equivalent = "LogisticRegression"
+    description = "reportgen’s own solver for L2-penalised logistic regression"
     C = 1.0
 
     def fit(self, features: Floats, labels: Labels, sample_weight: Floats | None = None) -> Self:
@@ -54,11 +54,11 @@ class NewtonLogistic(Linear):
         return np.asarray(self.classes_[self.predict_proba(features).argmax(axis=1)])
 
     def __repr__(self) -> str:
-        return f"{self.equivalent}(C={self.C})"
+        return f"{self.description}, with C = {self.C:g}"
 
 
 class CholeskyRidge(Linear):
-    equivalent = "Ridge"
+    description = "reportgen’s own solver for ridge regression"
     alpha = 1.0
 
     def fit(self, features: Floats, labels: Labels) -> Self:
@@ -72,4 +72,4 @@ class CholeskyRidge(Linear):
         return features @ self.coef_ + self.intercept_
 
     def __repr__(self) -> str:
-        return f"{self.equivalent}(alpha={self.alpha})"
+        return f"{self.description}, with alpha = {self.alpha:g}"

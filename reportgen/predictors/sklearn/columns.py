@@ -1,59 +1,104 @@
-"""Which of the table's columns the user's model reads."""
+"""Which of the table's columns the user's model reads. It gets those that it names, and loses those that it ignores."""
 
+import re
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer, make_column_selector
 
 from reportgen.dataset.dataset import Dataset
 from reportgen.errors import InputError, unknown
+from reportgen.io import limits
 from reportgen.predictors.introspection import grids_of, is_a, is_search, steps_of
-from reportgen.results import UNREAD
+from reportgen.predictors.sklearn.positions import as_list, readers_of, selections, with_names_for_positions
+from reportgen.results.phrases import listed, quoted
+from reportgen.results.result import UNREAD
+from reportgen.settings import Settings
+
+NAMELESS = re.compile(r"(Column_)?\d+")  # What LightGBM and CatBoost call the columns of an array.
 
 
-def fitted_on(given: Any, dataset: Dataset) -> list[str]:
-    """The columns that a fitted model knows, where the table has them all and is not already just those."""
-    known = [str(name) for name in np.ravel(getattr(given, "feature_names_in_", []))]
-    return known if set(known) <= set(dataset.features) and known != list(dataset.features) else []
+def matched(given: Any, estimator: Any, dataset: Dataset, settings: Settings) -> tuple[Dataset, list[str], list[str]]:
+    """The dataset with the model's own features; their order, where a saved model knew another; and notes."""
+    table = dataset.features if settings.feature else dataset.table.drop(columns=list(settings.drop))
+    offered = list(dict.fromkeys([*table, *dataset.features]))
+    known = _known_columns(saved_names(given), dataset, offered)
+    _check_offered(
+        known, offered, dataset, " It was saved with that column: to use this table’s, give an unfitted copy."
+    )
+    notes = with_names_for_positions(estimator, dataset, offered, known)
+    readers = readers_of(estimator)
+    named = [name for reader in readers for picks in selections(reader) for name in as_list(picks)]
+    named = [name for name in named if isinstance(name, str)]
+    _check_offered(named, offered, dataset)
 
-
-def narrowed(estimator: Any, dataset: Dataset, known: list[str]) -> Dataset:
-    """Without the columns that the model certainly never reads. `known` are those that it was fitted on, if any.
-
-    The estimator is told to stop dropping columns that it will no longer be given.
-    """
+    if added := [name for name in dataset.excluded if name in {*known, *named}]:
+        which = listed(f"{quoted(name)} ({dataset.excluded[name]})" for name in added)
+        notes.append(f"The model asks for {which}, which would otherwise be left out.")
+        dataset = _including(dataset, added, offered)
+        limits.check_cells(len(table), sum(map(len, dataset.levels.values())), "With the model’s columns, the table")
     if known:
         dataset = dataset.without(dataset.features.columns.difference(pd.Index(known), sort=False).tolist(), UNREAD)
-    first = _first_step(estimator)
-    if not isinstance(first, ColumnTransformer):
-        return dataset
-    _check(first, dataset)
-    if is_a(first, "ColumnTransformer") and not _may_swap_columns(estimator):
-        dataset = dataset.without(_never_read(first, dataset.features), UNREAD)
-    first.transformers = [(name, step, _present(columns, dataset)) for name, step, columns in first.transformers]
-    return dataset
-
-
-def _check(first: ColumnTransformer, dataset: Dataset) -> None:
-    """Says why a column that it asks for by name is not there."""
-    absent = [name for _, step, columns in first.transformers if step != "drop" for name in _absent(columns, dataset)]
-    if absent and absent[0] in dataset.excluded:
-        raise InputError(
-            f"The model asks for the column '{absent[0]}', which is not a feature ({dataset.excluded[absent[0]]}). "
-            "Take it out of the model, or see --keep."
+    elif (width := getattr(given, "n_features_in_", None)) and width != dataset.features.shape[1]:
+        notes.append(
+            f"The model was saved with {width:,} unnamed columns, but is refitted on every feature (--feature)."
         )
-    if absent:
-        features = dataset.features.columns.tolist()
-        raise InputError(f"The model does not suit the table. {unknown('feature', absent[0], features)}")
+    if is_a(first := _first_step(estimator), "ColumnTransformer") and not _may_swap_columns(estimator):
+        dataset = dataset.without(_never_read(first, dataset.features), UNREAD)
+    for reader in readers:
+        if isinstance(reader, ColumnTransformer):
+            reader.transformers = [(name, step, _present(picks, dataset)) for name, step, picks in reader.transformers]
+    order = [name for name in known if name in dataset.features]
+    return dataset, [] if order == dataset.features.columns.tolist() else order, notes
+
+
+def saved_names(given: Any) -> list[str]:
+    names = getattr(given, "feature_names_in_", getattr(given, "feature_names_", None))
+    return [] if names is None else list(map(str, names))
+
+
+def _known_columns(saved: list[str], dataset: Dataset, offered: list[str]) -> list[str]:
+    """The table's names for a saved model's columns. An indicator stands for the column of its category."""
+    if all(map(NAMELESS.fullmatch, saved)) and not set(saved) <= set(offered):
+        return []
+    spellings = {f"{name}_{level}": name for name, levels in dataset.levels.items() for level in levels}
+    spellings |= {name: name for name in offered}
+    # LightGBM writes underscores for spaces.
+    spellings = {spelling.replace(" ", "_"): name for spelling, name in spellings.items()} | spellings
+    return list(dict.fromkeys(spellings.get(name, name) for name in saved))
+
+
+def _check_offered(asked: list[str], offered: list[str], dataset: Dataset, remedy: str = "") -> None:
+    for name in pd.Index(asked).difference(pd.Index(offered), sort=False)[:1]:
+        if name in dataset.excluded:
+            raise InputError(f"The model asks for the column '{name}', which is left out ({dataset.excluded[name]}).")
+        raise InputError(f"The model does not suit the table. {unknown('feature', name, offered)}{remedy}")
+
+
+def _including(dataset: Dataset, added: list[str], offered: list[str], training: Dataset | None = None) -> Dataset:
+    features = pd.concat([dataset.features, dataset.table[added].reset_index(drop=True)], axis=1)
+    wider = replace(
+        dataset,
+        features=features[[name for name in offered if name in features]],
+        excluded={name: reason for name, reason in dataset.excluded.items() if name not in added},
+        training_levels=training.levels if training else None,
+    )
+    return replace(wider, held_out=dataset.held_out and _including(dataset.held_out, added, offered, wider))
+
+
+def _present(picks: Any, dataset: Dataset) -> Any:
+    """A step that drops columns must not name those that it will no longer be given."""
+    absent = [name for name in as_list(picks) if isinstance(name, str) and name not in dataset.features]
+    return [name for name in as_list(picks) if name not in absent] if absent else picks
 
 
 def _never_read(first: ColumnTransformer, features: pd.DataFrame) -> list[str]:
-    """None if it picks any column by position, or by a function of the user's."""
+    """None if it picks any column by a slice of names, or by a function of the user's."""
     read: set[str] = set()
     dropped: set[str] = set()
     for _, step, columns in first.transformers:
-        names = columns(features) if isinstance(columns, make_column_selector) else _listed(columns)
+        names = columns(features) if isinstance(columns, make_column_selector) else as_list(columns)
         if not all(isinstance(name, str) for name in names):
             return []
         (dropped if step == "drop" else read).update(names)
@@ -61,21 +106,8 @@ def _never_read(first: ColumnTransformer, features: pd.DataFrame) -> list[str]:
     return [] if unread >= set(features) else [name for name in features.columns.tolist() if name in unread]
 
 
-def _absent(columns: Any, dataset: Dataset) -> list[str]:
-    return [name for name in _listed(columns) if isinstance(name, str) and name not in dataset.features]
-
-
-def _present(columns: Any, dataset: Dataset) -> Any:
-    absent = _absent(columns, dataset)
-    return [name for name in _listed(columns) if name not in absent] if absent else columns
-
-
 def _first_step(estimator: Any) -> Any:
     return next(steps_of(estimator.estimator if is_search(estimator) else estimator))
-
-
-def _listed(columns: Any) -> Any:
-    return columns if isinstance(columns, list | tuple) or np.ndim(columns) else [columns]
 
 
 def _may_swap_columns(estimator: Any) -> bool:

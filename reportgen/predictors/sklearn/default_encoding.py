@@ -11,11 +11,11 @@ from sklearn.utils import get_tags
 
 from reportgen.arrays import one_hot
 from reportgen.dataset.dataset import Dataset
-from reportgen.predictors.introspection import is_search, library_of, parts
+from reportgen.predictors.introspection import is_search, library_of, parts, settings_of, unwrapped
 from reportgen.predictors.steps import Imputer, Step
 from reportgen.results import listed
 
-READ_NAMES = ("categorical_features", "enable_categorical", "monotonic_cst", "monotone_constraints")
+READ_NAMES = ("categorical_features", "enable_categorical", "monotonic_cst", "monotone_constraints", "cat_features")
 """Settings by which a library's estimator refers to columns by name or by type."""
 
 
@@ -58,7 +58,7 @@ def is_bare(estimator: Any) -> bool:
 def reads_names(estimator: Any) -> bool:
     """Whether it may tell a table from an array."""
     return any(
-        not library_of(part) or any(_is_set(vars(part).get(name)) for name in READ_NAMES)
+        not library_of(part) or any(_is_set(settings_of(part).get(name)) for name in READ_NAMES)
         for part in parts(estimator)
         if hasattr(part, "fit")
     )
@@ -68,18 +68,29 @@ def _is_set(value: Any) -> bool:
     return value is not None and value is not False and not (isinstance(value, str) and value == "from_dtype")
 
 
-def preparation(estimator: Any, features: pd.DataFrame, dataset: Dataset) -> Step | None:
-    """`features` are the columns that the estimator is to get."""
-    text = [name for name in dataset.categorical if name in features]
-    imputes = bool(features.drop(columns=text).isna().to_numpy().any()) and not _allows_missing(estimator)
-    settings = [getattr(part, "__dict__", {}) for part in parts(estimator)]
-    has_categories = any(_is_set(own.get(name)) for own in settings for name in READ_NAMES[:2])
-    encodes = imputes or not has_categories
+def preparation(estimator: Any, dataset: Dataset, saved_names: list[str]) -> Step | None:
+    """`saved_names` are the columns that it was once fitted on, if any."""
+    text, features = dataset.categorical, dataset.features
+    imputes = bool(np.isnan(dataset.numeric).any()) and not _allows_missing(estimator)
+    are_typed = [isinstance(features[name].dtype, pd.CategoricalDtype) for name in text]
+    settings = [settings_of(part) for part in parts(estimator)]
+    if any(own.get("cat_features") is not None for own in settings) and not imputes:
+        return None
+    is_told = any(_is_set(own.get(name)) for own in settings for name in READ_NAMES[:2])
+    encodes = imputes or not (
+        is_told or (_reads_categories(estimator) and (any(are_typed) or set(text) <= set(saved_names)))
+    )
     done = ["median imputation"] if imputes else []
-    if text:
+    if text and (encodes or not all(are_typed)):
         done += ["one-hot encoding" if encodes else "typing of categories"]
     encoder = DefaultEncoder(text, imputes, reads_names(estimator), encodes)
     return Step(listed(done), encoder, uses_labels=False) if done else None
+
+
+def _reads_categories(estimator: Any) -> bool:
+    """Whether, without being told to, it treats columns of pandas' category type as categories."""
+    final = unwrapped(estimator)[-1]
+    return library_of(final) == "lightgbm" or settings_of(final).get("categorical_features") == "from_dtype"
 
 
 def _allows_missing(estimator: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import re
 import runpy
 import sys
 from operator import attrgetter
@@ -19,11 +20,13 @@ PICKLES = (".joblib", ".pkl", ".pickle", ".sav", ".gz")
 PASSIVE_MODULES = (
     *("sklearn.tree._tree", "sklearn.ensemble._hist_gradient_boosting", "sklearn._loss", "sklearn.calibration"),
     *("sklearn.neighbors", "sklearn.metrics", "sklearn.model_selection._split", "sklearn.neural_network"),
-    *("sklearn.feature_selection", "sklearn.gaussian_process.kernels"),
+    *("sklearn.feature_selection", "sklearn.gaussian_process.kernels", "sklearn.impute"),
+    "sklearn.utils._metadata_requests",
 )
 PASSIVE_TYPES = (
     *("collections.OrderedDict", "numpy.dtype", "xgboost.core.Booster", "lightgbm.basic.Booster"),
     *("sklearn.compose._column_transformer.make_column_selector", "sklearn.utils._bunch.Bunch"),
+    *("builtins.object", "numpy.number", "numpy.floating", "numpy.integer", "scipy.interpolate._bsplines.BSpline"),
 )
 """What a skops file may hold besides the libraries' estimators. skops withholds fitted trees and the like because
 predicting with a forged one can crash; here fitted state is thrown away unused. SciPy's distributions are left out:
@@ -107,6 +110,9 @@ def _from_skops(path: Path) -> Any:
 def _is_harmless(name: str) -> bool:
     module, _, attribute = name.rpartition(".")
     is_passive = module.startswith(PASSIVE_MODULES)
+    if re.fullmatch(r"scipy\.\w+\.array_api_compat\.numpy\._aliases\.asarray", name):
+        # SciPy's own copy of NumPy's function, which a spline keeps.
+        return True
     if name in PASSIVE_TYPES or module.split(".")[0] not in LIBRARIES or "test" in module:
         return name in PASSIVE_TYPES
     found = pkgutil.resolve_name(f"{module}:{attribute}")

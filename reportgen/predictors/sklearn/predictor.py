@@ -11,6 +11,7 @@ from sklearn import set_config
 
 from reportgen.arrays import Integers
 from reportgen.dataset.dataset import Dataset
+from reportgen.predictors.inner_folds import is_usable, splitting_parts
 from reportgen.predictors.introspection import is_search, parts, steps_of
 from reportgen.predictors.learner import FittedLearner
 from reportgen.predictors.predictor import Predictor
@@ -19,20 +20,41 @@ from reportgen.predictors.search import LIGHT_CANDIDATES
 from reportgen.predictors.steps import AS_ARRAY, Columns, Step
 from reportgen.predictors.summary import summarise
 from reportgen.results import ModelSummary
+from reportgen.results.phrases import listed
 
 CONTAINERS = ("Pipeline", "ColumnTransformer", "FeatureUnion")
+REPLACED = "The inner folds of {} are replaced by folds that keep to this report’s design."
+UNUSABLE = "The inner folds of {} are replaced, because the given ones need groups, row numbers or larger classes."
+UNGROUPED = (
+    "The inner folds of {} cannot follow this report’s design, so related rows may be on both sides of them. That can "
+    "change what the model learns, but no test row reaches it."
+)
 
 
 @dataclass(frozen=True)
 class OwnModel(Predictor):
     kind = "own"
     is_thread_safe = False
-    rejections = (ValueError,)
+    rejections = (Exception,)
     search_in_permutations = f"searches {LIGHT_CANDIDATES} settings at most, on one inner split"
 
-    takes_arrays: bool  # Whether it is of a kind that is known to ignore column names.
     transform_output: str
     """scikit-learn's setting of that name where the model was made. By itself it would reach no worker."""
+
+    takes_arrays: bool = False  # Whether it is of a kind that is known to ignore column names.
+    whole: "OwnModel | None" = None  # Where this one is taken apart into faster steps, the authors' estimator as it is.
+
+    @property
+    def literal(self) -> "OwnModel":
+        return self.whole or self
+
+    def notes(self, rows_are_independent: bool, fewest: int) -> list[str]:
+        changed: dict[str, list[str]] = {}
+        for part, route in splitting_parts(self.learner.template):
+            if not (rows_are_independent and is_usable(part, fewest)):
+                note = UNUSABLE if rows_are_independent else REPLACED if route else UNGROUPED
+                changed.setdefault(note, []).append(type(part).__name__)
+        return [note.format(listed(dict.fromkeys(names))) for note, names in changed.items()]
 
     def features_of(self, dataset: Dataset) -> pd.DataFrame:
         """Copying gathers the columns into one block for each type, from which rows are taken far sooner."""
@@ -48,9 +70,9 @@ class OwnModel(Predictor):
         return features
 
     def summary(self, fitted: FittedLearner, width: int, has_categories: bool) -> ModelSummary:
-        steps = [(getattr(step.template, "original", step.template), step.name) for step in self.steps]
-        if is_search(self.learner.template):
-            steps += [(part, type(part).__name__) for part in list(steps_of(self.learner.template.estimator))[:-1]]
+        *leading, final = steps_of(self.learner.template)
+        leading += list(steps_of(final.estimator))[:-1] if is_search(final) else []
+        steps = [(None, step.name) for step in self.steps] + [(part, type(part).__name__) for part in leading]
         texts = [printed(step) if hasattr(step, "get_params") else name for step, name in steps]
         inside = [[type(p).__name__ for p in parts(step) if hasattr(p, "get_params")] or [name] for step, name in steps]
         names = [name for some in inside for name in some if name not in CONTAINERS] or [name for _, name in steps]
