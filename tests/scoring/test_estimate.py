@@ -76,6 +76,7 @@ def test_regression_metrics_equal_scikit_learn(table):
     plain = {
         "r2": sk.r2_score,
         "root_mean_squared_error": sk.root_mean_squared_error,
+        "mean_squared_error": sk.mean_squared_error,
         "mean_absolute_error": sk.mean_absolute_error,
         "spearman": lambda *pair: spearmanr(*pair).statistic,
     }

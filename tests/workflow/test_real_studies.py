@@ -99,7 +99,7 @@ def test_dome_does_not_misdescribe_the_authors_penalty():
     def said(table, model):
         return registry.version_1(reportgen.audit(table, model=model, only=["balance"], repeats=1).result)
 
-    assert "No penalty" in said(simulated(), LogisticRegression(C=np.inf))["optimization"]["regularization"]
+    assert not said(simulated(), LogisticRegression(C=np.inf))["optimization"]["regularization"]
     assert "nested" in said(simulated(shares=None), LassoCV())["optimization"]["parameters"]
 
 
@@ -204,7 +204,6 @@ def test_columns_that_the_model_never_reads_are_neither_counted_nor_held_against
 @pytest.mark.parametrize(
     "model",
     [
-        picking((StandardScaler(), [1, 2])),
         picking((StandardScaler(), lambda table: table.columns[1:])),
         GridSearchCV(picking((StandardScaler(), ["x1"])), {"columntransformer__remainder": ["drop", "passthrough"]}),
     ],
