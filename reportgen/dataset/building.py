@@ -5,20 +5,32 @@ from dataclasses import replace
 import pandas as pd
 
 from reportgen.dataset import missing_values
+from reportgen.dataset.artefacts import note_replicate_classes
 from reportgen.dataset.dataset import Dataset
 from reportgen.dataset.dates import read_times
 from reportgen.dataset.features import as_features, note_many_categories
-from reportgen.dataset.given_roles import BATCH, check_columns, given_features, given_reasons, held_out_rows, orders
+from reportgen.dataset.given_roles import (
+    BATCH,
+    check_columns,
+    given_features,
+    given_reasons,
+    held_out_rows,
+    orders,
+    unchosen,
+    with_chosen_features,
+)
+from reportgen.dataset.identifier_cells import filled_down, typed_once, without_placeholders
 from reportgen.dataset.roles import IDENTIFIER, Roles, assign_roles
 from reportgen.dataset.targets.choice import infer_target
+from reportgen.dataset.targets.labels import missing_code
 from reportgen.dataset.targets.reading import read_target
 from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
-from reportgen.io.cells import typed
+from reportgen.io.cells import label_text, typed
 from reportgen.io.source import Source
 from reportgen.io.table import RawTable
-from reportgen.results import counted, listed
+from reportgen.results import counted, listed, quoted
 from reportgen.settings import Settings
 
 FEWEST_ROWS = 10  # Judgement: two for each fold.
@@ -27,18 +39,24 @@ FEWEST_HELD_OUT = 2  # Judgement: the least that gives an interval.
 
 def build_dataset(source: Source, settings: Settings) -> Dataset:
     """Roles and coding are decided on the training rows alone, and then applied to any held-out ones."""
+    settings = with_chosen_features(source.table.columns.tolist(), settings)
     check_columns(source.table.columns, settings)
     table, test = _parted(source, settings)
     _check_rows(len(table.frame))
     name, notes = _choose_target(table, settings)
+    filled = typed_once(table.frame, name, settings)
+    table, test = filled_down(table, filled), test and filled_down(test, filled)
+    if name not in settings.categorical and (code := missing_code(table.frame[name])) is not None:
+        settings = replace(settings, missing=(*settings.missing, f"{name}={label_text(code)}"))
+        notes.append(f"{label_text(code)} in {quoted(name)} is read as a missing outcome (--categorical).")
     cleaned, unlabelled = _cleaned(table, name, settings, like=None)
     frame = cleaned.frame
     _check_rows(len(frame), f" with a value of '{name}'")
     target, target_notes = read_target(frame[name], settings)
-    roles = assign_roles(replace(cleaned, frame=frame.drop(columns=name)), settings)
+    roles = assign_roles(replace(cleaned, frame=frame.drop(columns=name)), target, settings, next(iter(filled), None))
     dataset = _assemble(frame, frame, target, roles, settings)
     notes += cleaned.notes + target_notes + roles.notes + dataset.notes
-    notes += note_many_categories(dataset.levels, len(frame), settings)
+    notes += note_many_categories(dataset.levels, len(frame), settings) + note_replicate_classes(dataset)
     held_out = None if test is None else _held_out(test, frame, dataset, roles, settings)
     if held_out is not None:
         notes += [f"Held-out set: {note}" for note in held_out.notes if note not in notes]
@@ -64,7 +82,8 @@ def _choose_target(table: RawTable, settings: Settings) -> tuple[str, list[str]]
     if settings.target is not None:
         name, notes = settings.target, []
     else:
-        free = table.frame.drop(columns=[*given_reasons(settings), *given_features(settings)])
+        chosen = [name for name in settings.feature if not names.names_outcome(name)]
+        free = table.frame.drop(columns=[*given_reasons(settings), *given_features(settings), *chosen])
         name, note = infer_target(free, [name for name in table.metadata if name in free.columns])
         notes = [note]
     if any(name == repeated or name.rpartition(".")[0] == repeated for repeated in table.repeated):
@@ -77,7 +96,7 @@ def _cleaned(table: RawTable, target: str, settings: Settings, like: pd.DataFram
     labels = {target, *settings.label_columns, *given_reasons(settings), *table.row_names} - set(settings.categorical)
     frame = missing_values.without_declared(table.frame, settings.missing, labels)
     frame, notes = missing_values.without_nulls(frame, target, like)
-    unused = set(table.metadata) - set(settings.keep)
+    unused = (set(table.metadata) - {*settings.keep, *settings.feature}) | unchosen(frame.columns, settings)
     spared = {*given_reasons(settings), *settings.label_columns, *orders(settings), *table.row_names, *unused}
     spared -= {target} if settings.task != "classification" else set()
     columns = frame.columns if like is None else like.select_dtypes("number").columns
@@ -93,20 +112,24 @@ def _assemble(frame: pd.DataFrame, like: pd.DataFrame, target: Target, roles: Ro
     used = like.drop(columns=[target.name, *roles.excluded])
     features, notes = as_features(used if frame is like else frame[used.columns], used, roles.sequences, settings)
     batches = list(dict.fromkeys([*settings.batch, *roles.having(BATCH), *filter(names.names_batch, settings.keep)]))
+    group = [settings.group] if settings.group and settings.group != "none" else []
+    named, blank_notes = without_placeholders(frame[[*group, *roles.having(IDENTIFIER)]])
     return Dataset(
         features=features,
         table=frame.drop(columns=target.name),
         target=target,
         positions=frame.index.to_numpy(),
-        group=frame[settings.group] if settings.group and settings.group != "none" else None,
-        identifiers=frame[roles.having(IDENTIFIER)],
+        group=named[group[0]] if group else None,
+        identifiers=named.drop(columns=group),
         batches=frame[batches],
         subgroups=frame[list(settings.subgroup)],
         time=read_times(frame[settings.time]) if settings.time else None,
         pairs=frame[list(settings.pair)],
         sequences=frame[roles.sequences],
         excluded=roles.excluded,
-        notes=notes,
+        notes=notes + blank_notes,
+        subject_column=roles.subjects.found,
+        possible_subjects=tuple(roles.subjects.doubtful),
     )
 
 

@@ -30,6 +30,8 @@ class Dataset:
     sequences: pd.DataFrame  # The sequence columns, as text. `features` holds their k-mers.
     excluded: dict[str, str]
     notes: list[str]
+    subject_column: str | None = None  # The identifier whose values, and not its name, show that it names subjects.
+    possible_subjects: tuple[str, ...] = ()  # Columns that may name subjects, but may as well name sites or categories.
     unlabelled: int = 0  # Rows left out for want of a target value.
     held_out: "Dataset | None" = None
     """The rows of --test or --split: the same features, classes and matrix columns, and positions in their file."""

@@ -1,6 +1,8 @@
 """The roles that the options give to columns, the marker of held-out rows among them."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from fnmatch import filter as matching
 
 import pandas as pd
 
@@ -15,6 +17,7 @@ VALIDATION = {"val", "valid", "validation", "dev"}
 TESTING = {"test", "testing", "holdout", "heldout", "held-out", "hold-out", "external"}
 TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 GROUP, BATCH, TIME, SPLIT, DROPPED = "group", "batch", "time", "train or test marker", "dropped on request"
+UNCHOSEN = "not named by --feature"
 
 
 def given_reasons(settings: Settings) -> dict[str, str]:
@@ -28,6 +31,26 @@ def given_features(settings: Settings) -> list[str]:
     """The columns that an option makes features of, whatever they look like."""
     sequence = [settings.sequence] if settings.sequence else []
     return [*settings.keep, *settings.pair, *sequence, *orders(settings)]
+
+
+def with_chosen_features(columns: list[str], settings: Settings) -> Settings:
+    """With the patterns of --feature spelled out. A column that it names outright is kept, whatever it looks like."""
+    known = set(columns)
+    chosen: list[str] = []
+    for given in settings.feature:
+        found = [given] if given in known else matching(columns, given)
+        if not found and set(given) & set("*?"):
+            raise InputError(f"No column matches --feature '{given}'.")
+        if not found:
+            raise unknown("column", given, columns)
+        chosen += found
+    named = [name for name in settings.feature if name in known]
+    return replace(settings, feature=tuple(chosen), keep=tuple(dict.fromkeys([*settings.keep, *named])))
+
+
+def unchosen(columns: Collection[str], settings: Settings) -> set[str]:
+    """The columns that --feature leaves out."""
+    return set(columns) - {*settings.feature, *given_features(settings)} if settings.feature else set()
 
 
 def orders(settings: Settings) -> dict[str, list[str]]:

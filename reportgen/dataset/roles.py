@@ -6,12 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from reportgen.dataset import artefacts, subject_columns
 from reportgen.dataset.dates import holds_dates
-from reportgen.dataset.given_roles import BATCH, SPLIT, given_features, given_reasons, marks_a_split
+from reportgen.dataset.given_roles import (
+    BATCH,
+    SPLIT,
+    UNCHOSEN,
+    given_features,
+    given_reasons,
+    marks_a_split,
+    unchosen,
+)
+from reportgen.dataset.numbering import MOST_THINNED, is_serial, is_whole
 from reportgen.dataset.sequences import is_sequence
+from reportgen.dataset.subject_columns import SubjectSearch
+from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
-from reportgen.io.cells import as_text, text_columns
+from reportgen.io.cells import as_text
 from reportgen.io.table import RawTable
 from reportgen.results import listed, quoted
 from reportgen.settings import Settings
@@ -20,12 +32,13 @@ FEWEST_SUBJECTS = 5  # Judgement: with fewer values, a column named 'patient' is
 FEWEST_CODES = 10  # Judgement: the same for a name that is less sure, such as treatment_id or family.
 MANY_LEVELS = 20  # Judgement: more than a category usually has.
 ROWS_PER_CATEGORY = 20  # Judgement: a coded category has at least this many rows to a value.
-MOST_THINNED = 10  # Judgement: row numbers stay this dense after filtering; sparser ones are a sorted feature.
+MOSTLY = 0.9  # Judgement: with this share of distinct values, an identifier names rows and not groups.
 EARLIEST_SERIAL_DATE = 10_000  # Judgement: a spreadsheet's days, 20240131 and seconds all exceed this.
 VALUES_READ = 1_000  # Budget.
+ROWS_COMPARED = 50  # Budget.
 SHORTEST_TELLING = 4  # Judgement: no shorter cell is a date, a sequence or the word 'test'.
 
-IDENTIFIER, COUNTER, METADATA = "identifier", "row counter", "metadata"
+IDENTIFIER, COUNTER, METADATA, PROCESSING = "identifier", "row counter", "metadata", "record of the processing"
 SEQUENCE, DATE, FREE_TEXT, RANKS = "sequence", "date", "free text", "ranks"
 
 
@@ -33,22 +46,33 @@ SEQUENCE, DATE, FREE_TEXT, RANKS = "sequence", "date", "free text", "ranks"
 class Roles:
     excluded: dict[str, str]  # Every column that is not a feature, with the reason.
     sequences: list[str]  # The columns whose k-mers are features.
+    subjects: SubjectSearch
     notes: list[str]
 
     def having(self, reason: str) -> list[str]:
         return [name for name, given in self.excluded.items() if given == reason]
 
 
-def assign_roles(table: RawTable, settings: Settings) -> Roles:
-    """The table holds every column but the target."""
+def assign_roles(table: RawTable, target: Target, settings: Settings, filled: str | None) -> Roles:
+    """The table holds every column but the target. `filled` is an identifier that was typed once for each subject."""
     frame, given, kept = table.frame, given_reasons(settings), given_features(settings)
-    inferred = _inferred_reasons(frame.drop(columns=[*given, *kept]), table.row_names, settings)
-    for name in table.metadata:
-        if name in frame.columns and name not in [*given, *kept] and inferred.get(name) not in (BATCH, IDENTIFIER):
+    free = frame.drop(columns=[*given, *kept])
+    inferred = _inferred_reasons(free, table.row_names, settings)
+    constant = [name for name, reason in inferred.items() if reason == "constant"]
+    inferred = dict.fromkeys(artefacts.processing_records(free, constant), PROCESSING) | inferred
+    subjects = SubjectSearch(filled) if filled in free.columns else _subjects(frame, inferred, target, settings)
+    inferred |= {subjects.found: IDENTIFIER} if subjects.found else {}
+    for name in free.columns.intersection(table.metadata).difference(list(settings.feature)):
+        if inferred.get(name) not in (BATCH, IDENTIFIER):
             inferred[name] = METADATA
-    undecided = [name for name in text_columns(frame) if name not in [*inferred, *given, *kept]]
-    inferred |= _second_names(frame, undecided, settings)
-    unpaired = [name for name in settings.keep if name not in [*settings.pair, *settings.categorical]]
+    identifiers = [name for name, reason in inferred.items() if reason == IDENTIFIER]
+    groups = [name for name in [settings.group, *settings.pair, *identifiers] if name in frame.columns]
+    inferred |= _second_names(frame[groups], free.drop(columns=[*inferred, *settings.categorical], errors="ignore"))
+    left_out = unchosen(free.columns, settings)
+    inferred |= {name: UNCHOSEN for name in left_out if inferred.get(name, SEQUENCE) == SEQUENCE}
+
+    text = frame.select_dtypes(exclude=["number", "bool"]).columns
+    unpaired = [name for name in settings.keep if name in text and name not in [*settings.pair, *settings.categorical]]
     found = [name for name, reason in inferred.items() if reason == SEQUENCE]
     found += [name for name in unpaired if name != settings.sequence and is_sequence(frame[name])]
     named = [settings.sequence] if settings.sequence else []
@@ -57,31 +81,84 @@ def assign_roles(table: RawTable, settings: Settings) -> Roles:
 
     reasons = {name: reason for name, reason in inferred.items() if reason != SEQUENCE} | given
     excluded = {name: reasons[name] for name in frame.columns.tolist() if name in reasons}
-    return Roles(excluded, named + found, _notes(inferred, named + found, settings))
+    molecules = [name for name in identifiers if artefacts.holds_structures(frame[name])]
+    if molecules and len(excluded) == frame.shape[1]:
+        raise InputError(
+            f"No column is left to predict from: '{molecules[0]}' holds chemical structures. Add descriptors or "
+            "fingerprints as columns, and a column of scaffolds to name with --group."
+        )
+    return Roles(excluded, named + found, subjects, _notes(inferred, named + found, molecules, subjects, settings))
 
 
-def _second_names(frame: pd.DataFrame, columns: list[str], settings: Settings) -> dict[str, str]:
-    """Text that matches a pair's member one to one only names it again."""
-    return {
-        name: f"another name for {member}"
-        for member in settings.pair
-        for name in columns
-        if MANY_LEVELS < frame[name].nunique() == frame[member].nunique() == frame.groupby([name, member]).ngroups
-    }
+def _subjects(frame: pd.DataFrame, inferred: dict[str, str], target: Target, settings: Settings) -> SubjectSearch:
+    """They are sought by their values only where no option and no name has told them."""
+    identifiers = [name for name, reason in inferred.items() if reason == IDENTIFIER]
+    are_named = any(
+        names.names_subject(name) or (names.names_record(name) and frame[name].nunique() < MOSTLY * frame[name].count())
+        for name in identifiers
+    )
+    if are_named or settings.group not in (None, "none") or settings.pair:
+        return SubjectSearch()
+    given = given_reasons(settings)
+    features = frame.drop(columns=[*inferred, *given])
+    others = [name for name in inferred if name not in identifiers]
+    candidates = frame.drop(columns=[*others, *given, *given_features(settings), *settings.categorical])
+    batches = frame[[name for name, reason in (inferred | given).items() if reason == BATCH]]
+    found = subject_columns.search(candidates, features, batches, target)
+    # Too few to test, and under such a name they may be kinds of patient or donor.
+    few = [name for name in features.columns.tolist() if "subj" in name.lower() and names.names_subject(name)]
+    doubtful = [name for name in dict.fromkeys(few + found.doubtful) if name not in identifiers]
+    return found if found.found else SubjectSearch(doubtful=doubtful)
 
 
-def _notes(inferred: dict[str, str], sequences: list[str], settings: Settings) -> list[str]:
+def _second_names(groups: pd.DataFrame, features: pd.DataFrame) -> dict[str, str]:
+    """Text or serial numbers that match a group one to one only name it again. A measurement may match it too."""
+    found = {}
+    for group, values in groups.loc[:, ~groups.columns.duplicated()].items():
+        codes = pd.factorize(values)[0]
+        count, rows = codes.max() + 1, np.flatnonzero(codes >= 0)
+        if not FEWEST_CODES <= count <= MOSTLY * len(rows):
+            continue
+        firsts = rows[np.unique(codes[rows], return_index=True)[1]]
+        repeats = np.setdiff1d(rows, firsts)[:ROWS_COMPARED]
+        later, first = (
+            features.iloc[part].to_numpy(dtype=object, na_value="") for part in (repeats, firsts[codes[repeats]])
+        )
+        for name in features.columns[(later == first).all(axis=0)]:
+            each = features[name].iloc[firsts[np.argsort(values.iloc[firsts].to_numpy(dtype=str))]]
+            is_name = each.dtype.kind == "O" or (is_whole(each) and is_serial(each.sort_values()))
+            if each.nunique() == count == features[name].nunique() and is_name:
+                found[name] = f"another name for {group}"
+    return found
+
+
+def _notes(
+    inferred: dict[str, str], sequences: list[str], molecules: list[str], subjects: SubjectSearch, settings: Settings
+) -> list[str]:
     """Only what the list of excluded columns, with its reasons, does not say."""
 
+    def some(columns: list[str]) -> str:
+        return listed(map(quoted, columns), 4)
+
     def columns(wanted: str) -> str:
-        return listed((quoted(name) for name, reason in inferred.items() if reason == wanted), 4)
+        return some([name for name, reason in inferred.items() if reason == wanted])
 
     markers = "" if settings.split else columns(SPLIT)
     notes = {
         "The split ignores the dates in {}; to train on the past, give --time.": "" if settings.time else columns(DATE),
         "{} marks rows as train or test, but all rows are cross-validated (--split).": markers,
         "Sequences in {} are turned into k-mer features (--sequence, --categorical).": listed(map(quoted, sequences)),
+        "Left out, because they are named like a software version and so describe the processing: {} (--keep).": (
+            columns(PROCESSING)
+        ),
     }
+    if settings.group is None:
+        notes |= {
+            "{} holds molecules. To test on new scaffolds, add them as a column (--group).": some(molecules),
+            "The split ignores {}, whose values may stand for subjects (--group) or sites (--batch).": (
+                some(subjects.doubtful)
+            ),
+        }
     return [note.format(which) for note, which in notes.items() if which]
 
 
@@ -89,7 +166,7 @@ def _inferred_reasons(frame: pd.DataFrame, row_names: list[str], settings: Setti
     plain = _plainly_features(frame)
     reasons = {}
     for place, name in enumerate(frame.columns.tolist()):
-        if name not in plain or place == 0 or name in row_names or names.is_telling(name):
+        if name not in plain or place == 0 or name in row_names or names.is_telling(name) or names.may_end_in_id(name):
             reason = _reason(frame[name], is_first=place == 0, is_category=name in settings.categorical)
             reasons[name] = IDENTIFIER if name in row_names and reason in (None, SEQUENCE, FREE_TEXT) else reason
     # One shuffled run of 1 to n is an identifier; several are features that were turned into ranks.
@@ -103,7 +180,9 @@ def _plainly_features(frame: pd.DataFrame) -> set[str]:
     numeric = frame.select_dtypes(["number", "bool"])
     values = numeric.to_numpy(dtype=float, na_value=np.nan)
     lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    may_count_rows = (highest - lowest == len(frame) - 1) & (np.floor(lowest) == lowest)
+    may_count_rows = (len(frame) - 1 <= highest - lowest) & (highest - lowest < MOST_THINNED * len(frame))
+    first = np.sort(values[:VALUES_READ, may_count_rows], axis=0)
+    may_count_rows[may_count_rows] = (np.diff(first, axis=0) >= 1).all(axis=0)
     plain = set(numeric.columns[(lowest < highest) & ~may_count_rows].tolist())
     text = frame.drop(columns=numeric.columns)
     if text.shape[1] > MANY_LEVELS:
@@ -143,8 +222,12 @@ def _reason(column: pd.Series, is_first: bool, is_category: bool) -> str | None:
 
 def _has_many_codes(values: pd.Series, levels: int) -> bool:
     """Words under 'family' are a taxon's. A number that many rows share is a size."""
-    is_serial = all(re.search(r"\d", str(value)) for value in values.unique()[:MANY_LEVELS])
-    return is_serial and levels >= FEWEST_CODES and values.value_counts().max() <= len(values) / 8
+    return _are_numbered(values) and levels >= FEWEST_CODES and values.value_counts().max() <= len(values) / 8
+
+
+def _are_numbered(values: pd.Series) -> bool:
+    """A placeholder or two may be among them."""
+    return bool(np.mean([bool(re.search(r"\d", str(value))) for value in values.unique()[:MANY_LEVELS]]) >= MOSTLY)
 
 
 def _is_named_identifier(values: pd.Series, levels: int) -> bool:
@@ -154,9 +237,8 @@ def _is_named_identifier(values: pd.Series, levels: int) -> bool:
         return is_many and names.ends_in_id(name)
     if names.ends_in_id(name):
         return levels > 2 or names.names_subject(name)
-    is_serial = all(re.search(r"\d", str(value)) for value in values.unique()[:MANY_LEVELS])
-    if is_serial:
-        return levels >= FEWEST_SUBJECTS or (levels > 2 and values.dtype.kind == "O")
+    if _are_numbered(values):
+        return levels >= FEWEST_SUBJECTS or (values.dtype.kind == "O" and (levels > 2 or names.names_subject(name)))
     # A few words under 'specimen' or 'animal' are kinds: blood and urine, cat and dog.
     may_be_kinds = names.names_record(name) or "animal" in name.lower()
     return levels > min(MANY_LEVELS, len(values) / 5) if may_be_kinds else levels >= FEWEST_SUBJECTS
@@ -168,12 +250,14 @@ def _reason_for_integers(values: pd.Series, levels: int, is_first: bool) -> str 
     if names.is_unnamed(name) or names.names_counter(name):
         # Tables that were numbered and then joined repeat their numbers.
         return COUNTER if is_unique or (levels > len(values) / 3 and span == levels and values.min() <= 1) else None
-    if is_unique and span == levels and "rank" not in name.lower():
+    if is_unique and (span == levels or is_serial(values)) and "rank" not in name.lower():
         return COUNTER if values.is_monotonic_increasing else RANKS
-    is_rising = is_first and is_unique and levels > MANY_LEVELS and values.is_monotonic_increasing
-    if (is_rising or (is_unique and names.may_be_row_names(name))) and span <= MOST_THINNED * levels:
+    if is_unique and names.may_be_row_names(name) and span <= MOST_THINNED * levels:
         return COUNTER
-    looks_issued = levels > 0.9 * len(values) and values.min() >= 10_000
+    if is_unique and names.may_end_in_id(name):
+        return IDENTIFIER
+    is_rising = is_unique and levels > MANY_LEVELS and values.is_monotonic_increasing
+    looks_issued = levels > MOSTLY * len(values) and values.min() >= 10_000
     return IDENTIFIER if is_first and name.isdigit() and (looks_issued or is_rising) else None
 
 

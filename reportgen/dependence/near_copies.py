@@ -15,6 +15,7 @@ SURPRISE = 12.0  # Simulation: after a row's copies comes a spacing of this many
 JUMP = 1.4  # Simulation: and a distance this many times as great.
 TIGHT_JUMP = 4.0  # Judgement: from this jump on they are called near copies, and below it replicates.
 TIMES_CHANCE = 3  # Simulation: how many times more copies there must be than in a shuffled table.
+FEWEST_REPLICATED = 0.25  # Judgement: the share of rows that must have a loose replicate.
 FEWEST_SETS = 5  # Simulation: one or two tight clusters may be a rare kind of row, or the sample's edge.
 
 
@@ -43,12 +44,16 @@ def find_near_copies(
         are_tight = are_tight if links.size else 2 * _copies(first, TIGHT_JUMP).size > _copies(first).size
         links = np.hstack([links, _copies(first), *map(_copies, others)])
     units = joined(units, links_within(original))
+    loose = links
     for _ in range(ROUNDS):
-        others = samples(firsts_of(joined(units, links)))
+        others = samples(firsts_of(joined(units, loose)))
         if not (first := next(others, None)) or not (found := replicates_if_evident(first)).size:
             break
-        links, are_tight = np.hstack([links, found, *map(replicates, others)]), False
-    return NearCopies(links, are_tight)
+        loose = np.hstack([loose, found, *map(replicates, others)])
+    # Replicates are part of a study's design. A few loose pairs are people who resemble each other.
+    if len(np.unique(loose[:, links.shape[1] :])) < FEWEST_REPLICATED * (joined(units, links).max() + 1):
+        return NearCopies(links, are_tight)
+    return NearCopies(loose, are_tight=False)
 
 
 def _copies(sample: Neighbourhoods, jump: float = JUMP) -> Links:

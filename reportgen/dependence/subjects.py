@@ -1,16 +1,17 @@
 """Finding the rows that come from one subject."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats, Integers, Random
+from reportgen.arrays import Integers, Random
 from reportgen.dataset.dataset import Dataset
 from reportgen.dependence.identifier_stems import stems_of
 from reportgen.dependence.intraclass import FEWEST_STEMS, are_alike
 from reportgen.dependence.links import codes_of, first_alike, firsts_of, joined, links_within, nests
+from reportgen.dependence.restarts import within_sites
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
 from reportgen.results import listed, quoted
@@ -38,7 +39,8 @@ def find_subjects(dataset: Dataset, classes: Integers, seed: int) -> Subjects | 
     random = np.random.default_rng(seed)
     columns, rows = [column for _, column in dataset.identifiers.items()], np.arange(len(classes))
     candidates = [found for found in map(_by_value, columns) if found.count < len(classes)]
-    people = [found for found in candidates if _is_named_as_person(found.column)]
+    candidates = [_by_site(found, dataset) if _is_person(found.column, dataset) else found for found in candidates]
+    people = [found for found in candidates if _is_person(found.column, dataset)]
     if dataset.group is not None:
         return reduce(_joined, people, _by_value(dataset.group))
     if people:
@@ -56,12 +58,19 @@ def find_subjects(dataset: Dataset, classes: Integers, seed: int) -> Subjects | 
     ]
     if any(names.names_subject(str(column.name)) and column.dtype.kind in "iuf" for column in columns):
         return _coarsest(repeated) if repeated else None
-    stems = [found for column in columns if (found := _by_stem(column, dataset.matrix, classes, random))]
+    stems = [found for column in columns if (found := _by_stem(column, dataset, random))]
     return _coarsest(stems + repeated) if stems or repeated else None
 
 
-def _is_named_as_person(name: str) -> bool:
-    return names.names_subject(name) or names.may_name_subject(name)
+def _is_person(name: str, dataset: Dataset) -> bool:
+    return name == dataset.subject_column or names.names_subject(name) or names.may_name_subject(name)
+
+
+def _by_site(found: Subjects, dataset: Dataset) -> Subjects:
+    if (restarted := within_sites(found.codes, dataset)) is None:
+        return found
+    codes, site = restarted
+    return replace(found, codes=codes, source=f"{found.source}, whose numbers restart in each {quoted(site)}")
 
 
 def _joined(named: Subjects, people: Subjects) -> Subjects:
@@ -98,8 +107,8 @@ def _coarsest(candidates: list[Subjects]) -> Subjects:
     return widest
 
 
-def _by_stem(column: pd.Series, matrix: Floats, classes: Integers, random: Random) -> Subjects | None:
-    if (stems := stems_of(column, matrix, classes, random)) is None:
+def _by_stem(column: pd.Series, dataset: Dataset, random: Random) -> Subjects | None:
+    if (stems := stems_of(column, dataset, random)) is None:
         return None
     found = Subjects(codes_of(stems), str(column.name), f"told by a shared part of {quoted(column.name)}")
     return found if found.count < len(column) else None

@@ -109,9 +109,13 @@ def _restarts(column: pd.Series, is_held: Labels) -> bool:
 
 def _pairs_are_alike(both: Dataset, column: pd.Series, is_held: Labels, seed: int) -> bool:
     """Whether a subject's first rows in the two sets resemble each other. Mere row numbers are never asked."""
-    if both.group is None and not names.names_subject(str(column.name)) and column[~is_held].is_unique:
+    is_subject = column.name == both.subject_column or names.names_subject(str(column.name))
+    if both.group is None and not is_subject and column[~is_held].is_unique:
         return False
     is_first = ~pd.DataFrame({"name": column, "set": is_held}).duplicated() & column.notna()
     # A column whose name says nothing is taken for subjects only if rows that share a value are alike.
     tags = pd.DataFrame({"tag": np.where(is_first, pd.factorize(column)[0], np.nan)})
-    return find_subjects(replace(both, group=None, identifiers=tags), both.target.strata, seed) is not None
+    return (
+        find_subjects(replace(both, group=None, identifiers=tags, subject_column=None), both.target.strata, seed)
+        is not None
+    )

@@ -103,11 +103,15 @@ def _in_time(unordered: Design, dataset: Dataset, time: pd.Series) -> tuple[Desi
 
 def _check(design: Design, dataset: Dataset) -> None:
     if design.unit_count < FEWEST_UNITS:
+        subjects = design.dependence.subjects if design.dependence.merge("groups") else None
+        source = f", {subjects.source}" if subjects else ""
         raise InputError(
-            f"Too few groups: the rows come from {design.unit_count}, and an audit needs at least {FEWEST_UNITS}. "
+            f"Too few groups: the rows come from {counted(design.unit_count, design.unit)}{source}, and an audit needs "
+            f"at least {FEWEST_UNITS}. "
             + (
-                "If they are sites or batches, name the column with --batch."
-                if design.dependence.merge("groups")
+                "If they are sites or batches, name the column with --batch. For a score that holds only for these "
+                "same ones, give --group none."
+                if subjects
                 else "The other rows repeat them; --group none takes all rows for independent."
             )
         )

@@ -2,8 +2,12 @@
 
 import re
 
-OUTCOMES = {"target", "label", "labels", "class", "outcome", "diagnosis", "status", "y", "response", "phenotype"}
+TARGETS = {"target", "label", "labels", "y"}
+OUTCOMES = TARGETS | {"class", "outcome", "diagnosis", "status", "response", "phenotype"}
 OUTCOME_QUALIFIERS = {"variable", "var", "true", "binary", "name"}
+EVENT = re.compile(r"event|death|dead|died|mortality|surviv\w+|relaps\w+|recur\w+|disease")
+TRAITS = {"sex", "gender", "male", "female", "race", "ethnicity"}
+MEASURES = {"age", "dose", "weight", "height", "price", "score", "count", "time", "day", "week", "month", "year"}
 
 BATCHES = {"batch", "site", "plate", "centre", "center", "hospital", "scanner", "lab", "institution", "flowcell"}
 BATCH_QUALIFIERS = {"study", "trial", "clinical", "medical", "recruitment", "recruiting", "assessment", "sequencing"}
@@ -61,6 +65,24 @@ def names_outcome(name: str) -> bool:
     return bool(parts & OUTCOMES) and parts <= OUTCOMES | OUTCOME_QUALIFIERS
 
 
+def declares_target(name: str) -> bool:
+    """A name that says what the column is for. A diagnosis or a class may be a feature of something else."""
+    return not TARGETS.isdisjoint(words(name))
+
+
+def names_event(name: str) -> bool:
+    """As 'died' and DEATH_EVENT do, but not 'heart_disease', which may be part of a history."""
+    return bool(parts := words(name)) and all(EVENT.fullmatch(word) or word in OUTCOMES for word in parts)
+
+
+def names_trait(name: str) -> bool:
+    return not TRAITS.isdisjoint(words(name))
+
+
+def names_measure(name: str) -> bool:
+    return any(word.removesuffix("s") in MEASURES for word in words(name))
+
+
 def names_batch(name: str) -> bool:
     parts = [word for word in words(name) if word not in NUMBERINGS]
     is_qualified = len(parts) == 2 and parts[1] in BATCHES and (parts[1] == "batch" or parts[0] in BATCH_QUALIFIERS)
@@ -89,6 +111,11 @@ def ends_in_id(name: str) -> bool:
     """A name that an identifier may have (visit_id), but so may a coded category (admission_type_id)."""
     parts = words(name)
     return bool(parts) and (parts[-1] in IDS or (parts[0] == "id" and len(parts) == 2 and parts[1].isalpha()))
+
+
+def may_end_in_id(name: str) -> bool:
+    """As IID and RANDSID do, but so does LIPID."""
+    return name.endswith("ID")
 
 
 def names_any_identifier(name: str) -> bool:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from reportgen.arrays import Labels
 from reportgen.dataset.targets.binary import Binary
+from reportgen.dataset.targets.labels import case_among
 from reportgen.dataset.targets.multiclass import Multiclass
 from reportgen.dataset.targets.quantity import Quantity
 from reportgen.dataset.targets.target import Target
@@ -17,7 +18,6 @@ from reportgen.settings import Settings
 
 FEW_CLASSES = 10  # Judgement: more distinct numbers are a quantity.
 MOST_CLASSES = 200  # Budget.
-POSITIVE_LABELS = {"1", "true", "yes", "y", "positive", "pos", "+", "ja", "oui", "wahr", "vrai", "sí", "sim"}
 
 
 def read_target(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
@@ -66,8 +66,7 @@ def _classes(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
         is_inferred = pd.api.types.is_numeric_dtype(column) and not settings.task
         spelled = {label: code for code, label in enumerate(classes)}
         return Multiclass(name, codes, classes, spelled), [note] if is_inferred else []
-    usual = [code for code, label in enumerate(classes) if label.lower() in POSITIVE_LABELS]
-    positive = usual[0] if usual else int(np.count_nonzero(codes) <= len(codes) / 2)
+    positive = case_among(classes, rarer=int(np.count_nonzero(codes) <= len(codes) / 2))
     note = f"The positive class is {quoted(classes[positive])} (--positive)."
     return _against_the_rest(name, codes, classes, [positive]), [note]
 

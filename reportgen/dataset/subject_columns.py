@@ -1,0 +1,125 @@
+"""Finding the column that names the subjects from its values, whatever it is called."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import pairwise_distances
+
+from reportgen.arrays import Integers
+from reportgen.dataset.artefacts import holds_structures
+from reportgen.dataset.likeness import MOST_COLUMNS, SURELY, Groups, ordered_codes
+from reportgen.dataset.numbering import is_code, is_dense, is_whole
+from reportgen.dataset.targets.target import Target
+from reportgen.io import column_names as names
+
+FEWEST_VALUES = 8  # Judgement: fewer are more likely sites or arms of the study.
+MANY_VALUES = 20  # Judgement: more than a category or a study's sites usually have.
+FEW_ROWS_EACH = 10  # Judgement: a site or a category usually holds more rows than this.
+FEWEST_SHARING = 0.3  # Judgement: of the rows; a fine measurement repeats in a few by chance.
+LARGEST_SHARE = 0.25  # Judgement: of the rows; no subject holds more, but a common category or a count of 0 does.
+FEWEST_TRAITS = 2  # Judgement: a site may fix one other column, such as its region.
+FAINTLY = 0.03  # Judgement: so small a gap leaks where there are many features and a subject keeps its outcome.
+UNEVEN = 4  # Judgement: the commonest value of a measurement or a category has over this many times the mean rows.
+MOSTLY_SHARING = 0.8  # Judgement: of the rows.
+FEWEST_PER_BATCH = 5  # Judgement: numbers that restart in each batch run at least this far.
+MOST_CANDIDATES = 60  # Budget.
+ROWS_SCREENED = 1_000  # Budget.
+
+
+@dataclass(frozen=True)
+class SubjectSearch:
+    found: str | None = None
+    doubtful: list[str] = field(default_factory=list)  # Their rows are alike, but they may be sites or categories.
+
+
+def search(candidates: pd.DataFrame, features: pd.DataFrame, batches: pd.DataFrame, target: Target) -> SubjectSearch:
+    outcome, classes = target.columns, target.strata
+    gaps, doubtful = {}, []
+    for name in _screened(candidates, features):
+        column = candidates[name]
+        is_numeric = pd.api.types.is_numeric_dtype(column)
+        if not (is_whole(column) and is_code(column)) if is_numeric else holds_structures(column):
+            continue
+        for codes in _readings(column, batches):
+            if not _may_be_subjects(codes):
+                continue
+            groups = Groups.of(codes, features.drop(columns=name, errors="ignore"), outcome, classes)
+            if _are_subjects(groups, codes, column):
+                gaps[name] = max(groups.likeness.gap, groups.likeness_in_panel.gap), name
+                break
+            doubtful += [name] if groups.likeness.is_clear or groups.likeness_in_panel.is_clear else []
+    if not gaps:
+        return SubjectSearch(doubtful=list(dict.fromkeys(doubtful)))
+    # A trait of the subjects, such as a baseline score, is alike too, but takes fewer values than there are subjects.
+    best = max(gaps, key=gaps.__getitem__)
+    finer = [name for name in gaps if candidates.groupby(name, observed=True)[[best]].nunique()[best].max() <= 1]
+    return SubjectSearch(max(finer, key=lambda name: (candidates[name].nunique(), -_spread(candidates[name]))))
+
+
+def are_many_and_small(count: int, rows: int) -> bool:
+    return count >= MANY_VALUES and rows <= FEW_ROWS_EACH * count
+
+
+def _are_subjects(groups: Groups, codes: Integers, column: pd.Series) -> bool:
+    """Sites, categories and prices make rows alike too. Subjects also show it in their layout."""
+    name, sizes, likeness = str(column.name), np.bincount(codes[codes >= 0]), groups.likeness
+    are_words = _holds_words(column)
+    if names.names_measure(name) or names.names_category(name) or (are_words and len(sizes) <= MANY_VALUES):
+        return False
+    is_shared = sizes[sizes > 1].sum() >= MOSTLY_SHARING * sizes.sum()
+    is_numbered = pd.api.types.is_numeric_dtype(column) and is_dense(column)
+    if (is_numbered or is_shared) and groups.likeness_in_panel.is_likely:
+        return True
+    if groups.keeps_outcome:
+        return likeness.gap >= FAINTLY and likeness.z >= SURELY
+    if not (is_numbered or (is_shared and sizes.max() <= UNEVEN * sizes.mean())):
+        return False
+    if groups.traits >= FEWEST_TRAITS:
+        return likeness.is_likely
+    return likeness.is_clear and not are_words and are_many_and_small(len(sizes), int(sizes.sum()))
+
+
+def _readings(column: pd.Series, batches: pd.DataFrame) -> list[Integers]:
+    """Its values as they are, and as numbered afresh in each batch."""
+    codes = ordered_codes(column)
+    within = (np.where(codes < 0, np.nan, ordered_codes(batch) * len(codes) + codes) for _, batch in batches.items())
+    return (
+        [codes, *(pd.factorize(both, sort=True)[0] for both in within)] if codes.max() + 1 >= FEWEST_PER_BATCH else []
+    )
+
+
+def _may_be_subjects(codes: Integers) -> bool:
+    sizes = np.bincount(codes[codes >= 0])
+    shared = sizes[sizes > 1]
+    is_spread = len(shared) >= FEWEST_VALUES and shared.max() <= LARGEST_SHARE * sizes.sum()
+    return bool(is_spread and shared.sum() >= FEWEST_SHARING * len(codes))
+
+
+def _holds_words(column: pd.Series) -> bool:
+    """As a category does. A code has a digit in it."""
+    values = pd.Series(column.dropna().unique()[:ROWS_SCREENED]).astype(str)
+    return bool(values.str.contains(r"\d").mean() < 0.5)
+
+
+def _spread(column: pd.Series) -> float:
+    """Of two columns that match one to one, the identifier is the text, or else the one with fewer gaps."""
+    return float(column.max()) - float(column.min()) if pd.api.types.is_numeric_dtype(column) else 0
+
+
+def _screened(candidates: pd.DataFrame, features: pd.DataFrame) -> list[str]:
+    """Of a wide table, the columns in which a row most often agrees with its most similar row, beyond chance."""
+    if candidates.shape[1] <= MOST_CANDIDATES:
+        return candidates.columns.tolist()
+    random = np.random.default_rng(0)
+    rows = np.sort(random.permutation(len(candidates))[:ROWS_SCREENED])
+    part = features.iloc[:, random.permutation(features.shape[1])[: 3 * MOST_COLUMNS]].iloc[rows]
+    ranks = part.apply(ordered_codes).rank(pct=True).assign(**{"": 0})
+    nearest = (pairwise_distances(ranks.to_numpy()) + np.diag(np.full(len(rows), np.inf))).argmin(axis=1)
+    numbers = candidates.select_dtypes("number")
+    excess = []
+    for columns, kind in ((numbers, float), (candidates.drop(columns=numbers.columns), object)):
+        cells = columns.iloc[rows].to_numpy(dtype=kind, na_value=np.nan)
+        agreed, chance = ((cells == cells[other]).mean(axis=0) for other in (nearest, random.permutation(nearest)))
+        excess.append(pd.Series(np.where(chance < LARGEST_SHARE, agreed - chance, -1), columns.columns))
+    return pd.concat(excess).nlargest(MOST_CANDIDATES).index.tolist()
