@@ -43,8 +43,9 @@ AUDIT = Audit(
     method="Scores the model with each subject’s rows kept together, and with rows split at random. It does the same "
     "for a nearest neighbour, which memorises and so shows a leak that a linear model can hide.",
     rule=f"{leaky_split.RULE} Skipped when no groups are named or found.",
-    limits="It knows only the groups that are named with --group or told by a column’s values. Relatives, or one patient "
-    "under two identifiers, go unseen. A random split is the right one if the model is meant for known subjects.",
+    limits="It knows only the groups that are named with --group or told by a column’s values. Relatives, or one "
+    "patient under two identifiers, go unseen. A random split is the right one if the model is meant for known "
+    "subjects.",
     check=check,
     needs=(leaky_split.SEARCHED,),
 )

@@ -10,7 +10,7 @@ from reportgen.dataset.given_roles import given_features
 from reportgen.dataset.likeness import SURELY, Groups, keeps_outcome, ordered_codes
 from reportgen.dataset.numbering import is_code, is_whole
 from reportgen.io import column_names as names
-from reportgen.io.cells import MISSING_AMONG_NUMBERS, label_text
+from reportgen.io.cells import label_text
 from reportgen.io.table import RawTable, with_columns
 from reportgen.results import counted, listed, quoted
 from reportgen.settings import Settings
@@ -19,8 +19,10 @@ FEWEST_BLANK = 0.25  # Judgement: of the rows; with fewer, the blanks are identi
 FEWEST_BLOCKS = 4  # Judgement: the fewest units that can be audited.
 FEWEST_CHANGES = 8  # Judgement: fewer changes of outcome could all fall between blocks by chance.
 MOST_TRIED = 10  # Budget: an identifier stands among the first columns that have such blanks.
-STANDS_OUT = 2  # Judgement: a placeholder has over this many times the rows of all but the largest subjects.
-NO_ONE = re.compile(r"[\W_]*|unk(nown)?|none|not \w+|-\d+", re.IGNORECASE)
+STANDS_OUT = 2  # Judgement: a placeholder has over this many times the rows of the largest subject.
+FIRST_APART = 100  # Judgement: where the other numbers start this high, 0 is none of them.
+VALUES_READ = 1_000  # Budget.
+NO_ONE = re.compile(r"[\W_]*|unk(nown)?|none|null|missing|n\.?a\.?|not \w+|-\d+", re.IGNORECASE)
 MAY_BE_NO_ONE = re.compile(r"\D*|0+|9{2,}")
 
 
@@ -75,15 +77,15 @@ def without_placeholders(identifiers: pd.DataFrame) -> tuple[pd.DataFrame, list[
 
 def _placeholders(column: pd.Series) -> list[object]:
     """The values of an identifier that name no one: a dash or 'unknown', and 0 or a word if it stands out."""
-    sizes = column.value_counts()
-    if len(sizes) <= FEWEST_BLOCKS:
-        return []
-    limit = STANDS_OUT * sizes.iloc[max(2, len(sizes) // 10)]
-    are_codes = sum(bool(re.search(r"\d", str(value))) for value in sizes.index[-20:]) > min(len(sizes), 20) / 2
-    repeated = {value: label_text(value) for value in sizes.index[sizes > 1].tolist()}
-    blank = [
-        value for value, text in repeated.items() if NO_ONE.fullmatch(text) or text.lower() in MISSING_AMONG_NUMBERS
-    ]
-    crowded = [value for value in sizes.index[sizes > limit].tolist() if MAY_BE_NO_ONE.fullmatch(label_text(value))]
-    # Where many match, as signed hashes do, that is just how the identifiers are written.
-    return [*(blank if len(blank) < FEWEST_BLOCKS else []), *(crowded if are_codes else [])]
+    counts = column.value_counts()
+    commonest = {value: label_text(value) for value in counts.index[counts > 1][:VALUES_READ].tolist()}
+    blank = [value for value, text in commonest.items() if NO_ONE.fullmatch(text)]
+    doubtful = [value for value, text in commonest.items() if MAY_BE_NO_ONE.fullmatch(text) and value not in blank]
+    others = counts.drop(blank + doubtful)
+    # Where many match, as names and signed hashes do, that is just how the identifiers are written.
+    found = blank if len(blank) < FEWEST_BLOCKS < len(counts) else []
+    if len(doubtful) >= FEWEST_BLOCKS or len(others) <= FEWEST_BLOCKS:
+        return found
+    is_apart = column.dtype.kind in "iuf" and others.index.min() >= FIRST_APART
+    limit = max(FEWEST_BLOCKS, STANDS_OUT * others.max())
+    return found + [value for value in doubtful if counts.loc[value] > limit or (value == 0 and is_apart)]

@@ -17,7 +17,8 @@ from reportgen.dataset.given_roles import (
     marks_a_split,
     unchosen,
 )
-from reportgen.dataset.numbering import MOST_THINNED, is_serial, is_whole
+from reportgen.dataset.numbering import MOST_THINNED, is_serial
+from reportgen.dataset.second_names import second_names
 from reportgen.dataset.sequences import is_sequence
 from reportgen.dataset.subject_columns import SubjectSearch
 from reportgen.dataset.targets.target import Target
@@ -35,7 +36,6 @@ ROWS_PER_CATEGORY = 20  # Judgement: a coded category has at least this many row
 MOSTLY = 0.9  # Judgement: with this share of distinct values, an identifier names rows and not groups.
 EARLIEST_SERIAL_DATE = 10_000  # Judgement: a spreadsheet's days, 20240131 and seconds all exceed this.
 VALUES_READ = 1_000  # Budget.
-ROWS_COMPARED = 50  # Budget.
 SHORTEST_TELLING = 4  # Judgement: no shorter cell is a date, a sequence or the word 'test'.
 
 IDENTIFIER, COUNTER, METADATA, PROCESSING = "identifier", "row counter", "metadata", "record of the processing"
@@ -66,8 +66,9 @@ def assign_roles(table: RawTable, target: Target, settings: Settings, filled: st
         if inferred.get(name) not in (BATCH, IDENTIFIER):
             inferred[name] = METADATA
     identifiers = [name for name, reason in inferred.items() if reason == IDENTIFIER]
-    groups = [name for name in [settings.group, *settings.pair, *identifiers] if name in frame.columns]
-    inferred |= _second_names(frame[groups], free.drop(columns=[*inferred, *settings.categorical], errors="ignore"))
+    features = free.drop(columns=[*inferred, *settings.categorical], errors="ignore")
+    for group in filter(frame.columns.__contains__, [*identifiers, *settings.pair, settings.group]):
+        inferred |= dict.fromkeys(second_names(frame[group], features), f"another name for {group}")
     left_out = unchosen(free.columns, settings)
     inferred |= {name: UNCHOSEN for name in left_out if inferred.get(name, SEQUENCE) == SEQUENCE}
 
@@ -93,43 +94,22 @@ def assign_roles(table: RawTable, target: Target, settings: Settings, filled: st
 def _subjects(frame: pd.DataFrame, inferred: dict[str, str], target: Target, settings: Settings) -> SubjectSearch:
     """They are sought by their values only where no option and no name has told them."""
     identifiers = [name for name, reason in inferred.items() if reason == IDENTIFIER]
-    are_named = any(
-        names.names_subject(name) or (names.names_record(name) and frame[name].nunique() < MOSTLY * frame[name].count())
-        for name in identifiers
-    )
+    repeated = [name for name in identifiers if frame[name].nunique() < MOSTLY * frame[name].count()]
+    are_named = any(map(names.names_subject, identifiers)) or any(map(names.names_any_identifier, repeated))
     if are_named or settings.group not in (None, "none") or settings.pair:
         return SubjectSearch()
     given = given_reasons(settings)
     features = frame.drop(columns=[*inferred, *given])
     others = [name for name in inferred if name not in identifiers]
-    candidates = frame.drop(columns=[*others, *given, *given_features(settings), *settings.categorical])
+    candidates = frame.drop(
+        columns=[*others, *given, *given_features(settings), *settings.categorical], errors="ignore"
+    )
     batches = frame[[name for name, reason in (inferred | given).items() if reason == BATCH]]
     found = subject_columns.search(candidates, features, batches, target)
     # Too few to test, and under such a name they may be kinds of patient or donor.
     few = [name for name in features.columns.tolist() if "subj" in name.lower() and names.names_subject(name)]
     doubtful = [name for name in dict.fromkeys(few + found.doubtful) if name not in identifiers]
     return found if found.found else SubjectSearch(doubtful=doubtful)
-
-
-def _second_names(groups: pd.DataFrame, features: pd.DataFrame) -> dict[str, str]:
-    """Text or serial numbers that match a group one to one only name it again. A measurement may match it too."""
-    found = {}
-    for group, values in groups.loc[:, ~groups.columns.duplicated()].items():
-        codes = pd.factorize(values)[0]
-        count, rows = codes.max() + 1, np.flatnonzero(codes >= 0)
-        if not FEWEST_CODES <= count <= MOSTLY * len(rows):
-            continue
-        firsts = rows[np.unique(codes[rows], return_index=True)[1]]
-        repeats = np.setdiff1d(rows, firsts)[:ROWS_COMPARED]
-        later, first = (
-            features.iloc[part].to_numpy(dtype=object, na_value="") for part in (repeats, firsts[codes[repeats]])
-        )
-        for name in features.columns[(later == first).all(axis=0)]:
-            each = features[name].iloc[firsts[np.argsort(values.iloc[firsts].to_numpy(dtype=str))]]
-            is_name = each.dtype.kind == "O" or (is_whole(each) and is_serial(each.sort_values()))
-            if each.nunique() == count == features[name].nunique() and is_name:
-                found[name] = f"another name for {group}"
-    return found
 
 
 def _notes(

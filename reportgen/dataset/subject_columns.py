@@ -21,7 +21,8 @@ LARGEST_SHARE = 0.25  # Judgement: of the rows; no subject holds more, but a com
 FEWEST_TRAITS = 2  # Judgement: a site may fix one other column, such as its region.
 FAINTLY = 0.03  # Judgement: so small a gap leaks where there are many features and a subject keeps its outcome.
 UNEVEN = 4  # Judgement: the commonest value of a measurement or a category has over this many times the mean rows.
-MOSTLY_SHARING = 0.8  # Judgement: of the rows.
+MOST_SINGLE = 0.35  # Judgement: and more than this share of its values occur once.
+LONGEST_PANEL = 3  # Judgement: in occasions for each subject that it has.
 FEWEST_PER_BATCH = 5  # Judgement: numbers that restart in each batch run at least this far.
 MOST_CANDIDATES = 60  # Budget.
 ROWS_SCREENED = 1_000  # Budget.
@@ -35,26 +36,30 @@ class SubjectSearch:
 
 def search(candidates: pd.DataFrame, features: pd.DataFrame, batches: pd.DataFrame, target: Target) -> SubjectSearch:
     outcome, classes = target.columns, target.strata
-    gaps, doubtful = {}, []
+    gaps: dict[str, float] = {}
+    doubtful: list[str] = []
     for name in _screened(candidates, features):
         column = candidates[name]
-        is_numeric = pd.api.types.is_numeric_dtype(column)
-        if not (is_whole(column) and is_code(column)) if is_numeric else holds_structures(column):
+        if not _may_be_codes(column):
             continue
-        for codes in _readings(column, batches):
+        others = features.columns[:: 1 + features.shape[1] // MOST_COLUMNS].drop(name, errors="ignore")
+        for is_by_batch, codes in enumerate(_readings(column, batches)):
             if not _may_be_subjects(codes):
                 continue
-            groups = Groups.of(codes, features.drop(columns=name, errors="ignore"), outcome, classes)
-            if _are_subjects(groups, codes, column):
-                gaps[name] = max(groups.likeness.gap, groups.likeness_in_panel.gap), name
+            groups = Groups.of(codes, features[others], outcome, classes)
+            # The treatments within a site differ in outcome, so there the features must be alike.
+            if _are_subjects(groups, codes, column) and (groups.likeness.is_clear or not is_by_batch):
+                gaps[name] = max(groups.likeness.gap, groups.likeness_in_panel.gap)
                 break
-            doubtful += [name] if groups.likeness.is_clear or groups.likeness_in_panel.is_clear else []
+            is_alike = groups.likeness.is_likely or groups.likeness_in_panel.is_clear
+            if is_alike and not is_by_batch and (column.dtype.kind == "O" or _is_numbered(column) or _is_even(codes)):
+                doubtful.append(name)
     if not gaps:
-        return SubjectSearch(doubtful=list(dict.fromkeys(doubtful)))
+        return SubjectSearch(doubtful=doubtful)
     # A trait of the subjects, such as a baseline score, is alike too, but takes fewer values than there are subjects.
-    best = max(gaps, key=gaps.__getitem__)
-    finer = [name for name in gaps if candidates.groupby(name, observed=True)[[best]].nunique()[best].max() <= 1]
-    return SubjectSearch(max(finer, key=lambda name: (candidates[name].nunique(), -_spread(candidates[name]))))
+    best = candidates[max(gaps, key=gaps.__getitem__)]
+    finer = [candidates[name] for name in gaps if best.groupby(candidates[name], observed=True).nunique().max() <= 1]
+    return SubjectSearch(str(max(finer, key=lambda column: (column.nunique(), -_spread(column))).name))
 
 
 def are_many_and_small(count: int, rows: int) -> bool:
@@ -67,26 +72,40 @@ def _are_subjects(groups: Groups, codes: Integers, column: pd.Series) -> bool:
     are_words = _holds_words(column)
     if names.names_measure(name) or names.names_category(name) or (are_words and len(sizes) <= MANY_VALUES):
         return False
-    is_shared = sizes[sizes > 1].sum() >= MOSTLY_SHARING * sizes.sum()
-    is_numbered = pd.api.types.is_numeric_dtype(column) and is_dense(column)
-    if (is_numbered or is_shared) and groups.likeness_in_panel.is_likely:
+    is_regular = _is_numbered(column) or _is_even(codes)
+    # A few sites that each number their patients from 1 are laid out as a panel is.
+    if is_regular and groups.likeness_in_panel.is_likely and sizes.mean() <= LONGEST_PANEL * len(sizes):
         return True
     if groups.keeps_outcome:
         return likeness.gap >= FAINTLY and likeness.z >= SURELY
-    if not (is_numbered or (is_shared and sizes.max() <= UNEVEN * sizes.mean())):
-        return False
     if groups.traits >= FEWEST_TRAITS:
-        return likeness.is_likely
-    return likeness.is_clear and not are_words and are_many_and_small(len(sizes), int(sizes.sum()))
+        return is_regular and likeness.is_likely
+    return is_regular and likeness.is_clear and not are_words and are_many_and_small(len(sizes), int(sizes.sum()))
+
+
+def _may_be_codes(column: pd.Series) -> bool:
+    if pd.api.types.is_numeric_dtype(column):
+        return is_whole(column) and is_code(column)
+    return not holds_structures(column)
+
+
+def _is_numbered(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and is_dense(column)
+
+
+def _is_even(codes: Integers) -> bool:
+    """Whether few values are rare and none is common, as they would be in a measurement or a category."""
+    sizes = np.bincount(codes[codes >= 0])
+    return bool(np.mean(sizes == 1) <= MOST_SINGLE and sizes.max() <= UNEVEN * sizes.mean())
 
 
 def _readings(column: pd.Series, batches: pd.DataFrame) -> list[Integers]:
     """Its values as they are, and as numbered afresh in each batch."""
     codes = ordered_codes(column)
+    if codes.max() + 1 < FEWEST_PER_BATCH:
+        return []
     within = (np.where(codes < 0, np.nan, ordered_codes(batch) * len(codes) + codes) for _, batch in batches.items())
-    return (
-        [codes, *(pd.factorize(both, sort=True)[0] for both in within)] if codes.max() + 1 >= FEWEST_PER_BATCH else []
-    )
+    return [codes, *(pd.factorize(both, sort=True)[0] for both in within)]
 
 
 def _may_be_subjects(codes: Integers) -> bool:

@@ -82,7 +82,7 @@ def _alike_stem(ids: pd.Series, dataset: Dataset, rows: Integers, random: Random
             continue
         one_each = firsts_of(codes)
         # A subtype in some of the names gives a few large sets, and leaves the other rows single.
-        if np.count_nonzero(np.bincount(coarser[one_each]) > 1) < FEWEST_STEMS:
+        if np.count_nonzero(np.bincount(coarser) > 1) < FEWEST_STEMS:
             continue
         is_subject = keeps_outcome(dataset.target.columns[rows], coarser) or _precedes_visits(stem, ids, coarser)
         if is_subject and are_alike(dataset.matrix, rows[one_each], dataset.target.strata, coarser[one_each], random):

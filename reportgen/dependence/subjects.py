@@ -39,7 +39,7 @@ def find_subjects(dataset: Dataset, classes: Integers, seed: int) -> Subjects | 
     random = np.random.default_rng(seed)
     columns, rows = [column for _, column in dataset.identifiers.items()], np.arange(len(classes))
     candidates = [found for found in map(_by_value, columns) if found.count < len(classes)]
-    candidates = [_by_site(found, dataset) if _is_person(found.column, dataset) else found for found in candidates]
+    candidates = [_by_site(found, dataset) for found in candidates]
     people = [found for found in candidates if _is_person(found.column, dataset)]
     if dataset.group is not None:
         return reduce(_joined, people, _by_value(dataset.group))

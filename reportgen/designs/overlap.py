@@ -115,7 +115,4 @@ def _pairs_are_alike(both: Dataset, column: pd.Series, is_held: Labels, seed: in
     is_first = ~pd.DataFrame({"name": column, "set": is_held}).duplicated() & column.notna()
     # A column whose name says nothing is taken for subjects only if rows that share a value are alike.
     tags = pd.DataFrame({"tag": np.where(is_first, pd.factorize(column)[0], np.nan)})
-    return (
-        find_subjects(replace(both, group=None, identifiers=tags, subject_column=None), both.target.strata, seed)
-        is not None
-    )
+    return find_subjects(replace(both, group=None, identifiers=tags), both.target.strata, seed) is not None

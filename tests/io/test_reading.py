@@ -185,7 +185,7 @@ def test_frames_behave_like_files(frame):
 
 def test_a_frames_categories_keep_their_type_for_the_users_pipeline():
     frame = TABLE.assign(stage=pd.Categorical(np.resize([3, 1, 2], ROWS), [3, 2, 1]))
-    dataset = dataset_of(frame)
+    dataset = dataset_of(frame, target="outcome")
     assert dataset.features["stage"].dtype == frame["stage"].dtype
     np.testing.assert_array_equal(dataset.matrix[:, -3:], pd.get_dummies(frame["stage"].astype(int)))
 
@@ -218,7 +218,9 @@ def test_a_header_of_numbers_is_still_a_header(header, tmp_path):
 @pytest.mark.parametrize("has_header", [True, False])
 def test_a_table_of_words_alone(has_header, tmp_path):
     words = pd.DataFrame(RANDOM.choice(list("abc"), (ROWS, 4)), columns=["cap", "gill", "stalk", "edible"])
-    dataset = dataset_of(written(tmp_path, words.to_csv(index=False, header=has_header)))
+    dataset = dataset_of(
+        written(tmp_path, words.to_csv(index=False, header=has_header)), target="edible" if has_header else "4"
+    )
     assert dataset.features.to_numpy().tolist() == words.iloc[:, :3].to_numpy().tolist()
 
 
@@ -341,7 +343,12 @@ PUBLIC = {
     "golub_independent.csv": ({"transpose": True, "metadata": "golub_labels.csv"}, 34, 7_129, [14, 20]),
     "heart_cleveland.data": ({}, 303, 13, [13, 35, 36, 55, 164]),
     "heart_failure.csv": ({}, 299, 12, [96, 203]),
-    "heart_four_hospitals.csv": ({"positive": [1, 2, 3, 4], "batch": "dataset"}, 920, 13, [411, 509]),
+    "heart_four_hospitals.csv": (
+        {"target": "HeartDisease", "positive": [1, 2, 3, 4], "batch": "dataset"},
+        920,
+        13,
+        [411, 509],
+    ),
     "heart_kaggle_1025.csv": ({}, 1_025, 13, [499, 526]),
     "hmp2_taxonomy.tsv": ({"metadata": "hmp2_metadata.tsv"}, 1_595, 87, [426, 437, 732]),
     "parkinsons.data": ({}, 195, 22, [48, 147]),
