@@ -146,7 +146,10 @@ def _ranks(values: Floats) -> Floats:
 
 
 def _centred(values: Floats, codes: Integers) -> Floats:
-    return np.asarray(values - pd.DataFrame(values).groupby(codes).transform("mean").to_numpy())
+    _, groups, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), values.shape[1]))
+    np.add.at(sums, groups, values)
+    return np.asarray(values - (sums / sizes[:, None])[groups])
 
 
 def _pairs(codes: Integers) -> int:

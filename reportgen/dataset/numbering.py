@@ -6,13 +6,17 @@ import pandas as pd
 LAST_START = 3  # Judgement: numbering starts at 0 or 1, or 101 or 201, and the first few may have dropped out.
 BEYOND_MEASURES = 300  # Judgement: ages, heights, weights and pressures lie below this.
 YEARS = (1900, 2100)  # Judgement.
+FEWEST_DIGITS = 5  # Judgement: many measurements have four.
 MOST_THINNED = 10  # Judgement: row numbers stay this dense after filtering; sparser ones are a sorted feature.
 TIES_IF_RISING = 3  # Judgement: a sorted measurement that should have so many ties seldom has none.
 TIES_IF_SHUFFLED = 25  # Judgement: far more, because any of a wide table's columns could lack them.
 
 
 def is_whole(column: pd.Series) -> bool:
-    return column.dtype.kind in "iu" or (column.dtype.kind == "f" and bool((column.dropna() % 1 == 0).all()))
+    if column.dtype.kind != "f":
+        return column.dtype.kind in "iu"
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    return not (np.floor(values) < values).any()
 
 
 def is_code(column: pd.Series) -> bool:
@@ -26,6 +30,12 @@ def is_code(column: pd.Series) -> bool:
 def is_dense(column: pd.Series) -> bool:
     """Whether most whole numbers in its range are in use."""
     return bool(float(column.max()) - float(column.min()) < 2 * column.nunique())
+
+
+def is_long_code(column: pd.Series) -> bool:
+    """Whether the numbers have one length, as a hospital's do, and are not rounded, as prices are."""
+    lowest, highest = int(column.min()), int(column.max())
+    return len(str(lowest)) == len(str(highest)) >= FEWEST_DIGITS and bool((column % 10 == 0).mean() < 0.5)
 
 
 def is_serial(values: pd.Series) -> bool:

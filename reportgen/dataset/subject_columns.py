@@ -9,13 +9,14 @@ from sklearn.metrics import pairwise_distances
 from reportgen.arrays import Integers
 from reportgen.dataset.artefacts import holds_structures
 from reportgen.dataset.likeness import MOST_COLUMNS, SURELY, Groups, ordered_codes
-from reportgen.dataset.numbering import is_code, is_dense, is_whole
+from reportgen.dataset.numbering import is_code, is_dense, is_long_code, is_whole
 from reportgen.dataset.targets.target import Target
 from reportgen.io import column_names as names
 
 FEWEST_VALUES = 8  # Judgement: fewer are more likely sites or arms of the study.
-MANY_VALUES = 20  # Judgement: more than a category or a study's sites usually have.
-FEW_ROWS_EACH = 10  # Judgement: a site or a category usually holds more rows than this.
+MANY_VALUES = 20  # Judgement: more than a category usually has.
+FEWEST_SMALL = 12  # Judgement: the fewest groups whose small size is evidence of subjects.
+FEW_ROWS_EACH = 20  # Judgement: a site or a category usually holds more rows than this.
 FEWEST_SHARING = 0.3  # Judgement: of the rows; a fine measurement repeats in a few by chance.
 LARGEST_SHARE = 0.25  # Judgement: of the rows; no subject holds more, but a common category or a count of 0 does.
 FEWEST_TRAITS = 2  # Judgement: a site may fix one other column, such as its region.
@@ -63,7 +64,8 @@ def search(candidates: pd.DataFrame, features: pd.DataFrame, batches: pd.DataFra
 
 
 def are_many_and_small(count: int, rows: int) -> bool:
-    return count >= MANY_VALUES and rows <= FEW_ROWS_EACH * count
+    """Sites and categories are fewer than the rows that each holds, or not many more."""
+    return count >= FEWEST_SMALL and rows / count <= min(count / 2, FEW_ROWS_EACH)
 
 
 def _are_subjects(groups: Groups, codes: Integers, column: pd.Series) -> bool:
@@ -90,7 +92,7 @@ def _may_be_codes(column: pd.Series) -> bool:
 
 
 def _is_numbered(column: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(column) and is_dense(column)
+    return pd.api.types.is_numeric_dtype(column) and (is_dense(column) or is_long_code(column))
 
 
 def _is_even(codes: Integers) -> bool:

@@ -15,6 +15,7 @@ MANY_NUMBERS = 30  # Judgement: as many are needed where nothing says that the o
 IN_COMMON = 0.75  # Judgement: sites that each count from 1 share their numbers, but for dropouts.
 MOST_SITES = 50  # Judgement.
 MOST_TRIED = 20  # Budget.
+ROWS_READ = 1_000  # Budget.
 
 
 def within_sites(codes: Integers, dataset: Dataset) -> tuple[Integers, str] | None:
@@ -25,6 +26,8 @@ def within_sites(codes: Integers, dataset: Dataset) -> tuple[Integers, str] | No
     features = dataset.features.iloc[:, :: 1 + dataset.features.shape[1] // MOST_COLUMNS]
     ends = dataset.features.columns[:MOST_TRIED].union(dataset.features.columns[-MOST_TRIED:], sort=False)
     for name, column in [*dataset.batches.items(), *dataset.features[ends].items()]:
+        if column.iloc[:ROWS_READ].nunique() > MOST_SITES:
+            continue
         sites = pd.factorize(column, use_na_sentinel=False)[0]
         if not 0 < sites.max() < MOST_SITES:
             continue

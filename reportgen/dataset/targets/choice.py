@@ -63,6 +63,8 @@ def _candidates(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     """The columns that vary and have no other role."""
 
     def is_free(column: pd.Series) -> bool:
+        if column.dtype.kind == "f" and not is_whole(column):
+            return bool(column.min() < column.max())
         levels = column.nunique()
         if column.dtype.kind == "O":
             return 1 < levels <= max(FEW_CLASSES, len(column) / 2) and not marks_a_split(column)
@@ -73,7 +75,7 @@ def _candidates(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 
 def _holds_classes(column: pd.Series) -> bool:
     """A measurement that is nearly always 0 has few values too, but they are fractions."""
-    return column.nunique() <= FEW_CLASSES and (column.dtype.kind != "f" or is_whole(column))
+    return (column.dtype.kind != "f" or is_whole(column)) and column.nunique() <= FEW_CLASSES
 
 
 def _plausible(classes: list[str], columns: list[str]) -> list[str]:
