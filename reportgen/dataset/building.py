@@ -15,7 +15,7 @@ from reportgen.dataset.targets.reading import read_target
 from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
-from reportgen.io.cells import typed
+from reportgen.io.cells import retyped
 from reportgen.io.source import Source
 from reportgen.io.table import RawTable
 from reportgen.results import counted, listed
@@ -49,8 +49,8 @@ def _parted(source: Source, settings: Settings) -> tuple[RawTable, RawTable | No
     if settings.split is None:
         return source.data, source.test
     is_held_out, notes = held_out_rows(source.table[settings.split])
-    # Typed afresh, so that a word in one part does not make text of the other's numbers.
-    training, held = (typed(source.table[rows], ".", settings.label_columns) for rows in (~is_held_out, is_held_out))
+    whole, labels = source.table, settings.label_columns
+    training, held = (retyped(whole[rows], whole, labels) for rows in (~is_held_out, is_held_out))
     table = source.data
     return replace(table, frame=training, notes=table.notes + notes), replace(table, frame=held, notes=[])
 
@@ -76,7 +76,7 @@ def _cleaned(table: RawTable, target: str, settings: Settings, like: pd.DataFram
     """With every missing cell empty, and without the unlabelled rows, whose count is returned."""
     labels = {target, *settings.label_columns, *given_reasons(settings), *table.row_names} - set(settings.categorical)
     frame = missing_values.without_declared(table.frame, settings.missing, labels)
-    frame, notes = missing_values.without_nulls(frame, target, like)
+    frame, notes = missing_values.without_nulls(frame, target, settings, like)
     unused = set(table.metadata) - set(settings.keep)
     spared = {*given_reasons(settings), *settings.label_columns, *orders(settings), *table.row_names, *unused}
     spared -= {target} if settings.task != "classification" else set()

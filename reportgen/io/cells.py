@@ -130,15 +130,33 @@ class Cells:
         return numbers
 
 
-def typed(frame: pd.DataFrame, decimal: str | None = None, labels: Collection[str] = ()) -> pd.DataFrame:
+def typed(
+    frame: pd.DataFrame, decimal: str | None = None, labels: Collection[str] = (), strings: Collection[str] = ()
+) -> pd.DataFrame:
     """Text columns as numbers or truth values wherever that loses nothing, and otherwise as tidy text.
 
-    In `labels`, and in columns that look like identifiers, 007 is not 7.
+    In `labels`, and in columns that look like identifiers, 007 is not 7. `strings` are left as they are.
     """
-    text = text_columns(frame)
+    text = pd.Index(text_columns(frame)).difference(list(strings), sort=False)
     cells = Cells.of(frame[text])
     columns = {name: _typed(name, codes, cells, decimal, labels) for name, codes in zip(text, cells.codes, strict=True)}
     return with_columns(frame, columns)
+
+
+def retyped(part: pd.DataFrame, whole: pd.DataFrame, labels: Collection[str]) -> pd.DataFrame:
+    """Some cells of a typed table, typed afresh, so that a word in the others does not make text of their numbers."""
+    return typed(part, ".", labels, digit_strings(whole))
+
+
+def digit_strings(frame: pd.DataFrame) -> list[Any]:
+    """The columns of text that hold nothing but digits. No reader leaves those as text unless it is told to."""
+    text = text_columns(frame)
+    columns = frame[text].to_numpy(dtype=object, na_value="").T
+    return [name for name, cells in zip(text, columns, strict=True) if all(map(_is_digits, cells)) and any(cells)]
+
+
+def _is_digits(cell: object) -> bool:
+    return isinstance(cell, str) and (not cell or cell.removeprefix("-").isdecimal())
 
 
 def _typed(name: str, codes: Integers, cells: Cells, decimal: str | None, labels: Collection[str]) -> Labels:
@@ -149,6 +167,13 @@ def _typed(name: str, codes: Integers, cells: Cells, decimal: str | None, labels
         truths, gaps = cells.lowered[codes] == "true", cells.may_be_missing[codes]
         return np.where(gaps, np.nan, truths.astype(str).astype(object)) if gaps.any() else truths
     counts = {mark: np.count_nonzero(~np.isnan(numbers[filled])) for mark, numbers in cells.numbers.items()}
+    if decimal == "." and counts[","] > counts["."]:
+        if (np.abs(cells.numbers[","][filled]) > np.abs(cells.numbers["."][filled])).any():
+            # Where the file has decimal points, a stray 1,5 does not make a thousand of 1.005.
+            del counts[","]
+        elif counts[","] <= FEW_NUMBERS:
+            # And a few values such as 1,2 and 2,3 are more likely lists of codes.
+            return texts
     found = max(counts.values())
     if not found:
         return texts if len(filled) or np.count_nonzero(~cells.is_missing[used]) > 1 else np.full(len(codes), np.nan)

@@ -19,6 +19,7 @@ from reportgen.io import limits
 from reportgen.io.cells import MISSING, PADDED, decimal_mark, is_number, is_word, text_columns, tidy
 from reportgen.io.footer import without_footer
 from reportgen.io.header import CELLS_READ, Header, Row, extent, find_header, places_read
+from reportgen.io.options import ReadOptions
 from reportgen.io.table import RawTable
 from reportgen.results import counted
 
@@ -29,8 +30,10 @@ HEAD_SIZE = 200_000  # Budget: characters in those lines.
 WIDE = 1_000  # Budget: from so many columns, pandas is faster without its low-memory mode.
 
 
-def read_delimited(data: bytes, named: set[str], is_transposed: bool, separator: str | None = None) -> RawTable:
-    """`data` is UTF-8, and `named` holds the columns that the options name."""
+def read_delimited(
+    data: bytes, options: ReadOptions, separator: str | None = None, decimal: str | None = None
+) -> RawTable:
+    """`data` is UTF-8. The separator and the decimal mark are inferred, unless the format fixes them."""
     # A cell may hold a whole genome.
     csv.field_size_limit(limits.MOST_BYTES)
     head = _head(data)
@@ -38,13 +41,13 @@ def read_delimited(data: bytes, named: set[str], is_transposed: bool, separator:
         raise InputError("it is empty")
     separator = separator or max(SEPARATORS, key=lambda candidate: _fit(head, candidate))
     ends, rows = zip(*((end, list(map(str.strip, row))) for end, row in _records(head, separator)), strict=True)
-    header = find_header(list(rows), named, is_transposed)
+    header = find_header(list(rows), options.named, options.is_transposed)
     lines_above = ends[header.start - 1] if header.start else 0
     body = [row for row in rows[header.start :] if any(row)]
     if not body:
         raise InputError("it has no rows")
     sample = [row[place] for place in places_read(header.width) for row in body[:CELLS_READ] if place < len(row)]
-    decimal = decimal_mark(sample) or ("." if separator == "," else None)
+    decimal = decimal or decimal_mark(sample) or ("." if separator == "," else None)
     if decimal is None:
         _check_dots(body, header)
     text = BodyText(data, len("".join(head[:lines_above]).encode()), lines_above, separator, decimal, header.width)
@@ -53,7 +56,7 @@ def read_delimited(data: bytes, named: set[str], is_transposed: bool, separator:
     # R quotes all text, so there a bare NA is never a category.
     quotes_text = any(map(is_word, re.findall(r'"(\w+)"', "".join(head[lines_above:])[:HEAD_SIZE])))
     may_name_a_level = b'"NA"' in data if quotes_text else b"NA" in data
-    frame = text.read(_verbatim(header, body, named), max(map(len, body)), may_name_a_level)
+    frame = text.read(_verbatim(header, body, options.named), max(map(len, body)), may_name_a_level)
     frame, footer = without_footer(frame, header.names)
     text.check(frame)
     return RawTable(_named(frame, header.names), _notes(header, footer), decimal=decimal)

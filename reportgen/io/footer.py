@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Integers
-from reportgen.io.cells import EXACT_BELOW, is_word, text_columns
+from reportgen.io.cells import EXACT_BELOW, is_number, is_word, text_columns
 from reportgen.io.header import COLUMNS_READ, Row, filled
 from reportgen.io.table import with_columns
 
@@ -44,7 +44,12 @@ def _is_footer(frame: pd.DataFrame, place: int) -> bool:
     if first.lower() in SPREADS:
         return any(str(cell).lower() in TOTALS for cell in frame[column].iloc[max(0, place - len(SPREADS)) : place])
     is_prose = " " in first.strip() or first.startswith(("#", "!"))
-    return is_prose and is_word(first) and filled(row) <= max(1, len(row) // 4)
+    if not (is_prose and is_word(first) and filled(row) <= max(1, len(row) // 4)):
+        return False
+    # A sparse sample has numbers further along, or values that other samples have too.
+    above = frame.iloc[: min(place // 2, ROWS_READ)]
+    has_numbers = any(is_number(str(cell)) for cell in row[column + 2 :])
+    return not has_numbers and not any(cell in set(above[at]) for at, cell in enumerate(row) if cell != "")
 
 
 def _is_sum(frame: pd.DataFrame, rows: Integers) -> bool:

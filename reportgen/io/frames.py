@@ -1,5 +1,6 @@
 """DataFrames, brought to the few types that a file's columns have."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,10 @@ import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.io import limits
-from reportgen.io.cells import label_text
+from reportgen.io.cells import EXACT_BELOW, digit_strings, label_text, text_columns
 from reportgen.io.table import RawTable, with_columns
+
+ROWS_READ = 200  # Budget.
 
 
 def from_frame(frame: pd.DataFrame) -> RawTable:
@@ -22,7 +25,19 @@ def from_frame(frame: pd.DataFrame) -> RawTable:
     frame = frame.set_axis(range(frame.shape[1]), axis=1)
     unusual = [place for place, dtype in enumerate(frame.dtypes.tolist()) if not _is_usual(dtype)]
     frame = with_columns(frame, {place: _plain(frame[place]) for place in unusual})
-    return RawTable(frame.set_axis([*index.columns, *given], axis=1), row_names=list(index.columns))
+    columns = [*index.columns, *given]
+    strings = digit_strings(frame) if _has_types(frame) else []
+    frame = with_columns(frame, {place: frame[place].mask(frame[place].fillna("") == "") for place in strings})
+    return RawTable(
+        frame.set_axis(columns, axis=1), row_names=list(index.columns), strings=[columns[place] for place in strings]
+    )
+
+
+def _has_types(frame: pd.DataFrame) -> bool:
+    """A table that is all text, fractions too, was read without types, and so declares nothing."""
+    if len(text_columns(frame)) < frame.shape[1]:
+        return True
+    return not any(re.fullmatch(r"-?\d*[.,]\d+", str(cell)) for cell in frame.iloc[:ROWS_READ].to_numpy().ravel())
 
 
 def _index(index: pd.Index, taken: list[str]) -> pd.DataFrame:
@@ -54,8 +69,10 @@ def _plain(column: pd.Series) -> Any:
         return pd.to_datetime(column.astype(object), utc=True).dt.tz_localize(None)
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.start_time
-    if kind == "f" or (kind in "biu" and not column.hasnans):
-        return pd.Series(np.array(column.to_numpy(dtype=float, na_value=np.nan) if kind == "f" else column.tolist()))
+    if kind in "biu" and not column.hasnans:
+        return pd.Series(np.array(column.tolist()))
+    if kind == "f" or (kind in "iu" and not (column.astype(float).abs() >= EXACT_BELOW).any()):
+        return pd.Series(column.to_numpy(dtype=float, na_value=np.nan))
     return _spelled(column)
 
 

@@ -73,18 +73,24 @@ class DataRows:
 
     def describes_columns(self, row: Row) -> bool:
         """Whether a row below the first line of words is another such, or gives units, and so is no sample."""
+        if self.is_comment(row) and not any(map(is_number, row)):
+            return True
         units = {cell for cell in self.over_numbers(row) if is_word(cell) or cell == "-"}
         if len(units) > 1 and self.is_wordy(row):
             return True
         return bool(units) and set(row) <= {"", *units}
+
+    def is_comment(self, row: Row) -> bool:
+        """Samples too may be named #1, #2 and so on."""
+        return row[0].startswith("#") and row[0] not in MISSING and not any(own[0].startswith("#") for own in self.rows)
 
     @cached_property
     def usually_filled(self) -> float:
         return median(map(filled, self.rows))
 
     def is_full(self, row: Row) -> bool:
-        is_comment = row[0].startswith("#") and len(row) != self.length
-        return not is_comment and len(row) >= self.width - 1 and filled(row) >= (self.usually_filled + 0.5) // 2
+        is_remark = row[0].startswith("#") and len(row) != self.length
+        return not is_remark and len(row) >= self.width - 1 and filled(row) >= (self.usually_filled + 0.5) // 2
 
 
 def _are_numbers(cells: list[str]) -> bool:
@@ -96,7 +102,8 @@ def find_header(rows: list[Row], named: set[str], is_transposed: bool) -> Header
     places = [place for place, row in enumerate(rows) if any(row)]
     rows = [rows[place] for place in places]
     body = DataRows(rows[len(rows) // 2 :])
-    first = next((at for at in range(len(rows) - 1) if not _is_title(rows[at], rows[at + 1], body)), 0)
+    top = _comments_above_header(rows, body, named)
+    first = next((at for at in range(top, len(rows) - 1) if not _is_title(rows[at], rows[at + 1], body)), top)
     last = first
     while not is_transposed and last + 2 < len(rows) and body.describes_columns(rows[last + 1]):
         last += 1
@@ -110,6 +117,13 @@ def find_header(rows: list[Row], named: set[str], is_transposed: bool) -> Header
         header = _with_row_names(header, below)
     width = max(extent(header), below.width if len(header) >= below.width else 0)
     return Header(header[:width], places[last] + 1, width, last)
+
+
+def _comments_above_header(rows: list[Row], body: DataRows, named: set[str]) -> int:
+    """One line that starts with # and is as wide as the table may be its header. Several describe the header below."""
+    count = next((at for at, row in enumerate(rows) if not body.is_comment(row)), 0)
+    are_several = sum(map(body.is_full, rows[:count])) > 1 and count + 1 < len(rows)
+    return count if are_several and _is_header(rows[count], DataRows(rows[count + 1 :]), named) else 0
 
 
 def _likeness_to_header(row: Row, named: set[str]) -> tuple[int, bool, bool]:

@@ -1,17 +1,30 @@
 """Joining a table of labels to the data: by identifier, never by position."""
 
+import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Integers
 from reportgen.errors import InputError, unknown
 from reportgen.io import column_names as names
-from reportgen.io.cells import as_text, text_columns, typed
+from reportgen.io.cells import as_text, retyped, text_columns
+from reportgen.io.matching import affixed_rows, renamed_rows, same_rows
 from reportgen.io.table import RawTable
 from reportgen.results import counted, listed, quoted
 
+Matcher: TypeAlias = Callable[[pd.Series, pd.Series], Integers]
 MOST_CANDIDATES = 30  # Budget.
+MOST_RESPELLED = 4  # Budget: of the likeliest columns on each side, which are also matched under other spellings.
+MOST_NAMED = 20  # Layout: unmatched identifiers on the terminal.
+RESPELLINGS: dict[Matcher, str] = {
+    renamed_rows: ", allowing for R’s renaming",
+    affixed_rows: ", allowing for a shared prefix or suffix",
+}
+log = logging.getLogger("reportgen")
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +32,7 @@ class JoinKey:
     own: str  # The data's column.
     other: str  # The metadata's.
     rows: Integers  # The metadata's row for each of the data's, or -1.
+    how: str = ""  # The respelling that it sees through, as the note words it.
 
     @property
     def matches(self) -> int:
@@ -31,17 +45,22 @@ def joined(tables: list[RawTable], metadata: RawTable, name: str | None) -> list
     keys = [_find_key(table, described, metadata.row_names, name) for table in tables]
     results = [_join(table, described, key) for table, key in zip(tables, keys, strict=True)]
     own, other = quoted(keys[0].own), quoted(keys[0].other)
-    notes = [*metadata.notes, f"The metadata is joined on {other if own == other else f'{other} = {own}'} (--id)."]
-    if unused := len(described) - len({row for key in keys for row in key.rows.tolist()} - {-1}):
-        notes.append(f"Not in the data: {counted(unused, 'row')} of the metadata.")
+    columns = other if own == other else f"{other} = {own}"
+    notes = [*metadata.notes, f"The metadata is joined on {columns}{keys[0].how} (--id)."]
+    is_unused = ~np.isin(np.arange(len(described)), np.concatenate([key.rows for key in keys]))
+    if is_unused.any():
+        notes.append(f"Not in the data: {counted(int(is_unused.sum()), 'row')} of the metadata.")
+        _name_unmatched(described.loc[is_unused, keys[0].other], "data")
     first = results[0]
     return [replace(first, notes=first.notes + notes, repeated=first.repeated + metadata.repeated), *results[1:]]
 
 
 def _join(table: RawTable, described: pd.DataFrame, key: JoinKey) -> RawTable:
-    frame = table.frame if key.matches == len(key.rows) else typed(table.frame[key.rows >= 0], ".", [key.own])
-    # Typed afresh, so that a word in an unmatched row does not make text of a column.
-    added = typed(described.iloc[key.rows[key.rows >= 0]].set_axis(frame.index), ".", [key.other])
+    frame = table.frame
+    if key.matches < len(frame):
+        _name_unmatched(frame.loc[key.rows < 0, key.own], "metadata")
+        frame = retyped(frame[key.rows >= 0], frame, [key.own])
+    added = retyped(described.iloc[key.rows[key.rows >= 0]].set_axis(frame.index), described, [key.other])
     for name in added.columns.intersection(frame.columns):
         if name == key.own == key.other or as_text(added[name]).fillna("").equals(as_text(frame[name]).fillna("")):
             added = added.drop(columns=name)
@@ -60,6 +79,12 @@ def _join(table: RawTable, described: pd.DataFrame, key: JoinKey) -> RawTable:
     )
 
 
+def _name_unmatched(identifiers: pd.Series, lacking: str) -> None:
+    """On the terminal only: a report may hold no identifier."""
+    unmatched = [f"'{name}'" for name in as_text(identifiers).fillna("").unique()]
+    log.warning("No match in the %s for %s.", lacking, listed(unmatched, MOST_NAMED))
+
+
 def _find_key(table: RawTable, described: pd.DataFrame, row_names: list[str], name: str | None) -> JoinKey:
     frame = table.frame
     if name is not None and name not in frame and name not in described:
@@ -68,15 +93,31 @@ def _find_key(table: RawTable, described: pd.DataFrame, row_names: list[str], na
     owns = [name] if name is not None and name in frame else _candidates(frame, table.row_names, shared)
     others = [name] if name is not None and name in described else _candidates(described, row_names, shared)
     unique = [other for other in others if described[other].dropna().is_unique]
-    keys = [
-        JoinKey(own, other, _rows(frame[own], described[other]))
+    pairs = [
+        (own, other)
         for own in owns
         for other in unique
         if name is not None or _may_correspond(frame[own], described[other], table.row_names + row_names)
     ]
-    best = max(keys, key=lambda key: (key.matches, key.own == key.other), default=None)
+    likeliest = [
+        (own, other) for own, other in pairs if own in owns[:MOST_RESPELLED] and other in unique[:MOST_RESPELLED]
+    ]
+
+    def keyed(match: Matcher, pairs: list[tuple[str, str]]) -> list[JoinKey]:
+        how = RESPELLINGS.get(match, "")
+        return [JoinKey(own, other, match(frame[own], described[other]), how) for own, other in pairs]
+
     # Unless it was named, a key must match much of one table: a few small numbers agree by chance.
-    if best is None or best.matches < (1 if name else min(len(frame), len(described)) / 4):
+    fewest = 1 if name else min(len(frame), len(described)) / 4
+    keys = keyed(same_rows, pairs)
+    if all(key.matches < min(len(frame), len(described)) for key in keys):
+        keys += keyed(renamed_rows, likeliest)
+    if all(key.matches < fewest for key in keys):
+        # To find 1, 2, 3… in scan_1, scan_2, scan_3… may be to join by position.
+        uncounted = [pair for pair in likeliest if name or not (_counts(frame[pair[0]]) or _counts(described[pair[1]]))]
+        keys = keyed(affixed_rows, uncounted)
+    best = max(keys, key=lambda key: (key.matches, key.own == key.other), default=None)
+    if best is None or best.matches < fewest:
         raise _no_key(frame, described, owns, others)
     if rivals := [key for key in keys if key.matches == best.matches and (key.rows != best.rows).any()]:
         options = listed(dict.fromkeys(f"'{column}'" for key in [best, *rivals] for column in (key.own, key.other)))
@@ -105,15 +146,8 @@ def _counts_up(column: pd.Series) -> bool:
     return column.iloc[0] in (0, 1) and bool((column.diff().iloc[1:] == 1).all())
 
 
-def _rows(own: pd.Series, other: pd.Series) -> Integers:
-    left, right = as_text(own), as_text(other)
-    if (own.dtype.kind == "O") != (other.dtype.kind == "O"):
-        # A spreadsheet has taken the zeros off one side's 007, which is safe to undo if no two then coincide.
-        bare = [side.astype(object).replace(r"^0+(?=\d+$)", "", regex=True) for side in (left, right)]
-        if [side.nunique() for side in bare] == [left.nunique(), right.nunique()]:
-            left, right = bare
-    places = pd.Series(range(len(right)), index=right.astype(object))[right.notna().to_numpy()]
-    return left.astype(object).map(places[~places.index.duplicated()]).fillna(-1).to_numpy(dtype=int)
+def _counts(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf" and column.min() <= 1
 
 
 def _no_key(frame: pd.DataFrame, described: pd.DataFrame, owns: list[str], others: list[str]) -> InputError:

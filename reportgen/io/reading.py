@@ -1,34 +1,43 @@
 """Files as tables."""
 
+import bz2
 import gzip
 import hashlib
+import lzma
+import re
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import chardet
 import pandas as pd
 
 from reportgen.errors import InputError, one_line
-from reportgen.io import formats, limits
+from reportgen.io import geo, limits, r_data, readstat
 from reportgen.io.delimited import read_delimited
 from reportgen.io.frames import from_frame
 from reportgen.io.h5ad import read_h5ad
+from reportgen.io.options import ReadOptions
+from reportgen.io.parquet import read_parquet
 from reportgen.io.table import RawTable
-from reportgen.settings import Settings
+from reportgen.io.weka import read_arff
+from reportgen.io.workbooks import read_workbook
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
 """A table has too few letters to tell other code pages apart: left free, detectors take German for Chinese."""
-GZIP, PARQUET, HDF5 = b"\x1f\x8b", b"PAR1", b"\x89HDF"
+COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ\0": lzma}
+PARQUET, HDF5 = b"PAR1", b"\x89HDF"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ARFF = re.compile(rb"(?i)(?:\s|%[^\r\n]*)*+@relation\b")
 
 
-def read_table(path: Path, named: set[str], settings: Settings) -> tuple[RawTable, str]:
-    """The table, and the file's sha256. `named` holds the columns that the options name."""
+def read_table(path: Path, options: ReadOptions) -> tuple[RawTable, str]:
+    """The table, and the file's sha256."""
     try:
         limits.check_bytes(path.stat().st_size, "it")
         data = path.read_bytes()
-        return _read(_unzipped(data), path, named, settings), hashlib.sha256(data).hexdigest()
+        return _read(_decompressed(data), options), hashlib.sha256(data).hexdigest()
     except MemoryError:
         raise
     except Exception as error:
@@ -37,30 +46,34 @@ def read_table(path: Path, named: set[str], settings: Settings) -> tuple[RawTabl
         raise InputError(f"Cannot read {path}: {reason}{'.' if not reason.endswith('?') else ''}") from error
 
 
-def _unzipped(data: bytes) -> bytes:
-    if not data.startswith(GZIP):
+def _decompressed(data: bytes) -> bytes:
+    compression = next((module for signature, module in COMPRESSIONS.items() if re.match(signature, data)), None)
+    if compression is None:
         return data
-    # Measured before any of it is kept. The trailer states the size only modulo 4 GiB.
-    with gzip.open(BytesIO(data)) as file:
+    # Measured before any of it is kept. A gzip trailer states the size only modulo 4 GiB.
+    with compression.open(BytesIO(data)) as file:
         limits.check_bytes(file.seek(limits.MOST_BYTES + 1), "decompressed, it")
         size = file.tell()
         file.seek(0)
-        return file.read(size)
+        return bytes(file.read(size))
 
 
-def _read(data: bytes, path: Path, named: set[str], settings: Settings) -> RawTable:
+def _read(data: bytes, options: ReadOptions) -> RawTable:
     if data.startswith(PARQUET) and data.endswith(PARQUET):
-        return from_frame(formats.read_parquet(data))
+        return from_frame(read_parquet(data))
     if data.startswith(HDF5):
         matrix, described = read_h5ad(data)
         return replace(from_frame(pd.concat([described, matrix], axis=1)), metadata=list(described.columns))
     if data.startswith(WORKBOOKS):
-        text, notes = formats.sheet_as_text(data, settings.sheet)
-        table = read_delimited(text, named, settings.transpose, separator="\t")
-        return replace(table, notes=notes + table.notes)
-    if ".arff" in map(str.lower, path.suffixes):
-        return from_frame(formats.read_arff(_as_utf8(data).decode()))
-    return read_delimited(_as_utf8(data), named, settings.transpose)
+        return read_workbook(data, options)
+    if package := readstat.package_of(data):
+        return readstat.read_package(data, package)
+    if r_data.SIGNATURE.match(data):
+        return r_data.read_r(data, options)
+    text = _as_utf8(data)
+    if ARFF.match(text):
+        return from_frame(read_arff(text.decode()))
+    return geo.read_series_matrix(text, options) if geo.is_series_matrix(text) else read_delimited(text, options)
 
 
 def _as_utf8(data: bytes) -> bytes:

@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 
 from reportgen.errors import InputError
-from reportgen.io.cells import as_text, typed
+from reportgen.io.cells import as_text, text_columns, typed
+from reportgen.io.column_names import names_any_identifier
 from reportgen.io.frames import from_frame
 from reportgen.io.joining import joined
+from reportgen.io.options import ReadOptions
 from reportgen.io.reading import read_table
 from reportgen.io.table import RawTable, with_distinct_names
 from reportgen.io.transposing import transposed
+from reportgen.results import listed, quoted
 from reportgen.settings import Settings
 
 File: TypeAlias = str | PathLike[str]
@@ -44,33 +47,59 @@ def load(data: Data, settings: Settings) -> Source:
         raise InputError(f"The data must be a path or a pandas DataFrame, not {type(data).__name__}.")
     if settings.test is not None and settings.split is not None:
         raise InputError("Give the held-out rows either with --test or with --split, not both.")
+    if settings.metadata_sheet is not None and settings.metadata is None:
+        raise InputError("--metadata-sheet needs --metadata, which may name the same workbook as the data.")
     inputs: dict[str, Data | None] = {"data": data, "metadata": settings.metadata, "test": settings.test}
+    paths = {role: Path(given) for role, given in inputs.items() if isinstance(given, str | PathLike)}
+    share_a_file = {"data", "metadata"} <= set(paths) and paths["data"].resolve() == paths["metadata"].resolve()
+    labels = settings.label_columns
+    options = ReadOptions(labels, settings.transpose, settings.sheet)
+    read = {"data": _read(data, replace(options, taken=settings.metadata_sheet if share_a_file else None))}
+    if settings.metadata is not None:
+        taken = read["data"][0].sheet if share_a_file else None
+        read["metadata"] = _read(
+            settings.metadata, ReadOptions(labels, False, settings.metadata_sheet, "--metadata-sheet", taken)
+        )
+    if settings.test is not None:
+        read["test"] = _read(settings.test, options)
     tables, hashes = {}, {}
-    for role, given in inputs.items():
-        if given is not None:
-            options = replace(settings, transpose=False, sheet=None) if role == "metadata" else settings
-            tables[role], hashes[role] = _read(given, options)
+    for role, (table, digest) in read.items():
+        if settings.transpose and role != "metadata" and not table.is_upright:
+            samples = _names_in(read["metadata"][0]) if "metadata" in read else set()
+            table = transposed(table, samples, {*settings.keep, *settings.drop, *settings.feature})
+        tables[role] = _typed(table, settings)
+        hashes[role] = digest or _frame_hash(tables[role].frame)
     index = data.index if isinstance(data, pd.DataFrame) and not settings.transpose else None
     index = pd.RangeIndex(len(tables["data"].frame)) if index is None else index
     if metadata := tables.pop("metadata", None):
         metadata = replace(metadata, notes=[f"Metadata: {note}" for note in metadata.notes])
         tables = dict(zip(tables, joined(list(tables.values()), metadata, settings.id), strict=True))
-    paths = {role: Path(given) for role, given in inputs.items() if isinstance(given, str | PathLike)}
     return Source(tables["data"], tables.get("test"), index, hashes, paths)
 
 
-def _read(given: Data, settings: Settings) -> tuple[RawTable, str]:
-    labels = settings.label_columns
-    table, digest = (
-        (from_frame(given), "") if isinstance(given, pd.DataFrame) else read_table(Path(given), labels, settings)
-    )
+def _read(given: Data, options: ReadOptions) -> tuple[RawTable, str]:
+    table, digest = (from_frame(given), "") if isinstance(given, pd.DataFrame) else read_table(Path(given), options)
     if table.frame.empty:
         raise InputError("The table has no rows or no columns.")
-    table = with_distinct_names(transposed(table) if settings.transpose else table)
-    frame = typed(table.frame.set_axis(pd.RangeIndex(1, len(table.frame) + 1)), table.decimal, labels)
-    if settings.id is not None and settings.id in frame:
-        table = replace(table, row_names=[*table.row_names, settings.id])
-    return replace(table, frame=frame), digest or _frame_hash(frame)
+    return table, digest
+
+
+def _names_in(metadata: RawTable) -> set[str]:
+    frame = metadata.frame.set_axis(range(metadata.frame.shape[1]), axis=1)
+    return set(map(str, frame[text_columns(frame)].to_numpy().ravel()))
+
+
+def _typed(table: RawTable, settings: Settings) -> RawTable:
+    table = with_distinct_names(table)
+    # The model never sees these two, and their digits may well be amounts.
+    strings = [name for name in table.strings if name not in (settings.target, settings.time)]
+    frame = table.frame.set_axis(pd.RangeIndex(1, len(table.frame) + 1))
+    frame = typed(frame, table.decimal, settings.label_columns, strings)
+    row_names = [*table.row_names, settings.id] if settings.id is not None and settings.id in frame else table.row_names
+    unasked = [name for name in strings if name not in {*settings.label_columns, *row_names}]
+    unasked = [quoted(name) for name in unasked if not names_any_identifier(name)]
+    notes = [f"Digits that are stored as text are not read as amounts, in {listed(unasked, 4)}."] if unasked else []
+    return replace(table, frame=frame, row_names=row_names, notes=table.notes + notes)
 
 
 def with_target(source: Source, target: Any) -> tuple[Source, str]:
@@ -84,12 +113,12 @@ def with_target(source: Source, target: Any) -> tuple[Source, str]:
     if isinstance(target, pd.Series) and not values.index.equals(index) and set(values.index) == set(index):
         raise InputError("The target has the data’s index in another order. Reorder it, or pass it as an array.")
     name = "target" if values.name is None else str(values.name)
-    labels, digest = _read(values.reset_index(drop=True).to_frame(name), Settings(target=name))
-    values = labels.frame.loc[table.index, name]
+    labels = _typed(from_frame(values.reset_index(drop=True).to_frame(name)), Settings(target=name)).frame
+    values = labels.loc[table.index, name]
     if name in table.columns and not as_text(table[name]).equals(as_text(values)):
         raise InputError(f"The data already has a different column named '{name}'. Drop it, or rename the target.")
     data = replace(source.data, frame=pd.concat([table.drop(columns=name, errors="ignore"), values], axis=1))
-    return replace(source, data=data, hashes=source.hashes | {"target": digest}), name
+    return replace(source, data=data, hashes=source.hashes | {"target": _frame_hash(labels)}), name
 
 
 def _frame_hash(table: pd.DataFrame) -> str:

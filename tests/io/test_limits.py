@@ -92,7 +92,7 @@ def pdf_bomb(path):
         (huge_file, "audit huge.csv", "limit of 2 GB"),
         (gzip_bomb, "audit bomb.csv.gz", "limit of 2 GB"),
         (many_cells, "audit cells.csv.gz", "limit is 250,000,000 cells"),
-        (far_cell, "audit far.xlsx", "limit is 250,000,000 cells"),
+        (far_cell, "audit far.xlsx", "Cell limit exceeded"),
         (lambda path: far_cell(path, is_declared=False), "audit undeclared.xlsx", "Cell limit exceeded"),
         (constant_parquet, "audit cells.parquet", "limit is 250,000,000 cells"),
         (sparse_h5ad, "audit cells.h5ad", "limit is 250,000,000 cells"),
