@@ -25,6 +25,7 @@ def as_features(
     declared = {*settings.categorical, *settings.pair}
     categories = set(declared)
     if frame is not like:
+        _check_labelled_alike(frame, like)
         categories |= set(like.select_dtypes(exclude=["number", "bool"]).columns) - set(text_columns(frame))
         categories |= set(like.select_dtypes("category").columns)
         truths = like.select_dtypes(bool).columns.intersection(text_columns(frame))
@@ -55,6 +56,18 @@ def note_many_categories(levels: dict[str, list[str | None]], rows: int, setting
     unasked = [f"{quoted(name)} ({count:,})" for name, count in many.items() if name not in settings.pair]
     note = f"Each of many values is a category of its own in {listed(unasked, 4)} (--drop, or --group)."
     return [note] if unasked else []
+
+
+def _check_labelled_alike(frame: pd.DataFrame, like: pd.DataFrame) -> None:
+    """Value labels in one file and bare codes in the other would match in no row."""
+    for labelled, coded in ((frame, like), (like, frame)):
+        for name in labelled.select_dtypes("category").columns.intersection(coded.select_dtypes("number").columns):
+            labels, codes = (set(as_text(table[name]).dropna()) for table in (labelled, coded))
+            if labels and codes and labels.isdisjoint(codes):
+                raise InputError(
+                    f"'{name}' holds labels such as '{min(labels)}' in one table, and numbers in the other. Label "
+                    "every value in both, or in neither."
+                )
 
 
 def _category(column: pd.Series, like: pd.Series) -> pd.Series:

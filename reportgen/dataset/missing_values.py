@@ -12,13 +12,12 @@ from reportgen.arrays import Floats, Labels
 from reportgen.dataset.dates import holds_dates
 from reportgen.errors import InputError, unknown
 from reportgen.io import column_names as names
-from reportgen.io.cells import FEW_NUMBERS, Cells, as_text, number, retyped, text_columns
+from reportgen.io.cells import FEW_NUMBERS, MOST_CODES, Cells, as_text, number, retyped, text_columns
 from reportgen.io.table import with_columns
 from reportgen.results import counted, listed, quoted
 from reportgen.settings import Settings
 
 STRAY_SHARE = 0.05  # Judgement: more words among numbers are no slip, and reading them as missing could bias.
-MOST_CODES = 30  # Judgement: so few whole numbers beside recurring words are categories, as 1 to 22 and X are.
 FEWEST_TO_RECUR = 3  # Judgement: a word in so many rows is meant.
 ROWS_READ = 200  # Budget.
 WITH_UNIT = re.compile(r"-?\d+(?:[.,]\d+ ?| |(?=[kmµμc]?[gm]$|m[lL]$|°))[^\W\d_]?[A-Za-zµμ°/]{1,7}[23²³]?")

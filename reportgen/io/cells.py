@@ -20,8 +20,10 @@ MISSING |= {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!", "#NV", "#W
 MISSING_AMONG_NUMBERS = {"na", "n.a.", "null", "missing", ".", "-", "--", "–", "—"}
 """In any case of letters. Among words each of these may be a category."""
 FEW_NUMBERS = 10  # Judgement: beside so few distinct numbers, 'None' may be a level of a scale.
+MOST_CODES = 30  # Judgement: so few distinct numbers may be the codes of categories, as 1 to 22 beside X are.
 EXACT_BELOW = 2**53  # Literature: an IEEE 754 double holds every whole number below this.
 
+_PLAIN = re.compile(r"(?:-?\d+(?:\.\d+)?)?")
 _ORNAMENTS = re.compile(r"[%$€£]|(?<=\d)[\s'’](?=\d{3}(?!\d))")
 _NEGATIVE = re.compile(r"\(([\d.,]+)\)|(\d+[.,][\d.,]+|\d{3,})-")
 """As accounts write them. A bare 3- is more likely a grade."""
@@ -67,7 +69,8 @@ def tidy(text: str) -> str:
 
 
 def plainly_spelled(label: str) -> str:
-    """Without differences of case or spacing, or a full stop. Case does tell alleles and genotypes apart: A, Aa, AA."""
+    """Without differences of case, width or spacing, or a full stop. Case does tell genotypes apart: A, Aa, AA."""
+    label = unicodedata.normalize("NFKC", label)
     is_genetic = re.fullmatch(r"(?i)([^ynmf])\1?|(.)\2", label)
     return label if is_genetic else re.sub(r"[\s_]|\.$", "", label.casefold())
 
@@ -105,6 +108,9 @@ class Cells:
         texts = np.array([*(tidy(label_text(cell)) for cell in distinct), ""], dtype=object)
         return cls(codes.reshape(frame.shape[::-1]), texts)
 
+    def text_of(self, codes: Integers) -> Labels:
+        return np.where(self.is_missing[codes], np.nan, self.texts[codes])
+
     @cached_property
     def is_missing(self) -> Labels:
         return np.array([text in MISSING for text in self.texts])
@@ -135,11 +141,14 @@ def typed(
 ) -> pd.DataFrame:
     """Text columns as numbers or truth values wherever that loses nothing, and otherwise as tidy text.
 
-    In `labels`, and in columns that look like identifiers, 007 is not 7. `strings` are left as they are.
+    In `labels`, and in columns that look like identifiers, 007 is not 7. `strings` stay text whatever they hold.
     """
-    text = pd.Index(text_columns(frame)).difference(list(strings), sort=False)
+    text, strings = text_columns(frame), set(strings)
     cells = Cells.of(frame[text])
-    columns = {name: _typed(name, codes, cells, decimal, labels) for name, codes in zip(text, cells.codes, strict=True)}
+    columns = {
+        name: cells.text_of(codes) if name in strings else _typed(name, codes, cells, decimal, labels)
+        for name, codes in zip(text, cells.codes, strict=True)
+    }
     return with_columns(frame, columns)
 
 
@@ -149,20 +158,24 @@ def retyped(part: pd.DataFrame, whole: pd.DataFrame, labels: Collection[str]) ->
 
 
 def digit_strings(frame: pd.DataFrame) -> list[Any]:
-    """The columns of text that hold nothing but digits. No reader leaves those as text unless it is told to."""
+    """The columns of text that hold only digits, or a few codes like 250.1. Only on purpose are those text."""
     text = text_columns(frame)
     columns = frame[text].to_numpy(dtype=object, na_value="").T
-    return [name for name, cells in zip(text, columns, strict=True) if all(map(_is_digits, cells)) and any(cells)]
+    return [name for name, cells in zip(text, columns, strict=True) if _are_digits(cells)]
 
 
-def _is_digits(cell: object) -> bool:
-    return isinstance(cell, str) and (not cell or cell.removeprefix("-").isdecimal())
+def _are_digits(cells: Labels) -> bool:
+    if not all(isinstance(cell, str) and _PLAIN.fullmatch(cell) for cell in cells):
+        return False
+    distinct = set(cells) - {""}
+    has_points = any("." in cell for cell in distinct)
+    return bool(distinct) and (not has_points or len(distinct) <= min(MOST_CODES, len(cells) / 2))
 
 
 def _typed(name: str, codes: Integers, cells: Cells, decimal: str | None, labels: Collection[str]) -> Labels:
     used = pd.unique(codes)
     filled = used[~cells.may_be_missing[used]]
-    texts = np.where(cells.is_missing[codes], np.nan, cells.texts[codes])
+    texts = cells.text_of(codes)
     if 0 < len(filled) <= 6 and set(cells.lowered[filled]) <= {"true", "false"}:
         truths, gaps = cells.lowered[codes] == "true", cells.may_be_missing[codes]
         return np.where(gaps, np.nan, truths.astype(str).astype(object)) if gaps.any() else truths

@@ -8,7 +8,7 @@ import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.io import limits
-from reportgen.io.cells import EXACT_BELOW, digit_strings, label_text, text_columns
+from reportgen.io.cells import EXACT_BELOW, label_text, text_columns
 from reportgen.io.table import RawTable, with_columns
 
 ROWS_READ = 200  # Budget.
@@ -25,11 +25,9 @@ def from_frame(frame: pd.DataFrame) -> RawTable:
     frame = frame.set_axis(range(frame.shape[1]), axis=1)
     unusual = [place for place, dtype in enumerate(frame.dtypes.tolist()) if not _is_usual(dtype)]
     frame = with_columns(frame, {place: _plain(frame[place]) for place in unusual})
-    columns = [*index.columns, *given]
-    strings = digit_strings(frame) if _has_types(frame) else []
-    frame = with_columns(frame, {place: frame[place].mask(frame[place].fillna("") == "") for place in strings})
+    has_types = _has_types(frame)
     return RawTable(
-        frame.set_axis(columns, axis=1), row_names=list(index.columns), strings=[columns[place] for place in strings]
+        frame.set_axis([*index.columns, *given], axis=1), row_names=list(index.columns), has_types=has_types
     )
 
 

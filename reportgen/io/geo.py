@@ -28,7 +28,8 @@ def read_series_matrix(text: bytes, options: ReadOptions) -> RawTable:
         raise InputError(
             "the series has no values here. Audit its supplementary table, with --transpose and --metadata"
         )
-    matrix = read_delimited(body, replace(options, is_transposed=True), "\t", ".")
+    # Left in, GEO's word for a gap would send whole columns through the slow reading of text.
+    matrix = read_delimited(body.replace(b"\tnull", b"\t"), replace(options, is_transposed=True), "\t", ".")
     table = transposed(matrix, samples=matrix.frame.columns[1:])
     described = _characteristics(head.decode()).reindex(table.frame.iloc[:, 0]).set_axis(table.frame.index)
     return replace(

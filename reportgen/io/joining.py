@@ -110,7 +110,7 @@ def _find_key(table: RawTable, described: pd.DataFrame, row_names: list[str], na
     # Unless it was named, a key must match much of one table: a few small numbers agree by chance.
     fewest = 1 if name else min(len(frame), len(described)) / 4
     keys = keyed(same_rows, pairs)
-    if all(key.matches < min(len(frame), len(described)) for key in keys):
+    if all(key.matches < len(frame) for key in keys):
         keys += keyed(renamed_rows, likeliest)
     if all(key.matches < fewest for key in keys):
         # To find 1, 2, 3… in scan_1, scan_2, scan_3… may be to join by position.

@@ -39,7 +39,18 @@ def _objects(data: bytes) -> Any:
     # The library warns of each class that it leaves as it is, such as a tibble's.
     with warnings.catch_warnings(action="ignore"):
         parsed = parser.parse_data(data, altrep_constructor_dict={**parser.DEFAULT_ALTREP_MAP, **ranges})
-        return conversion.convert(parsed, CLASSES, default_encoding=parsed.extra.encoding or "utf-8")
+        convert = conversion.SimpleConverter(CLASSES, default_encoding=parsed.extra.encoding or "utf-8").convert
+        if not data.startswith(b"RD"):
+            return convert(parsed)
+        # A workspace also holds functions, which the library may fail on, and models, whose matrices are not data.
+        objects: dict[str, Any] = {}
+        node: Any = parsed.object
+        while node.info.type.name == "LIST":
+            name, (value, node) = convert(node.tag), node.value
+            if value.info.type.name in ("VEC", "REAL", "INT", "LGL"):
+                classes = conversion.convert_attrs(value, convert).get("class", ["data.frame"])
+                objects |= {name: convert(value)} if "data.frame" in classes else {}
+        return objects
 
 
 def _range(expand: Callable[[Any], Any], state: Any) -> Any:
@@ -100,6 +111,13 @@ def _times(counts: Any, _: Attributes, unit: Any) -> pd.Series:
     return pd.to_datetime(_vector(counts).astype(float), unit=unit)
 
 
+def _calendar_times(fields: Attributes, _: Attributes) -> pd.Series:
+    """As strptime gives them. Years count from 1900, and months from 0."""
+    units = {"year": "year", "month": "mon", "day": "mday", "hour": "hour", "minute": "min", "second": "sec"}
+    parts = pd.DataFrame({unit: _vector(fields[field]).astype(float) for unit, field in units.items()})
+    return pd.to_datetime(parts.assign(year=parts["year"] + 1900, month=parts["month"] + 1), errors="coerce")
+
+
 def _labelled(codes: Any, attributes: Attributes) -> pd.Series:
     """As haven keeps what it read from SPSS, Stata or SAS."""
     column = _vector(codes)
@@ -123,6 +141,7 @@ CLASSES: dict[str | bytes, Callable[[Any, Attributes], Any]] = {
     "factor": _factor,
     "Date": partial(_times, unit="D"),
     "POSIXct": partial(_times, unit="s"),
+    "POSIXlt": _calendar_times,
     "haven_labelled": _labelled,
     "integer64": _long_integers,
 }

@@ -42,7 +42,7 @@ def read_table(path: Path, options: ReadOptions) -> tuple[RawTable, str]:
         raise
     except Exception as error:
         # Each format's library has errors of its own for a damaged file.
-        reason = one_line(getattr(error, "strerror", None) or error).rstrip(".")
+        reason = one_line(getattr(error, "strerror", None) or error).rstrip(".") or "its content is not understood"
         raise InputError(f"Cannot read {path}: {reason}{'.' if not reason.endswith('?') else ''}") from error
 
 

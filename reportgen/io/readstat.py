@@ -11,6 +11,7 @@ from reportgen.io.table import RawTable, with_columns
 from reportgen.io.value_labels import labelled
 from reportgen.results import listed, quoted
 
+RECORD_SIZE = 80  # Literature: the bytes in each record of a SAS transport file.
 SIGNATURES = {
     "sav": rb"\$FL[23]",
     "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
@@ -23,12 +24,19 @@ def package_of(data: bytes) -> str | None:
     return next((kind for kind, signature in SIGNATURES.items() if re.match(signature, data)), None)
 
 
+def _check_transport(data: bytes) -> None:
+    """The file states no number of rows, so the library reads whatever follows the header as rows."""
+    if data.count(b"HEADER RECORD*******MEMB") > 1:
+        raise InputError("it holds several data sets. Export the one to audit by itself")
+    if len(data) % RECORD_SIZE:
+        raise InputError("it is cut short. Export it again")
+
+
 def read_package(data: bytes, kind: str) -> RawTable:
     import pyreadstat
 
-    if kind == "xport" and data.count(b"HEADER RECORD*******MEMB") > 1:
-        # The library would read the later ones as rows of the first.
-        raise InputError("it holds several data sets. Export the one to audit by itself")
+    if kind == "xport":
+        _check_transport(data)
     read = getattr(pyreadstat, f"read_{kind}")
     _, stated = read(BytesIO(data), metadataonly=True)
     limits.check_cells(stated.number_rows or 0, stated.number_columns, "it")

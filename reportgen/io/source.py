@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from reportgen.errors import InputError
-from reportgen.io.cells import as_text, text_columns, typed
+from reportgen.io.cells import as_text, digit_strings, text_columns, typed
 from reportgen.io.column_names import names_any_identifier
 from reportgen.io.frames import from_frame
 from reportgen.io.joining import joined
@@ -91,15 +92,32 @@ def _names_in(metadata: RawTable) -> set[str]:
 
 def _typed(table: RawTable, settings: Settings) -> RawTable:
     table = with_distinct_names(table)
+    given = table.frame.set_axis(pd.RangeIndex(1, len(table.frame) + 1))
     # The model never sees these two, and their digits may well be amounts.
-    strings = [name for name in table.strings if name not in (settings.target, settings.time)]
-    frame = table.frame.set_axis(pd.RangeIndex(1, len(table.frame) + 1))
-    frame = typed(frame, table.decimal, settings.label_columns, strings)
+    declared = [
+        name for name in text_columns(given) if table.has_types and name not in (settings.target, settings.time)
+    ]
+    strings = digit_strings(given[declared])
+    frame = typed(given, table.decimal, settings.label_columns, strings)
     row_names = [*table.row_names, settings.id] if settings.id is not None and settings.id in frame else table.row_names
-    unasked = [name for name in strings if name not in {*settings.label_columns, *row_names}]
-    unasked = [quoted(name) for name in unasked if not names_any_identifier(name)]
-    notes = [f"Digits that are stored as text are not read as amounts, in {listed(unasked, 4)}."] if unasked else []
+    numbers = [name for name in frame[declared].select_dtypes("number") if infer_dtype(given[name]) == "string"]
+    notes = _notes_on_text(
+        strings, [name for name in numbers if frame[name].count()], {*settings.label_columns, *row_names}
+    )
     return replace(table, frame=frame, row_names=row_names, notes=table.notes + notes)
+
+
+def _notes_on_text(strings: list[str], numbers: list[Any], labels: set[str]) -> list[str]:
+    """Either reading of numbers that are stored as text may be the wrong one for the authors' model."""
+    notes = {
+        "Digits that are stored as text stay text in {}.": strings,
+        "Numbers that are stored as text are read as numbers in {} (--categorical).": numbers,
+    }
+    unasked = {
+        note: [quoted(name) for name in columns if name not in labels and not names_any_identifier(name)]
+        for note, columns in notes.items()
+    }
+    return [note.format(listed(columns, 4)) for note, columns in unasked.items() if columns]
 
 
 def with_target(source: Source, target: Any) -> tuple[Source, str]:

@@ -20,7 +20,7 @@ class RawTable:
     """Columns that describe the samples, and are features only on request."""
     repeated: list[str] = field(default_factory=list)  # Names that several columns had.
     decimal: str | None = None  # The file's decimal mark, where it shows one.
-    strings: list[str] = field(default_factory=list)  # Columns of digits that the format declares to be text.
+    has_types: bool = False  # Whether the format says which columns are text.
     sheet: str | None = None  # Which of the file's tables this is.
     is_upright: bool = False  # Whether the format has settled that these rows are the samples.
 

@@ -49,7 +49,7 @@ def transposed(table: RawTable, samples: Collection[str], named: Collection[str]
         frame=pd.concat([pd.Series(header, name=first), values], axis=1),
         row_names=[first] if names_samples else [],
         notes=[*table.notes, f"{note} (--transpose).", *flag_notes],
-        strings=[],
+        has_types=False,
     )
 
 

@@ -17,4 +17,6 @@ def labelled(codes: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
     names = [tidy(labels[code]) or label_text(code) for code in used]
     if len(set(names)) < len(names):
         names = [f"{name} ({label_text(code)})" for name, code in zip(names, used, strict=True)]
-    return pd.Series(pd.Categorical(codes, used).rename_categories(dict(zip(used, names, strict=True))), index=codes.index)
+    return pd.Series(
+        pd.Categorical(codes, used).rename_categories(dict(zip(used, names, strict=True))), index=codes.index
+    )

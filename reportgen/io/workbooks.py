@@ -60,7 +60,8 @@ def _fill_merged(rows: list[list[Any]], sheet: Any, is_transposed: bool) -> None
         top, left = top - above, left - before
         if not (0 <= top < len(rows) and 0 <= left < len(rows[top])):
             continue
-        # In a transposed sheet the samples run across, but only a title starts in the first column.
-        end = min(right - before + 1, len(rows[top])) if is_transposed and left else left + 1
+        # In a transposed sheet the samples run across, after the name of the row.
+        runs_across = is_transposed and left > 0 and rows[top][0] != ""
+        end = min(right - before + 1, len(rows[top])) if runs_across else left + 1
         for row in rows[top : bottom - above + 1]:
             row[left:end] = [rows[top][left]] * (end - left)

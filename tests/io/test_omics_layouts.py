@@ -141,3 +141,98 @@ def test_the_example_is_what_its_script_makes_and_needs_two_options(run, tmp_pat
     report = json.loads((tmp_path / "out" / "report.json").read_text())
     assert [report["data"][key] for key in ("rows", "features", "groups", "target")] == [80, 300, 40, "diagnosis"]
     assert report["data"]["excluded"]["batch"] == "batch"
+
+
+def joined_as(names, identifiers, folder, **options):
+    sheet = written(folder, SHEET.assign(id=identifiers).sample(frac=1, random_state=0))
+    return dataset_of(MATRIX.set_axis(names), metadata=sheet, target="disease", **options)
+
+
+def spelled(*forms):
+    return [forms[number % len(forms)].format(number) for number in range(16)]
+
+
+@pytest.mark.parametrize(
+    ("longer", "shorter"),
+    [
+        (spelled("X{}.b", "p{}", "a.{}"), spelled("{}-b", "p{}", "a {}")),
+        (spelled("X10{}"), spelled("10{}")),
+        (spelled("out/S{}.sorted.bam"), spelled("S{}")),
+        (spelled("Intensity S {}"), spelled("S {}")),
+        (spelled("out.S.{}.bam"), spelled("S-{}")),
+        (spelled("scan_70{}"), spelled("70{}")),
+    ],
+    ids=lambda names: names[0],
+)
+def test_joins_see_through_renaming_on_either_side(longer, shorter, tmp_path):
+    for names, identifiers in ((longer, shorter), (shorter, longer)):
+        dataset = joined_as(names, identifiers, tmp_path)
+        assert_matches(dataset)
+        assert any("allowing for" in note for note in dataset.notes)
+
+
+def test_renamed_identifiers_are_found_where_rows_share_them(tmp_path):
+    data = MATRIX.assign(patient=np.repeat(["p1", "p2", "p3", "X4.b"], 4)).reset_index(drop=True)
+    sheet = pd.DataFrame({"patient": ["4-b", "p3", "p2", "p1"], "label": [1, 1, 0, 0]})
+    assert dataset_of(data, metadata=written(tmp_path, sheet)).target.values.tolist() == [0] * 8 + [1] * 8
+
+
+@pytest.mark.parametrize(
+    ("names", "identifiers", "message"),
+    [
+        (spelled("S{}"), spelled("P{}"), "No identifiers match"),
+        (spelled("scan_{}"), range(16), "No identifiers match"),
+        (spelled("S{}00.bam"), spelled("S{}"), "No identifiers match"),
+        ([f"{kind} S{number}" for kind in ("raw", "scaled") for number in range(8)], NAMES, "in several ways"),
+        (spelled("a/S{}", "a/S{}", "b/S{}"), NAMES, "in several ways"),
+    ],
+)
+def test_a_likeness_that_may_be_chance_joins_nothing(names, identifiers, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        joined_as(names, identifiers, tmp_path)
+
+
+def test_what_has_no_sure_match_is_named_on_the_terminal_and_not_in_the_report(tmp_path, caplog):
+    dataset = joined_as(["a.b", "a.b.1", *NAMES[2:]], ["a-b", "a b", *NAMES[2:]], tmp_path)
+    assert_matches(dataset, slice(2, None))
+    assert all(f"'{name}'" in caplog.text for name in ("a.b", "a.b.1", "a-b", "a b"))
+    assert not any("a.b" in note or "a-b" in note for note in dataset.notes)
+
+
+@pytest.mark.parametrize("options", [{}, {"metadata_sheet": "Samples"}, {"sheet": "Genes"}], ids=str)
+def test_data_and_metadata_may_share_a_workbook(options, tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        SHUFFLED.to_excel(book, sheet_name="Samples", index=False)
+        GENES.to_excel(book, sheet_name="Genes", index=False)
+    assert_matches(dataset_of(path, transpose=True, metadata=path, target="disease", **options))
+
+
+def test_metadata_sheet_chooses_the_sheet_and_needs_metadata(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        SHEET.assign(disease=SHEET["disease"][::-1].tolist(), spare=1).to_excel(book, sheet_name="Old", index=False)
+        SHUFFLED.to_excel(book, sheet_name="New", index=False)
+    assert_matches(dataset_of(MATRIX, metadata=path, metadata_sheet="New", target="disease"))
+    with pytest.raises(InputError, match="needs --metadata"):
+        dataset_of(path, metadata_sheet="New")
+
+
+@pytest.mark.parametrize("names", [NAMES, [letter * 2 for letter in "abcdefghijklmopq"]], ids=["numbered", "lettered"])
+def test_counts_without_feature_names_lose_no_sample(names, tmp_path):
+    counts = pd.DataFrame(np.arange(80).reshape(5, 16) ** 2, columns=names)
+    sheet = written(tmp_path, SHEET.assign(id=names), "sheet.csv")
+    dataset = dataset_of(written(tmp_path, counts), transpose=True, metadata=sheet, target="disease")
+    np.testing.assert_array_equal(dataset.features, counts.T)
+
+
+@pytest.mark.parametrize("marks", [["", "+"], [False, True], [0, 1], ["no", "yes"]], ids=str)
+def test_features_that_the_file_rejects_are_left_out_unless_kept(marks, tmp_path):
+    genes = GENES.assign(is_decoy=np.take(marks, [0, 1, 0, 0, 1]), Significant=["+", "", "", "", ""], Reverse="")
+    options = {"transpose": True, "metadata": written(tmp_path, SHUFFLED, "sheet.csv"), "target": "disease"}
+    dataset = dataset_of(written(tmp_path, genes), **options)
+    pd.testing.assert_frame_equal(dataset.features, MATRIX[["g0", "g2", "g3"]].reset_index(drop=True))
+    assert "Left out as marked in “is_decoy”: 2 features (--keep)." in dataset.notes
+    assert any("“Significant” marks 1 feature" in note for note in dataset.notes)
+    assert not any("want of a match" in note for note in dataset.notes)
+    assert "g1" in dataset_of(written(tmp_path, genes), keep="g1", **options).features

@@ -301,7 +301,9 @@ def test_a_csv_imports_no_reader_that_it_does_not_need(tmp_path):
     )
     modules = subprocess.check_output([sys.executable, "-c", code, written(tmp_path, PLAIN)], cwd=ROOT, text=True)
     assert "chardet" in modules.split()
-    assert not {"python_calamine", "h5py", "arff", "pyarrow.parquet", "scipy"} & set(modules.split())
+    assert not {"python_calamine", "h5py", "arff", "pyarrow.parquet", "pyreadstat", "rdata", "scipy"} & {
+        *modules.split()
+    }
 
 
 def test_each_file_is_hashed_under_its_role(tmp_path):
