@@ -159,17 +159,15 @@ def retyped(part: pd.DataFrame, whole: pd.DataFrame, labels: Collection[str]) ->
 
 def digit_strings(frame: pd.DataFrame) -> list[Any]:
     """The columns of text that hold only digits, or a few codes like 250.1. Only on purpose are those text."""
-    text = text_columns(frame)
-    columns = frame[text].to_numpy(dtype=object, na_value="").T
-    return [name for name, cells in zip(text, columns, strict=True) if _are_digits(cells)]
+    return [name for name in text_columns(frame) if _are_digits(frame[name])]
 
 
-def _are_digits(cells: Labels) -> bool:
-    if not all(isinstance(cell, str) and _PLAIN.fullmatch(cell) for cell in cells):
+def _are_digits(column: pd.Series) -> bool:
+    if not all(_PLAIN.fullmatch(cell) if isinstance(cell, str) else pd.isna(cell) is True for cell in column.array):
         return False
-    distinct = set(cells) - {""}
+    distinct = set(column.dropna()) - {""}
     has_points = any("." in cell for cell in distinct)
-    return bool(distinct) and (not has_points or len(distinct) <= min(MOST_CODES, len(cells) / 2))
+    return bool(distinct) and (not has_points or len(distinct) <= min(MOST_CODES, len(column) / 2))
 
 
 def _typed(name: str, codes: Integers, cells: Cells, decimal: str | None, labels: Collection[str]) -> Labels:

@@ -28,7 +28,8 @@ def rejected(flags: dict[str, pd.Series], features: list[str], named: Collection
         if rejects(name) and (is_left_out := is_marked & ~pd.Index(features).isin(named)).any():
             is_rejected |= is_left_out
             reasons.append(quoted(name))
-        elif not rejects(name) and 0 < is_marked.sum() <= len(features) / 2:
+        # Beside a minus, a plus is a strand or a charge.
+        elif not rejects(name) and 0 < is_marked.sum() <= len(features) / 2 and not column.isin(["-"]).any():
             marked = counted(int(is_marked.sum()), "feature")
             notes.append(f"The annotation {quoted(name)} marks {marked}. If the mark means unreliable, give --drop.")
     if reasons:

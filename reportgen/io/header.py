@@ -126,9 +126,10 @@ def _comments_above_header(rows: list[Row], body: DataRows, named: set[str]) -> 
     return count if are_several and _is_header(rows[count], DataRows(rows[count + 1 :]), named) else 0
 
 
-def _likeness_to_header(row: Row, named: set[str]) -> tuple[int, bool, bool]:
+def _likeness_to_header(row: Row, named: set[str]) -> tuple[int, bool, bool, bool]:
     has_corner = row[0] == "" and all(row[1:])
-    return filled(row) + has_corner, not named.isdisjoint(row), row[0].count(" ") < 2
+    lists_types = row[0].startswith("#") and len(set(row)) < len(row)
+    return filled(row) + has_corner, not named.isdisjoint(row), not lists_types, row[0].count(" ") < 2
 
 
 def _is_title(row: Row, following: Row, body: DataRows) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Integers
@@ -31,7 +32,8 @@ def renamed_rows(own: pd.Series, other: pd.Series) -> Integers:
     left, right = left - right, right - left
     pairs = {name: plain for name, plain in _spellings(right).items() if name in left}
     pairs |= {plain: name for name, plain in _spellings(left).items() if name in right}
-    return _paired(own, other, {name: name for name in _distinct(own) - left} | pairs)
+    rows = same_rows(own, other)
+    return np.where(rows < 0, _paired(own, other, pairs), rows) if pairs else rows
 
 
 def affixed_rows(own: pd.Series, other: pd.Series) -> Integers:
@@ -42,7 +44,7 @@ def affixed_rows(own: pd.Series, other: pd.Series) -> Integers:
 
 
 def _distinct(column: pd.Series) -> set[str]:
-    return set(as_text(column).dropna())
+    return set(as_text(column).dropna().tolist())
 
 
 def _paired(own: pd.Series, other: pd.Series, pairs: dict[str, str]) -> Integers:

@@ -94,17 +94,18 @@ def _typed(table: RawTable, settings: Settings) -> RawTable:
     table = with_distinct_names(table)
     given = table.frame.set_axis(pd.RangeIndex(1, len(table.frame) + 1))
     # The model never sees these two, and their digits may well be amounts.
-    declared = [
-        name for name in text_columns(given) if table.has_types and name not in (settings.target, settings.time)
-    ]
-    strings = digit_strings(given[declared])
+    declared = set(text_columns(given)) - {settings.target, settings.time} if table.has_types else set()
+    strings = [name for name in digit_strings(given) if name in declared] if declared else []
     frame = typed(given, table.decimal, settings.label_columns, strings)
+    changed = declared - set(text_columns(frame))
+    numbers = [name for name in frame if name in changed and _were_spelled(frame[name], given[name])]
     row_names = [*table.row_names, settings.id] if settings.id is not None and settings.id in frame else table.row_names
-    numbers = [name for name in frame[declared].select_dtypes("number") if infer_dtype(given[name]) == "string"]
-    notes = _notes_on_text(
-        strings, [name for name in numbers if frame[name].count()], {*settings.label_columns, *row_names}
-    )
+    notes = _notes_on_text(strings, numbers, {*settings.label_columns, *row_names})
     return replace(table, frame=frame, row_names=row_names, notes=table.notes + notes)
+
+
+def _were_spelled(numbers: pd.Series, given: pd.Series) -> bool:
+    return numbers.dtype.kind in "if" and numbers.count() > 0 and infer_dtype(given) == "string"
 
 
 def _notes_on_text(strings: list[str], numbers: list[Any], labels: set[str]) -> list[str]:

@@ -8,7 +8,6 @@ from typing import Any
 
 from reportgen.errors import InputError, unknown
 from reportgen.io import limits
-from reportgen.io.cells import label_text
 from reportgen.io.delimited import MOST_LINES, read_delimited
 from reportgen.io.options import ReadOptions
 from reportgen.io.table import RawTable
@@ -33,7 +32,9 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
         _fill_merged(rows, sheet, options.is_transposed)
 
     text = StringIO()
-    csv.writer(text, delimiter="\t").writerows(map(label_text, row) for row in rows)
+    csv.writer(text, delimiter="\t").writerows(
+        [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row] for row in rows
+    )
     # A cell that is typed as a number is written with a point, whatever the cells of text suggest.
     has_fractions = any(isinstance(cell, float) and cell % 1 for row in rows[:MOST_LINES] for cell in row)
     table = read_delimited(text.getvalue().encode(), options, "\t", "." if has_fractions else None)

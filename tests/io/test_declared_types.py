@@ -136,6 +136,7 @@ def test_arff_dates_follow_their_pattern(pattern, cell, meant, tmp_path):
     [
         "#Code,First,Second,Result\n#STRING,NUMBER,NUMBER,STRING\n#1,1,1,1\nid,x0,x1,y",
         "id,x0,x1,y\n#types,numeric,numeric,numeric",
+        "#STRING,NUMBER,NUMBER,NUMBER\nid,x0,x1,y",
         "# Made by a tool\n#id,x0,x1,y",
     ],
 )
