@@ -66,7 +66,7 @@ def _is_named(name: str, group: str | None) -> bool:
 
 
 def without_placeholders(identifiers: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    masks = {name: column.isin(found) for name, column in identifiers.items() if (found := _placeholders(column))}
+    masks = {name: column.isin(found) for name, column in identifiers.items() if (found := placeholders(column))}
     notes = [
         f"{quoted(name)} holds a placeholder in {counted(int(mask.sum()), 'row')}, which are not taken for one "
         "subject. If they are one, give them an identifier like the others."
@@ -75,7 +75,7 @@ def without_placeholders(identifiers: pd.DataFrame) -> tuple[pd.DataFrame, list[
     return with_columns(identifiers, {name: identifiers[name].mask(mask) for name, mask in masks.items()}), notes
 
 
-def _placeholders(column: pd.Series) -> list[object]:
+def placeholders(column: pd.Series) -> list[object]:
     """The values of an identifier that name no one: a dash or 'unknown', and 0 or a word if it stands out."""
     counts = column.value_counts()
     commonest = {value: label_text(value) for value in counts.index[counts > 1][:VALUES_READ].tolist()}

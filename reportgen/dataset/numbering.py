@@ -16,7 +16,7 @@ def is_whole(column: pd.Series) -> bool:
     if column.dtype.kind != "f":
         return column.dtype.kind in "iu"
     values = column.to_numpy(dtype=float, na_value=np.nan)
-    return not (np.floor(values) < values).any()
+    return not ((np.floor(values) < values) | np.isinf(values)).any()
 
 
 def is_code(column: pd.Series) -> bool:

@@ -61,7 +61,7 @@ def assign_roles(table: RawTable, target: Target, settings: Settings, filled: st
     constant = [name for name, reason in inferred.items() if reason == "constant"]
     inferred = dict.fromkeys(artefacts.processing_records(free, constant), PROCESSING) | inferred
     subjects = SubjectSearch(filled) if filled in free.columns else _subjects(frame, inferred, target, settings)
-    inferred |= {subjects.found: IDENTIFIER} if subjects.found else {}
+    inferred |= dict.fromkeys([subjects.found, *subjects.holders], IDENTIFIER) if subjects.found else {}
     for name in free.columns.intersection(table.metadata).difference(list(settings.feature)):
         if inferred.get(name) not in (BATCH, IDENTIFIER):
             inferred[name] = METADATA
@@ -95,8 +95,7 @@ def _subjects(frame: pd.DataFrame, inferred: dict[str, str], target: Target, set
     """They are sought by their values only where no option and no name has told them."""
     identifiers = [name for name, reason in inferred.items() if reason == IDENTIFIER]
     repeated = [name for name in identifiers if frame[name].nunique() < MOSTLY * frame[name].count()]
-    are_named = any(map(names.names_subject, identifiers)) or any(map(names.names_any_identifier, repeated))
-    if are_named or settings.group not in (None, "none") or settings.pair:
+    if any(map(names.names_any_identifier, repeated)) or settings.group not in (None, "none") or settings.pair:
         return SubjectSearch()
     given = given_reasons(settings)
     features = frame.drop(columns=[*inferred, *given])
@@ -106,6 +105,9 @@ def _subjects(frame: pd.DataFrame, inferred: dict[str, str], target: Target, set
     )
     batches = frame[[name for name, reason in (inferred | given).items() if reason == BATCH]]
     found = subject_columns.search(candidates, features, batches, target)
+    if found.found and any(map(names.names_subject, identifiers)):
+        # Each row is named as a subject of its own, so this is something wider.
+        found = SubjectSearch(doubtful=[found.found])
     # Too few to test, and under such a name they may be kinds of patient or donor.
     few = [name for name in features.columns.tolist() if "subj" in name.lower() and names.names_subject(name)]
     doubtful = [name for name in dict.fromkeys(few + found.doubtful) if name not in identifiers]
@@ -230,7 +232,11 @@ def _reason_for_integers(values: pd.Series, levels: int, is_first: bool) -> str 
     if names.is_unnamed(name) or names.names_counter(name):
         # Tables that were numbered and then joined repeat their numbers.
         return COUNTER if is_unique or (levels > len(values) / 3 and span == levels and values.min() <= 1) else None
-    if is_unique and (span == levels or is_serial(values)) and "rank" not in name.lower():
+    if (
+        is_unique
+        and (span == levels or (is_serial(values) and not names.names_measure(name)))
+        and "rank" not in name.lower()
+    ):
         return COUNTER if values.is_monotonic_increasing else RANKS
     if is_unique and names.may_be_row_names(name) and span <= MOST_THINNED * levels:
         return COUNTER

@@ -8,6 +8,7 @@ from sklearn.metrics import pairwise_distances
 
 from reportgen.arrays import Integers
 from reportgen.dataset.artefacts import holds_structures
+from reportgen.dataset.identifier_cells import placeholders
 from reportgen.dataset.likeness import MOST_COLUMNS, SURELY, Groups, ordered_codes
 from reportgen.dataset.numbering import is_code, is_dense, is_long_code, is_whole
 from reportgen.dataset.targets.target import Target
@@ -18,6 +19,7 @@ MANY_VALUES = 20  # Judgement: more than a category usually has.
 FEWEST_SMALL = 12  # Judgement: the fewest groups whose small size is evidence of subjects.
 FEW_ROWS_EACH = 20  # Judgement: a site or a category usually holds more rows than this.
 FEWEST_SHARING = 0.3  # Judgement: of the rows; a fine measurement repeats in a few by chance.
+FEWEST_FILLED = 0.7  # Judgement: of the rows; a column with more blanks describes only some of them.
 LARGEST_SHARE = 0.25  # Judgement: of the rows; no subject holds more, but a common category or a count of 0 does.
 FEWEST_TRAITS = 2  # Judgement: a site may fix one other column, such as its region.
 FAINTLY = 0.03  # Judgement: so small a gap leaks where there are many features and a subject keeps its outcome.
@@ -32,22 +34,24 @@ ROWS_SCREENED = 1_000  # Budget.
 @dataclass(frozen=True)
 class SubjectSearch:
     found: str | None = None
+    holders: list[str] = field(default_factory=list)  # Wider groups: a patient holds samples, and a family patients.
     doubtful: list[str] = field(default_factory=list)  # Their rows are alike, but they may be sites or categories.
 
 
 def search(candidates: pd.DataFrame, features: pd.DataFrame, batches: pd.DataFrame, target: Target) -> SubjectSearch:
     outcome, classes = target.columns, target.strata
+    some = features.iloc[:, :: 1 + features.shape[1] // MOST_COLUMNS]
     gaps: dict[str, float] = {}
     doubtful: list[str] = []
     for name in _screened(candidates, features):
         column = candidates[name]
         if not _may_be_codes(column):
             continue
-        others = features.columns[:: 1 + features.shape[1] // MOST_COLUMNS].drop(name, errors="ignore")
+        column = column.mask(column.isin(placeholders(column)))
         for is_by_batch, codes in enumerate(_readings(column, batches)):
             if not _may_be_subjects(codes):
                 continue
-            groups = Groups.of(codes, features[others], outcome, classes)
+            groups = Groups.of(codes, some.drop(columns=name, errors="ignore"), outcome, classes)
             # The treatments within a site differ in outcome, so there the features must be alike.
             if _are_subjects(groups, codes, column) and (groups.likeness.is_clear or not is_by_batch):
                 gaps[name] = max(groups.likeness.gap, groups.likeness_in_panel.gap)
@@ -59,8 +63,21 @@ def search(candidates: pd.DataFrame, features: pd.DataFrame, batches: pd.DataFra
         return SubjectSearch(doubtful=doubtful)
     # A trait of the subjects, such as a baseline score, is alike too, but takes fewer values than there are subjects.
     best = candidates[max(gaps, key=gaps.__getitem__)]
-    finer = [candidates[name] for name in gaps if best.groupby(candidates[name], observed=True).nunique().max() <= 1]
-    return SubjectSearch(str(max(finer, key=lambda column: (column.nunique(), -_spread(column))).name))
+    finer = [candidates[name] for name in gaps if _holds(best, candidates[name])]
+    found = max(finer, key=lambda column: (column.nunique(), -_spread(column)))
+    # A wider group, unlike a trait, still makes rows alike when each subject has only one.
+    each = np.flatnonzero(~found.duplicated())
+    holders = []
+    for name in gaps:
+        column, others = candidates[name].iloc[each], some.drop(columns=list(gaps), errors="ignore").iloc[each]
+        if _holds(candidates[name], found) and _may_be_subjects(codes := ordered_codes(column)):
+            groups = Groups.of(codes, others, outcome[each], classes[each])
+            holders += [name] if groups.likeness.is_clear and _are_subjects(groups, codes, column) else []
+    return SubjectSearch(str(found.name), holders)
+
+
+def _holds(outer: pd.Series, inner: pd.Series) -> bool:
+    return bool(outer.groupby(inner, observed=True).nunique().max() <= 1)
 
 
 def are_many_and_small(count: int, rows: int) -> bool:
@@ -114,7 +131,8 @@ def _may_be_subjects(codes: Integers) -> bool:
     sizes = np.bincount(codes[codes >= 0])
     shared = sizes[sizes > 1]
     is_spread = len(shared) >= FEWEST_VALUES and shared.max() <= LARGEST_SHARE * sizes.sum()
-    return bool(is_spread and shared.sum() >= FEWEST_SHARING * len(codes))
+    is_filled = sizes.sum() >= FEWEST_FILLED * len(codes)
+    return bool(is_spread and is_filled and shared.sum() >= FEWEST_SHARING * len(codes))
 
 
 def _holds_words(column: pd.Series) -> bool:

@@ -10,22 +10,23 @@ from reportgen.dependence.links import codes_of, firsts_of
 
 CROSSING = 1.3  # Judgement: the mean number of sites at which a number occurs; below it, a few subjects moved.
 UNRELATED = 2.0  # Judgement: in standard errors; any sign of likeness across sites keeps the rows together.
-FEWEST_NUMBERS = 10  # Judgement: with fewer, a likeness across sites could not be seen.
-MANY_NUMBERS = 30  # Judgement: as many are needed where nothing says that the other column holds sites.
+FEWEST_NUMBERS = 5  # Judgement: with fewer, a likeness across sites could not be seen.
+MANY_NUMBERS = 30  # Judgement: with fewer, a test may miss a likeness, so the gap itself must be next to none.
+NO_GAP = 0.02  # Judgement.
 IN_COMMON = 0.75  # Judgement: sites that each count from 1 share their numbers, but for dropouts.
 MOST_SITES = 50  # Judgement.
 MOST_TRIED = 20  # Budget.
 ROWS_READ = 1_000  # Budget.
 
 
-def within_sites(codes: Integers, dataset: Dataset) -> tuple[Integers, str] | None:
+def within_sites(codes: Integers, dataset: Dataset, only_batches: bool) -> tuple[Integers, str] | None:
     """A code for each number at each site, and the site column, if a number's rows at two sites are unrelated."""
     if codes.max() + 1 < FEWEST_NUMBERS:
         return None
     outcome, classes = dataset.target.columns, dataset.target.strata
     features = dataset.features.iloc[:, :: 1 + dataset.features.shape[1] // MOST_COLUMNS]
     ends = dataset.features.columns[:MOST_TRIED].union(dataset.features.columns[-MOST_TRIED:], sort=False)
-    for name, column in [*dataset.batches.items(), *dataset.features[ends].items()]:
+    for name, column in [*dataset.batches.items(), *dataset.features[ends[:0] if only_batches else ends].items()]:
         if column.iloc[:ROWS_READ].nunique() > MOST_SITES:
             continue
         sites = pd.factorize(column, use_na_sentinel=False)[0]
@@ -43,7 +44,8 @@ def within_sites(codes: Integers, dataset: Dataset) -> tuple[Integers, str] | No
         each = firsts_of(both)
         across = Groups.of(codes[each], others.iloc[each], outcome[each], classes[each])
         agreement = explained(outcome[each], codes[each]).max() * np.sqrt(len(each) - codes.max() - 1)
-        if max(across.likeness.z, across.likeness_in_panel.z, agreement) < UNRELATED:
+        is_seen = codes.max() + 1 >= MANY_NUMBERS or across.likeness.gap < NO_GAP
+        if is_seen and max(across.likeness.z, across.likeness_in_panel.z, agreement) < UNRELATED:
             return both, str(name)
     return None
 

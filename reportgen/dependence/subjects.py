@@ -42,7 +42,11 @@ def find_subjects(dataset: Dataset, classes: Integers, seed: int) -> Subjects | 
     candidates = [_by_site(found, dataset) for found in candidates]
     people = [found for found in candidates if _is_person(found.column, dataset)]
     if dataset.group is not None:
-        return reduce(_joined, people, _by_value(dataset.group))
+        named = _by_value(dataset.group)
+        if named.count < len(classes) and (restarted := within_sites(named.codes, dataset, only_batches=True)):
+            doubt = f"though its numbers seem to restart in each {quoted(restarted[1])}"
+            named = replace(named, source=f"{named.source}, {doubt}")
+        return reduce(_joined, people, named)
     if people:
         # Whatever else holds them whole, as a ward does, counts if different people in it are alike.
         widest = _coarsest(people)
@@ -67,7 +71,8 @@ def _is_person(name: str, dataset: Dataset) -> bool:
 
 
 def _by_site(found: Subjects, dataset: Dataset) -> Subjects:
-    if (restarted := within_sites(found.codes, dataset)) is None:
+    # Numbers whose rows were found alike throughout the table are parted only by what is known to be a site.
+    if (restarted := within_sites(found.codes, dataset, only_batches=found.column == dataset.subject_column)) is None:
         return found
     codes, site = restarted
     return replace(found, codes=codes, source=f"{found.source}, whose numbers restart in each {quoted(site)}")

@@ -71,6 +71,22 @@ def test_subjects_are_found_among_thousands_of_counts(kind):
     assert dataset_of(table).excluded == {"q": "identifier"}
 
 
+def test_subjects_are_preferred_to_their_sessions():
+    table = unnamed(cohort(40, 6)).assign(session=np.arange(240) // 2)
+    table[table.filter(like="x").columns] += noise(120, 10).repeat(2, axis=0)
+    assert_found(table, table["q"])
+    assert set(dataset_of(table).excluded) == {"q", "session"}
+
+
+def test_a_placeholder_does_not_hide_unnamed_subjects():
+    table = unnamed(cohort(40, 4), "text")
+    assert subjects_of(table.assign(q=table["q"].mask(table.index < 48, "unknown"))).count == 28 + 48
+
+
+def test_an_infinite_value_is_no_code():
+    assert dataset_of(unnamed(cohort()).assign(z=np.append(np.inf, np.arange(149) % 30))).subject_column == "q"
+
+
 def test_a_long_table_is_sampled():
     assert dataset_of(unnamed(cohort(10_000, 3)).sample(frac=1, random_state=0)).subject_column == "q"
 
