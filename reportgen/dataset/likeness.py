@@ -102,6 +102,10 @@ class Groups:
         return max(_pooled(gaps, variances), _pooled(gaps[:, last], variances[last]), key=Likeness.strength)
 
     @property
+    def likeness_in_outcome(self) -> Likeness:
+        return _pooled(*self._gaps(self.outcome))
+
+    @property
     def keeps_outcome(self) -> bool:
         return keeps_outcome(self.outcome, self.codes)
 
@@ -119,6 +123,8 @@ class Groups:
 
     def _gaps(self, points: Floats) -> tuple[Floats, Floats]:
         """For each group and column, the semivariance with the groups next to it, less that within it."""
+        if not len(points):
+            return points, points.sum(axis=0)
         grouped = pd.DataFrame(points).groupby(self.codes)
         means, spreads, sizes = grouped.mean().to_numpy(), grouped.var(ddof=0).to_numpy(), grouped.size().to_numpy()
         is_next = np.diff(np.unique(self.codes)) == 1

@@ -91,15 +91,18 @@ def _are_subjects(groups: Groups, codes: Integers, column: pd.Series) -> bool:
     are_words = _holds_words(column)
     if names.names_measure(name) or names.names_category(name) or (are_words and len(sizes) <= MANY_VALUES):
         return False
+    are_small = are_many_and_small(len(sizes), int(sizes.sum()))
     is_regular = _is_numbered(column) or _is_even(codes)
     # A few sites that each number their patients from 1 are laid out as a panel is.
     if is_regular and groups.likeness_in_panel.is_likely and sizes.mean() <= LONGEST_PANEL * len(sizes):
         return True
     if groups.keeps_outcome:
-        return likeness.gap >= FAINTLY and likeness.z >= SURELY
+        # No measurement fixes the outcome at each of its values and yet says nothing of it at the next.
+        is_arbitrary = _is_numbered(column) and are_small and groups.likeness_in_outcome.is_clear
+        return is_arbitrary or (likeness.gap >= FAINTLY and likeness.z >= SURELY)
     if groups.traits >= FEWEST_TRAITS:
         return is_regular and likeness.is_likely
-    return is_regular and likeness.is_clear and not are_words and are_many_and_small(len(sizes), int(sizes.sum()))
+    return is_regular and likeness.is_clear and not are_words and are_small
 
 
 def _may_be_codes(column: pd.Series) -> bool:

@@ -44,7 +44,7 @@ def test_the_public_examples(run, tmp_path, name, task, score):
         ("", [], "empty"),
         (simulated(6), [], "Too few rows"),
         (simulated(shares=None).rename(columns={"y": "z"}), [], "--target"),
-        (simulated().assign(label=0), [], "'y' or 'label'"),
+        (simulated().assign(label=[0, 1] * 60), [], "'y' or 'label'"),
         (simulated(), ["--folds", "1"], "--folds"),
         (simulated(), ["--only", "baselin"], "Did you mean 'baseline'?"),
         (simulated(), ["--metric", "r2"], "does not suit"),

@@ -50,6 +50,12 @@ def test_a_faint_likeness_in_many_features_counts_where_subjects_keep_their_outc
     assert_found(table, table["q"])
 
 
+def test_an_outcome_that_is_fixed_at_each_number_and_free_at_the_next_shows_subjects():
+    table = unnamed(cohort(60, 4, likeness=0))
+    assert_found(table, table["q"])
+    assert subjects_of(table.assign(y=table["q"] > 30)) is None
+
+
 def test_a_panel_that_measures_only_its_outcome():
     person, day = np.divmod(np.arange(200), 8)
     table = pd.DataFrame({"q": person + 301, "t": day, "y": 2 * day + 2 * noise(25, seed=1)[person] + noise(200)})

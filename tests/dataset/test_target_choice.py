@@ -27,7 +27,7 @@ def table_of(**columns):
         ({"sex": classes(), "chd": classes()}, "chd"),
         ({"smoker": classes(), "DEATH_EVENT": classes()}, "DEATH_EVENT"),
         ({"rs1": classes(), "rs2": classes(), "rs3": classes(), "sick": classes()}, "sick"),
-        ({"label": 0.03, "sick": classes()}, "sick"),
+        ({"label": 0.03, "status": classes()}, "status"),
     ],
 )
 def test_a_target_without_a_rival_is_inferred(columns, target):

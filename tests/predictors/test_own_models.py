@@ -145,7 +145,7 @@ def test_scores_belong_to_the_right_class(model):
     ],
 )
 def test_a_model_written_for_zero_and_one_gets_one_for_the_positive_class(model):
-    assert_equals_plain(audited(named(), model), named(), model, decode={1: "benign", 0: "malignant"})
+    assert_equals_plain(audited(named(), model), named(), model, decode={0: "benign", 1: "malignant"})
 
 
 def test_xgboost_copes_with_training_rows_that_lack_a_class():

@@ -27,11 +27,14 @@ def infer_target(table: pd.DataFrame, metadata: Sequence[str] = ()) -> tuple[str
     described = _candidates(table, [name for name in metadata if not names.is_unnamed(name)])
     classes = [name for name in candidates + described if _holds_classes(table[name])]
 
-    named = [name for name in columns if names.names_outcome(name) and table[name].nunique() > 1]
+    named = list(filter(names.names_outcome, columns))
+    # A constant is no target. If nothing else is named or described, it is the one that the user has to hear about.
+    varying = [name for name in named if table[name].nunique() > 1]
+    named = varying if varying or described else named[:1]
     # Beside x, y is a coordinate, unless it ends the table and nothing else is named as the outcome.
     if {"x", "X"} & set(columns) and (len(named) > 1 or named != columns[-1:]):
         named = [name for name in named if name.lower() != "y"]
-    if len(named) == 1 and not names.declares_target(named[0]) and named != columns[-1:]:
+    if len(named) == 1 and varying and not names.declares_target(named[0]) and named != columns[-1:]:
         named += _rivals(table, named[0], classes, candidates[-1:] + described[-1:])
     if len(named) > 1:
         raise InputError(f"Several columns could be the outcome: {_options(named)}. Choose one with --target.")

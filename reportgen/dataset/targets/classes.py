@@ -74,7 +74,7 @@ class Classes(Target):
         matrix = Matrix("Predicted", "Observed", list(self.classes), counts.reshape(classes, classes).tolist())
         caption = f"Rows by observed and predicted class{averaged}. Shading is the share of the observed class."
         confusion = Figure("confusion", caption, [matrix])
-        if part.scores is None:
+        if part.scores is None or not any(np.ptp(fold.observed) for fold in predictions.folds):
             return [confusion]
         over = "folds and classes" if classes > 2 else "folds"
         caption = f"(a) ROC and (b) precision–recall curves, averaged over {over}. Bands hold the middle 80% of folds."
@@ -84,7 +84,9 @@ class Classes(Target):
 def _curves(predictions: Predictions) -> list[Chart]:
     classes = predictions.folds[0].classes
     labels = [1] if classes == 2 else range(classes)
-    by_fold = ([fold.against_the_rest(label) for label in labels] for fold in predictions.folds)
+    # A fold of a few subjects may hold one class only, and so has no curve.
+    folds = [fold for fold in predictions.folds if np.ptp(fold.observed)]
+    by_fold = ([fold.against_the_rest(label) for label in labels] for fold in folds)
     curves = np.array([np.mean([_on_grid(p) for p in parts if np.ptp(p.observed)], axis=0) for parts in by_fold])
     prevalence = float(predictions.pooled[0].observed.mean()) if classes == 2 else 1 / classes
 

@@ -30,7 +30,7 @@ def read_target(column: pd.Series, settings: Settings) -> tuple[Target, list[str
     if column.dtype.kind == "M":
         raise InputError(f"The target '{name}' holds dates. Give it as a number, such as days.")
     if column.nunique() < 2:
-        raise InputError(f"The target '{name}' has only one class or value, so there is nothing to predict.")
+        raise InputError(f"The target '{name}' has only one class or value, so there is nothing to predict (--target).")
     if _is_regression(column, settings):
         values = column.to_numpy(dtype=float)
         if not np.isfinite(values).all():
