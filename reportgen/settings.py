@@ -113,7 +113,7 @@ class Settings:
     only: Annotated[Names, Option("Run only these audits.", "ID,…", comma_separated=True)] = ()
     skip: Annotated[Names, Option("Do not run these audits.", "ID,…", comma_separated=True)] = ()
     fail_on: Annotated[
-        Text, Unrecorded("Exit with 1 if an audit is this bad or worse.", type=click.Choice(["warn", "fail"]))
+        Text, Unrecorded("Exit with 1 if an audit is this bad or worse.", type=click.Choice(["open", "warn", "fail"]))
     ] = None
     out: Annotated[Text, Unrecorded("The folder to write to. By default <data>-audit.", "DIR", click.Path())] = None
     format: Annotated[

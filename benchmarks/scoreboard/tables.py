@@ -16,7 +16,7 @@ from benchmarks.scoreboard.trials import ENOUGH_UNITS, INFLATION, above_guessing
 
 FALSE_FAILS, FALSE_ALARMS, FLAGGED, ERROR, COVERED, WIDTH, FALSE_SKILL = 0.02, 0.05, 0.95, 0.03, 0.92, 1.3, 0.07
 """The targets."""
-ALARMS, FLAGS = ("warn", "fail"), ("avoided", "warn", "fail")
+ALARMS, FLAGS = ("warn", "fail"), ("avoided", "open", "warn", "fail")
 METRICS = {"balanced_accuracy": "Balanced accuracy", "roc_auc": "ROC AUC", "r2": "R²"}
 INFLATIONS = {"under 0.03": -np.inf, "0.03 to 0.10": 0.03, "0.10 to 0.20": INFLATION, "0.20 or more": 0.2}
 UNITS = {"under 50": 0, "50 to 99": 50, "100 to 299": ENOUGH_UNITS, "300 or more": 300}

@@ -3,10 +3,15 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from reportgen.engine.study import Study
 from reportgen.results import Finding, Section, Task, Work
 
 LIGHT = 0.2  # Judgement: the share of a round of fits that most audits take.
+
+
+OF_STAND_IN = "Not checked for the authors’ model; this describes only the stand-in."
 
 
 def work_on(sample: Study, whole: Study, fits: int, share: float = 1) -> Work:
@@ -41,13 +46,18 @@ class Audit:
     tasks: Collection[Task] = ("binary", "multiclass", "regression")
     """The kinds of outcome that it knows. A new kind must be added here, audit by audit."""
     causes: Collection[str] = ()  # Its checks that a checklist may name, where it holds several.
+    is_about_the_model: bool = False  # Whether what it finds of a stand-in says nothing of the data or the paper.
     forecast: Callable[[Study], Work] = _little
 
     def run(self, study: Study) -> Finding:
         if (target := study.target).task not in self.tasks:
             return skipped(f"This audit does not apply to an outcome that is {target.noun}.")
-        unmet = next((need for need in self.needs if not need.is_met(study)), None)
-        return skipped(unmet.otherwise) if unmet else self.check(study)
+        if unmet := next((need for need in self.needs if not need.is_met(study)), None):
+            return skipped(unmet.otherwise)
+        finding = self.check(study)
+        if self.is_about_the_model and study.model.kind == "stand-in" and finding.status in ("open", "warn", "fail"):
+            return structs.replace(finding, status="skipped", summary=f"{OF_STAND_IN} {finding.summary}", advice="")
+        return finding
 
 
 def skipped(reason: str) -> Finding:

@@ -177,4 +177,5 @@ AUDIT = Audit(
     limits="Scaling also changes how hard a fixed penalty bites, so a difference may vanish with tuning. It does not "
     "try combinations, and cannot know how many choices the authors tried.",
     check=check,
+    is_about_the_model=True,
 )

@@ -182,5 +182,6 @@ AUDIT = Audit(
     limits="Overfitting does not bias the cross-validated estimate; it says that the model could be better. The curve "
     "cannot tell a model that is too simple from features that say little.",
     check=check,
+    is_about_the_model=True,
     forecast=forecast,
 )

@@ -59,6 +59,8 @@ def methods(result: Result) -> Methods:
         f"Intervals come from a jackknife over {estimate.blocks}, widened because the folds share their training rows "
         f"{cite('overlap')}.",
     ]
+    if corrected := result.corrected:
+        sentences.append(f"It was {corrected.with_interval()} {corrected.reason}.")
     if (holdout := result.finding("holdout")) and "score" in holdout.measures:
         kind = "that overlaps the training rows, and so flatters" if holdout.status == "fail" else "used once"
         sentences.append(f"On a held-out set {kind}, it was {holdout.measures['score'].with_interval()}.")

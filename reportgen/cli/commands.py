@@ -22,7 +22,7 @@ from reportgen.settings import OPTIONS, Settings
 from reportgen.workflow import verification
 from reportgen.workflow.config import read_config
 
-FAILING = {None: set(), "fail": {"fail"}, "warn": {"fail", "warn"}}
+FAILING = {None: set(), "fail": {"fail"}, "warn": {"fail", "warn"}, "open": {"fail", "warn", "open"}}
 
 
 def audit(data: Path | None, config: Path | None, flags: dict[str, Any]) -> int:

@@ -11,13 +11,15 @@ def headline(result: Result) -> str:
     return f"{capitalised(estimate.label)} {estimate.with_interval()} on {estimate.unseen}."
 
 
-def held_out(result: Result) -> list[str]:
-    finding = result.finding("holdout")
-    score = finding.measures.get("score") if finding else None
-    if finding is None or score is None:
-        return []
-    overlap = ", which overlaps training" if finding.status == "fail" else ""
-    return [f"On the held-out set{overlap}: {score.with_interval()}."]
+def other_scores(result: Result) -> list[str]:
+    """The lines under the headline."""
+    lines = []
+    if corrected := result.corrected:
+        lines.append(f"Corrected: {corrected.with_interval()} {corrected.reason}.")
+    if (finding := result.finding("holdout")) and "score" in finding.measures:
+        overlap = ", which overlaps training" if finding.status == "fail" else ""
+        lines.append(f"On the held-out set{overlap}: {finding.measures['score'].with_interval()}.")
+    return lines
 
 
 def caution(result: Result) -> list[str]:

@@ -33,7 +33,7 @@ def summary(result: Result) -> str:
     rungs = sum(len(chart.dots) for chart in result.ladder.panels if isinstance(chart, Dots))
     fixed = 205 + 17 * rungs + _height([" ".join(overview.notes(result)), result.ladder.caption], SMALL)
     fixed += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
-    fixed += 19 * len(overview.held_out(result) + overview.caution(result))
+    fixed += 19 * len(overview.other_scores(result) + overview.caution(result))
     fixed += _height(filter(None, [result.authors.publication.get("title")]), LARGE)
     lines = [f"{finding.title}. {finding.summary}" for finding in overview.featured(result)]
     lines += [", ".join(f.title for f in findings) for findings in overview.others(result).values()]

@@ -26,7 +26,7 @@ def summary(result: Result) -> str:
     blocks = [
         [
             overview.headline(result),
-            *overview.held_out(result),
+            *overview.other_scores(result),
             *overview.caution(result),
             wrapped(f"{overview.table(result)}. {overview.model(result)}."),
         ],

@@ -1,25 +1,36 @@
 """What one audit concluded."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from msgspec import Struct
 
 from reportgen.results.exhibits import Dot, Figure, Table
 from reportgen.results.measure import Measure
 
-Status: TypeAlias = Literal["fail", "error", "warn", "avoided", "pass", "skipped"]
+Status: TypeAlias = Literal["fail", "error", "warn", "open", "avoided", "pass", "skipped"]
 Section: TypeAlias = Literal["Data", "Optimization", "Model", "Evaluation"]
 
 STATUS_MEANINGS: dict[Status, str] = {
     "fail": "the estimate should not be trusted, or shows no skill",
     "error": "the audit crashed",
-    "warn": "the estimate may mislead, and the authors should answer",
+    "warn": "there is evidence that the estimate misleads",
+    "open": "the table cannot settle it, so ask the authors; this accuses no one",
     "avoided": "the data holds a trap that this estimate steps around",
-    "pass": "checked, nothing found",
+    "pass": "checked, and nothing that matters was found",
     "skipped": "not checked",
 }
 """Worst first."""
 SECTIONS: tuple[Section, ...] = ("Data", "Optimization", "Model", "Evaluation")
+
+
+class Corrected(Measure, frozen=True, kw_only=True):
+    """The estimate with what is suspect taken out, in the same metric."""
+
+    reason: str  # To follow the score in a sentence: 'without “pIC50”'.
+
+    @classmethod
+    def of(cls, score: Measure, reason: str) -> Self:
+        return cls(score.value, score.low, score.high, reason=reason)
 
 
 class Finding(Struct, frozen=True):
@@ -31,6 +42,7 @@ class Finding(Struct, frozen=True):
     causes: list[str] = []  # Which of its checks found something, where an audit holds several.
     measures: dict[str, Measure] = {}
     rungs: list[Dot] = []  # What each shortcut would have reported, for the ladder.
+    corrected: Corrected | None = None
     figures: list[Figure] = []
     tables: list[Table] = []
     # The battery fills these five.

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from reportgen.results.exhibits import Figure, Table
-from reportgen.results.finding import Finding
+from reportgen.results.finding import Corrected, Finding
 from reportgen.results.measure import Measure
 
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
@@ -97,6 +97,7 @@ class Result(Struct, frozen=True, kw_only=True):
     settings: dict[str, Any]
     model: ModelSummary
     estimate: Estimate
+    corrected: Corrected | None = None  # The worst that any audit offers.
     metrics: dict[str, Measure]
     metric_labels: dict[str, str] = {}
     notes: list[str]  # What was inferred, and each departure from the defaults.

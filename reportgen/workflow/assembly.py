@@ -24,10 +24,12 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], **provenan
     target, predictions, repeats = study.target, study.predictions, study.design.repeats
     metrics = [metric for metric in target.metrics if metric.applies_to(predictions.pooled[0])]
     measured = {metric.name: intervals.estimate(metric, predictions, study.design) for metric in metrics}
+    offered = [finding.corrected for finding in findings if finding.corrected]
     return Result(
         data=_data(study),
         settings=study.settings.recorded(),
         estimate=_estimate(study),
+        corrected=min(offered, key=lambda score: study.metric.sign * score.value, default=None),
         metrics=measured,
         metric_labels={metric.name: metric.label for metric in metrics},
         notes=[*notes, *_departures(study.settings), *_convergence(study)],

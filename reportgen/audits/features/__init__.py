@@ -138,5 +138,6 @@ AUDIT = Audit(
     limits="Importance describes the model and not the biology. Correlated features split their weight, and can each "
     "be shuffled at no cost. Folds overlap, so even a feature that leads by chance tends to lead in several.",
     check=check,
+    is_about_the_model=True,
     needs=(SEVERAL,),
 )
