@@ -25,10 +25,9 @@ TRUE_AUCS = {"under 0.60": 0, "0.60 to 0.70": 0.6, "0.70 to 0.80": 0.7, "0.80 or
 
 @dataclass(frozen=True)
 class Check:
-    """A figure with its 95% interval. It misses its target when the interval lies wholly outside the range."""
+    """A figure with its 95% interval. It misses its target when it is outside the range, whatever the interval."""
 
     value: float
-    bounds: tuple[float, float]
     target: tuple[float, float]
     text: str
 
@@ -37,17 +36,17 @@ class Check:
         hits, count = int(np.sum(events)), len(events)
         low, high = stats.binomtest(hits, count).proportion_ci(method="exact")
         text = f"{hits / count:.1%} ({100 * low:.1f} to {100 * high:.1f}) of {count:,}"
-        return cls(hits / count, (low, high), (at_least, at_most), text)
+        return cls(hits / count, (at_least, at_most), text)
 
     @classmethod
     def mean(cls, values, within):
         mean, margin = values.mean(), stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
         text = f"{mean:+.3f} ({mean - margin:+.3f} to {mean + margin:+.3f}) of {len(values):,}".replace("-", "−")
-        return cls(mean, (mean - margin, mean + margin), (-within, within), text)
+        return cls(mean, (-within, within), text)
 
     @property
     def is_missed(self):
-        return self.bounds[1] < self.target[0] or self.bounds[0] > self.target[1]
+        return not self.target[0] <= self.value <= self.target[1]
 
     def __str__(self):
         return f"**{self.text}: missed**" if self.is_missed else self.text
@@ -120,7 +119,7 @@ def coverage(found):
                     "True score": f"{true.mean():.2f}".replace("-", "−"),
                     "Covered": Check.rate(covers, at_least=COVERED),
                     "By corrected t": f"{other_covers.mean():.1%}",
-                    "Width ratio": Check(ratio, (ratio, ratio), (0, limit), f"{ratio:.2f}"),
+                    "Width ratio": Check(ratio, (0, limit), f"{ratio:.2f}"),
                 }
             )
     return rows

@@ -28,8 +28,8 @@ def case_of(scenario, seed, number):
 
 
 def audit(case, audits, **options):
-    """With every default, but one round of folds for a forest, and for the tests that use no more."""
-    is_once = case.model or (audits in [("traces",), ("baseline",)])
+    """With every default, but one round of folds for a forest, and for the audit that uses no more."""
+    is_once = case.model or (audits == ("traces",))
     defaults = {"repeats": 1 if is_once else None, "jobs": 1, "quiet": True, "only": audits}
     return reportgen.audit(case.table, TARGET, case.model, **defaults | case.options | options)
 

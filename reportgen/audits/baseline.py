@@ -1,6 +1,6 @@
 """Is there any skill?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -15,8 +15,10 @@ from reportgen.results import Dot, Dots, Figure, Finding, Histogram, Measure, St
 from reportgen.results.phrases import capitalised, counted, number, p_text
 from reportgen.scoring import ROC_AUC, Metric, Predictions
 
-WARN_FROM = 0.05  # Literature: the conventional significance level.
-FAIL_FROM = 0.10  # Judgement: a p-value just above the conventional level only warns.
+SHOWN_BELOW = 0.05  # Literature: the conventional significance level.
+FAIL_FROM = 0.25  # Judgement: so far from that level that no choice of seed turns a pass into a fail.
+ENOUGH_UNITS = 100  # Judgement: with fewer, a p-value between the two may only mean too little data.
+STOP_FROM = 0.10  # Budget: the test stops once the p-value cannot fall below this.
 SETTLED_AT_FIRST_LOOK = 0.01  # Simulation: so small that a second look adds little to the error rate.
 FEWEST_AT_ONCE = 25  # Budget: permutations in one batch.
 MOST_LABELS_AT_ONCE = 3_000_000  # Budget.
@@ -52,15 +54,28 @@ def check(whole: Study) -> Finding:
     scores = f"{study.metric.label} is {study.estimate.text()} against {guessing} for guessing"
     p = p_text(test.p_value)
     status: Status
-    if test.p_value >= WARN_FROM:
-        status = "fail" if test.p_value >= FAIL_FROM else "warn"
+    measures = {"dummy": Measure(dummy), "p_value": Measure(test.p_value), "lead": lead.plain()}
+    is_shown = test.p_value < SHOWN_BELOW and lead.value > 0
+    if not is_shown and (flexible := _reference_with_skill(study)):
+        status, measures["reference"] = "pass", flexible.estimate
+        summary = (
+            f"The table holds a signal that the stand-in misses: a random forest has {flexible.metric.label} "
+            f"{flexible.estimate.with_interval()}. The stand-in’s {scores} ({p})."
+        )
+        advice = "The estimate understates what the table allows. Audit your own model (--model)."
+    elif test.p_value >= SHOWN_BELOW:
+        has_few = study.design.unit_count < ENOUGH_UNITS
+        status = "fail" if test.p_value >= FAIL_FROM else "open" if has_few else "warn"
         summary = f"Skill is not shown: {scores}, and shuffled labels do as well too often to rule out luck ({p})."
+        summary += " A random forest shows none either." * (study.with_reference is not None)
+        units = counted(study.design.unit_count, study.design.unit)
+        summary += f" Does it hold on more than these {units}?" * (status == "open")
         advice = (
             "Do not claim that the model predicts the outcome. This does not prove that there is no signal: "
-            f"{counted(study.design.unit_count, study.design.unit)} may be too few to show a weak one."
+            f"{units} may be too few to show a weak one."
         )
     elif lead.value <= 0:
-        status = "warn"
+        status = "warn" if study.with_reference is None else "pass"
         summary = f"The model beats shuffled labels ({p}), yet {scores}: it finds a signal but does not profit from it."
         advice = "Check the decision threshold or the strength of regularisation before relying on the predictions."
     else:
@@ -69,24 +84,38 @@ def check(whole: Study) -> Finding:
         if not study.has_skill:
             summary += " The estimate’s interval still reaches the guess, so the skill may be slight."
 
-    measures = {"dummy": Measure(dummy), "p_value": Measure(test.p_value), "lead": lead.plain()}
     figure = _figure(test, study, guess.name)
     return Finding(status, summary, _detail(test, study), advice, measures=measures, figures=[figure])
 
 
+def _reference_with_skill(study: Study) -> Study | None:
+    if flexible := study.with_reference:
+        flexible = replace(flexible, metric=_statistic(flexible, flexible.predictions))
+    return flexible if flexible and flexible.has_skill else None
+
+
+def _statistic(study: Study, predictions: Predictions) -> Metric:
+    return ROC_AUC if ROC_AUC.applies_to(predictions.folds[0]) else study.target.metrics[0]
+
+
 def _permutation_test(study: Study, model: Predictor) -> PermutationTest:
-    """Besag and Clifford's sequential test: it stops once the p-value can no longer fall below FAIL_FROM."""
-    splits = study.design.splits[:1]
-    (true,) = study.predict(Trial(model, splits))
-    statistic = ROC_AUC if ROC_AUC.applies_to(true.folds[0]) else study.target.metrics[0]
+    """Besag and Clifford's sequential test.
+
+    The true labels are scored on every repeat, so that no lucky round decides. Each permutation gets one round, which
+    widens the null distribution and so errs towards no skill.
+    """
+    (true,) = study.predict(model)
+    statistic = _statistic(study, true)
 
     def value(predictions: Predictions) -> float:
-        return statistic.value(Predictions([predictions.pooled]) if is_small(study.design) else predictions)
+        return statistic.value(
+            Predictions([[part] for part in predictions.pooled]) if is_small(study.design) else predictions
+        )
 
     observed = value(true)
 
     planned = study.effort.permutations
-    enough = round(FAIL_FROM * (planned + 1))
+    enough = round(STOP_FROM * (planned + 1))
     labels = islice(permuted_labels(study.design, study.target.values), planned)
     shuffled: list[float] = []
     count = FEWEST_AT_ONCE
@@ -108,11 +137,12 @@ def _detail(test: PermutationTest, whole: Study) -> str:
     design = test.study.design
     how = f", {moved}," if (moved := design.description.permutation) else ""
     is_early = len(test.shuffled) < whole.effort.permutations
-    sample = f" and a subsample of {len(design.rows):,} rows" if len(design.rows) < len(whole.design.rows) else ""
+    sample = f", on a subsample of {len(design.rows):,} rows" if len(design.rows) < len(whole.design.rows) else ""
     forest = f", with a forest of {FEW_TREES} trees" if test.model != whole.model.uncorrected else ""
     return (
-        f"The test compares {'pooled ' if is_small(design) else ''}{test.statistic.label} on one round of "
-        f"folds{sample}{forest}. Of {len(test.shuffled)} shuffles of the labels{how} {test.reached or 'none'} reached "
+        f"The test compares {'pooled ' if is_small(design) else ''}{test.statistic.label} over the "
+        f"repeats with that of one round on shuffled labels{sample}{forest}. "
+        f"Of {len(test.shuffled)} shuffles of the labels{how} {test.reached or 'none'} reached "
         f"the true labels’ {number(test.observed)}{', and the test stopped there' if is_early else ''}."
     )
 
@@ -151,8 +181,9 @@ AUDIT = Audit(
     "between whole groups. The test stops early once significance is out of reach. It first runs on a subsample of "
     f"a large table, and with {FEW_TREES} of a forest’s trees; unless that gives p ≤ {SETTLED_AT_FIRST_LOOK}, it runs "
     "again with more rows and the whole forest.",
-    rule=f"Warns from p = {WARN_FROM}, and fails from p = {FAIL_FROM}. It also warns when the model beats shuffled "
-    "labels but its headline score does not beat guessing.",
+    rule=f"Passes below p = {SHOWN_BELOW}, and fails from p = {FAIL_FROM}. Between the two it warns, or with fewer "
+    f"than {ENOUGH_UNITS} independent units is open. A stand-in also passes if a random forest clearly beats guessing. "
+    "The authors’ model is warned when it beats shuffled labels but its headline score does not beat guessing.",
     limits="A fail means that skill is not shown, not that there is none: a few dozen rows often cannot show a real "
     "signal. A leak in the table passes this test as skill.",
     check=check,

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from reportgen.arrays import Floats, Labels
-from reportgen.audits.audit import Audit, skipped
+from reportgen.audits.audit import OF_STAND_IN, Audit, skipped
 from reportgen.audits.comparisons import alternatives
 from reportgen.audits.comparisons.alternatives import Alternative
 from reportgen.dataset.dataset import Dataset
@@ -38,17 +38,18 @@ def check(whole: Study) -> Finding:
         return skipped("No other choice applies: the model ignores scale, and there is nothing to impute, code or bin.")
     score, others = alternatives.compare(study, model, dict(choices.values()))
     decisive = [other for other in others if _changes_conclusion(study, score, other)]
-    # What a stand-in hangs on says too little about the authors' model to warn of.
     is_audited = study.model.editable is not None
-    is_warned = bool(decisive) and is_audited
+    depends = any(other.is_better or other.is_worse for other in others)
     stand_in = "" if model == study.model else f"With {'untuned' if is_audited else 'default'} {model.name}, "
+    summary = capitalised(stand_in + _summary(score, others, decisive)) + study.reduction(whole)
     keys = {name: key for key, (name, _) in choices.items()}
     return Finding(
-        status="warn" if is_warned else "pass",
-        summary=capitalised(stand_in + _summary(score, others, decisive)) + study.reduction(whole),
+        # It is measured on a built-in model, which says too little about the authors' own to warn of.
+        status="skipped" if depends else "pass",
+        summary=f"{OF_STAND_IN} {summary}" if depends else summary,
         detail="The usual choices are median imputation, one-hot codes and standard scaling. Each alternative changes "
         "one of them, inside the training folds.",
-        advice=ADVICE if any(other.is_better or other.is_worse for other in others) else "",
+        advice=ADVICE if depends else "",
         measures={"usual": score} | {keys[other.name]: other.score for other in others},
         tables=[alternatives.table(study, whole, "Preprocessing", ("the usual choices", score), others)],
     )
@@ -172,10 +173,9 @@ AUDIT = Audit(
     "bins, zero or nearest-neighbour imputation, training on complete rows only, and categories as numbers. Only those "
     "that apply to the table are tried. The authors’ own pipeline is never altered, so the default model stands in.",
     rule=f"A difference is clear from {intervals.MATTERS}, with a paired interval that excludes zero after allowing "
-    "for the number of choices, or two intervals that do not overlap. Warns when another choice clearly beats guessing "
-    "and the usual ones do not, and most of its skill is owed to that choice.",
+    "for the number of choices, or two intervals that do not overlap. Passes if no choice makes one. Otherwise "
+    "the differences are given as information, since they are those of a built-in model.",
     limits="Scaling also changes how hard a fixed penalty bites, so a difference may vanish with tuning. It does not "
     "try combinations, and cannot know how many choices the authors tried.",
     check=check,
-    is_about_the_model=True,
 )

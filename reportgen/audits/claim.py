@@ -11,8 +11,10 @@ from reportgen.engine.holdout import holdout_of, overlap_of
 from reportgen.engine.study import Study
 from reportgen.errors import InputError
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, number
-from reportgen.scoring import Metric, row_terms
+from reportgen.results.finding import Status
+from reportgen.scoring import Metric, intervals, row_terms
 
+NEAR = 0.05  # Judgement: a claim this close to a score is borne out by it, and a stand-in may well be that much worse.
 RANGES = {"share": (0, 1), "correlation": (-1, 1), "explained": (-math.inf, 1)}
 CLAIM = Need(
     lambda study: study.settings.claimed is not None,
@@ -53,6 +55,12 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
     else:
         reference = Dot("this report’s estimate", study.estimate)
         rungs = [rung for rung in shortcuts(study) if _flatters(rung, study)]
+    flexible = study.with_reference if _excess(claim, reference.measure, study) > NEAR else None
+    if flexible and claim.metric.applies_to(flexible.predictions.pooled[0]):
+        score = (held and _held_out(replace(study, model=flexible.model))) or flexible.estimate
+        if _excess(claim, score, study) < _excess(claim, reference.measure, study):
+            rungs.append(Dot(capitalised(reference.label), reference.measure, "muted"))
+            reference = Dot("a random forest on the same table", score)
     nearest = min([reference, *rungs], key=lambda dot: abs(dot.measure.value - claim.value))
 
     low, high = reference.measure.bounds
@@ -68,6 +76,10 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
     if nearest is not reference:
         summary += f" It is nearest to “{nearest.label}” ({number(nearest.measure.value, digits)})"
         summary += ", which may be chance." if is_inside else "."
+    is_far = _excess(claim, reference.measure, study) > NEAR
+    status: Status = "warn" if is_higher and (is_far or not study.with_reference) else "open" if is_far else "pass"
+    if status == "open":
+        summary += " The table is too small to confirm or rule it out: what else supports the paper’s figure?"
     detail = "Nearness does not show how the paper was scored."
     if study.model.kind == "stand-in":
         detail += f" This report scores {study.model.name}, and the paper’s own model may be better or worse."
@@ -78,13 +90,18 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
     caption = f"The paper’s figure beside the scores measured here, in {claim.metric.label}, with 95% intervals."
     caption += " The line marks the paper’s figure."
     return Finding(
-        status="warn" if is_higher else "pass",
+        status=status,
         summary=summary,
         detail=detail,
-        advice=ADVICE if is_higher else "",
+        advice=ADVICE if status != "pass" else "",
         measures={"claimed": claimed.measure, "estimate": reference.measure, "nearest": nearest.measure},
         figures=[Figure("claim", caption, [Dots(capitalised(claim.metric.label), dots, claim.value)])],
     )
+
+
+def _excess(claim: Claim, score: Measure, study: Study) -> float:
+    """How much better the claim is. An error is taken in standard deviations of the target."""
+    return claim.metric.sign * (claim.value - score.value) / intervals.yardstick(claim.metric, study.predictions)
 
 
 def _decimals(value: float) -> int:
@@ -119,9 +136,10 @@ def against(shortcuts: Callable[[Study], list[Dot]]) -> Audit:
         question="Is the score in the paper compatible with this one?",
         method="In the claim’s own metric, places the figure given with --claimed against the estimate’s interval (the "
         "held-out one, if that set is sound) and names the nearest rung of the ladder.",
-        rule="Warns when the figure is better than the whole interval.",
-        limits="It states compatibility and accuses no one. A better model than the one audited gives a warning too, "
-        "and a wide interval lets almost any figure pass.",
+        rule=f"Warns when the figure is better than the whole interval. Against a stand-in it must also be over {NEAR} "
+        "better, and the better of the stand-in and a random forest is taken. It is open when it is inside the "
+        f"interval but over {NEAR} better than the score.",
+        limits="It states compatibility and accuses no one. A better model than the one audited gives a warning too.",
         check=partial(check, shortcuts=shortcuts),
         needs=(CLAIM,),
     )

@@ -1,43 +1,45 @@
 """Would a simpler model do?"""
 
+from dataclasses import replace
+
 from reportgen.audits.audit import Audit
 from reportgen.audits.comparisons import alternatives
 from reportgen.audits.comparisons.alternatives import Alternative
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
 from reportgen.predictors.predictor import Predictor
-from reportgen.results import Finding, Measure, ModelKind, Status, number
+from reportgen.results import Finding, Measure, number
 from reportgen.scoring import intervals
+from reportgen.scoring.metrics import ROC_AUC
 
 TREE_DEPTH = 3  # Judgement: a tree that fits on a page.
 TREE_FEATURES = 1_000  # Budget: past this many, each split looks at a random draw of them.
 
 
-UNDERSTATES = "The estimate is that of a stand-in, and may understate what the table allows."
-IF_BEATEN: dict[ModelKind, tuple[Status, str]] = {
-    "own": ("warn", "Report this reference beside the model, and say what the model offers that it does not."),
-    "stand-in": ("pass", f"{UNDERSTATES} Audit your own (--model)."),
-}
+ADVICE = "Report this reference beside the model, and say what the model offers that it does not."
 
 
 def check(whole: Study) -> Finding:
     study = alternatives.affordable(whole)
+    if study.metric.needs == "decisions" and ROC_AUC.applies_to(whole.predictions.pooled[0]):
+        # Otherwise two models that rank the rows alike would differ by their cut-offs alone.
+        study = replace(study, metric=ROC_AUC)
     references = _references(study)
     score, others = alternatives.compare(study, study.model, dict(references.values()))
     best = others[0]
     # Between two models that both do no better than guessing, which is the less wrong is of no interest.
     is_beaten = best.is_better and study.clearly_beats(best.score, study.guess)
-    status, advice = IF_BEATEN[study.model.kind] if is_beaten else ("pass", "")
+
     detail = "The best of several models is flattered by having been picked, so none replaces the estimate."
     rules = {model.learner.divide_by_share for model in (study.model, study.default_model)}
     if len(rules) > 1 and study.metric.needs == "decisions":
         detail += " The references set their threshold by the class shares, which the authors’ model may not."
     keys = {name: key for key, (name, _) in references.items()}
     return Finding(
-        status=status,
-        summary=_summary(score, best, is_beaten) + study.reduction(whole),
+        status="warn" if is_beaten else "pass",
+        summary=f"{_summary(score, best, is_beaten)} These scores are {study.metric.label}." + study.reduction(whole),
         detail=detail,
-        advice=advice,
+        advice=ADVICE if is_beaten else "",
         measures={"model": score, "best_lead": best.lead.plain()} | {keys[other.name]: other.score for other in others},
         tables=[alternatives.table(study, whole, "Model", (f"{study.model.name} (audited)", score), others)],
     )
@@ -75,11 +77,11 @@ AUDIT = Audit(
     "on the same folds as the audited model. Differences are paired over independent units, and their intervals are "
     "widened for the number of references.",
     rule="Warns when a reference clearly beats guessing, and beats the authors’ own model by at least "
-    f"{intervals.MATTERS}, with a paired interval that excludes zero or two intervals that do not overlap. A stand-in "
-    "that is beaten passes, with a remark.",
+    f"{intervals.MATTERS}, with a paired interval that excludes zero or two intervals that do not overlap. Models that "
+    "give scores are compared by ROC AUC, which no cut-off affects.",
     limits="No clear difference is not proof of equality: on a small table the intervals are wide. The references "
-    "allow for a rare class when they decide, so under balanced accuracy they can beat a model that ranks as well but "
-    "does not. They use every column that the model is not known to leave out, but each split of the tree "
+    "use every column that the model is not known to leave out, but each split of the tree "
     f"looks at no more than {TREE_FEATURES:,}, drawn at random.",
     check=check,
+    is_about_the_model=True,
 )

@@ -13,6 +13,7 @@ from reportgen.dataset.levels import FEWEST_UNITS_NAMED, Levels
 from reportgen.engine.study import Study
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, counted, listed, number, quoted
 from reportgen.scoring import MAE, Predictions, intervals
+from reportgen.scoring.metrics import SENSITIVITY
 
 MOST_LEVELS = 30  # Budget.
 SHOWN = 10  # Layout.
@@ -43,6 +44,12 @@ SUBGROUPS = Need(
 
 
 def check(study: Study) -> Finding:
+    # A balanced score can be level while the cases of one subgroup are missed more often.
+    metrics = dict.fromkeys([study.metric, *[SENSITIVITY] * (study.target.positive is not None)])
+    return min((_compared(replace(study, metric=metric)) for metric in metrics), key=lambda finding: finding.rank)
+
+
+def _compared(study: Study) -> Finding:
     if study.metric.scale == "explained":
         # R² falls wherever the outcome varies less, though the predictions are just as close.
         study = replace(study, metric=MAE)
@@ -59,11 +66,14 @@ def check(study: Study) -> Finding:
     subgroups.sort(key=lambda subgroup: sign * subgroup.score.value)
     behind = [subgroup for subgroup in subgroups if _is_behind(subgroup, sign, limit, len(subgroups))]
     worst, best = (behind or subgroups)[0], subgroups[-1]
-    if behind and worst.rest:
+    is_open = not behind and _may_be_far_behind(worst, sign, limit, len(subgroups))
+    if (behind or is_open) and worst.rest:
         summary = (
             f"{capitalised(label)} is {worst.score.with_interval()} where {quoted(worst.column)} is "
             f"{quoted(worst.level)}, against {number(worst.rest.value, worst.score.digits)} in the other rows."
         )
+        if is_open:
+            summary += " There are too few rows to be sure: does the model serve that subgroup as well?"
         if behind[1:]:
             summary += f" Also behind: {listed((quoted(subgroup.label) for subgroup in behind[1:]), at_most=2)}."
     elif worst is best:
@@ -78,11 +88,11 @@ def check(study: Study) -> Finding:
         )
     unscored = sum(len(levels.names) for levels in columns) - len(subgroups)
     return Finding(
-        status="warn" if behind else "pass",
+        status="warn" if behind else "open" if is_open else "pass",
         summary=summary,
         detail=f"Not scored, for want of rows or of a class: {counted(unscored, 'level')}." if unscored else "",
         advice="Report the score by subgroup, and limit the claim to those where it holds." if behind else "",
-        columns=list(dict.fromkeys(subgroup.column for subgroup in behind)),
+        columns=list(dict.fromkeys(subgroup.column for subgroup in behind or [worst] * is_open)),
         measures={subgroup.label: subgroup.score for subgroup in subgroups},
         figures=[_figure(study, subgroups, behind)],
     )
@@ -133,6 +143,15 @@ def _is_behind(subgroup: Subgroup, sign: int, limit: float, tried: int) -> bool:
     return sign * (rest.value - own.value) >= max(limit, margin)
 
 
+def _may_be_far_behind(subgroup: Subgroup, sign: int, limit: float, tried: int) -> bool:
+    own, rest = subgroup.score, subgroup.rest
+    if rest is None:
+        return False
+    # The worst of many like subgroups is behind by about this many standard errors, and a margin is two of them.
+    from_picking = np.sqrt(2 * np.log(max(1, tried / 2))) * intervals.margin_between(own, rest) / 2
+    return bool(sign * (rest.value - own.value) - from_picking >= 2 * limit)
+
+
 def _figure(study: Study, subgroups: list[Subgroup], behind: list[Subgroup]) -> Figure:
     """`subgroups` come worst first."""
     shown = list({subgroup.label: subgroup for subgroup in behind + subgroups}.values())[:SHOWN]
@@ -155,8 +174,9 @@ AUDIT = Audit(
     "each level with all other rows. A measurement such as age is cut into thirds. R² gives way to the mean absolute "
     "error, since R² falls wherever the outcome varies less.",
     rule=f"Warns when a level is behind the rest by {MATTERS} or more (for an error, in standard deviations of the "
-    "target), with an interval that excludes zero after allowing for the number of levels.",
-    limits="Small subgroups have wide intervals, so a pass does not show that the model is fair. Accuracy, precision, "
+    "target), with an interval that excludes zero after allowing for the number of levels. It is open when a level "
+    "is behind by twice that, but not clearly. With two classes, sensitivity is compared too.",
+    limits="A pass does not show that the model is fair in every respect. Accuracy, precision, "
     "F1 and the losses also move with a subgroup’s mix of classes. Subgroups are taken one column at a time.",
     check=check,
     needs=(SUBGROUPS,),

@@ -55,7 +55,7 @@ def rows(result: Result) -> dict[str, list[PitfallRow]]:
                 text = flagged[0].summary if first == pitfall.id else f"As under {first}."
                 # A shift between cohorts is there, and worth a question, even where the score survives it.
                 row = PitfallRow(pitfall, flagged[0].status if flagged[0].needs_attention else "warn", text, flagged)
-            elif _all_were_tried(pitfall, result) and [f.id for f in checked[:1]] == pitfall.audit_ids[:1]:
+            elif _all_were_tried(pitfall, result) and checked and checked[0].id == pitfall.audit_ids[0]:
                 row = PitfallRow(pitfall, "pass", pitfall.clear, checked)
             else:
                 why = pitfall.unchecked if _all_were_tried(pitfall, result) else NOT_RUN

@@ -70,5 +70,5 @@ def hold_every_class(design: Design, rows: Integers) -> bool:
 
 def described(kind: DesignKind, unit: str, scheme: str, unseen: str, leave_one_out: str) -> Description:
     whole, by = ("", "") if unit == "row" else (f", with each {unit} kept on one side", f" by whole {unit}s")
-    shift = f"each a circular shift within the folds{by}"
+    shift = f"each a circular shift{by}"
     return Description(kind, scheme + whole, unseen, leave_one_out, shift, "stretches of consecutive rows")

@@ -10,6 +10,7 @@ from reportgen.designs.design import Design, Splits
 from reportgen.scoring import association
 
 FEW_UNITS = 30  # Simulation: with fewer, a fold is too small to permute or rank within.
+PERIODIC = 0.9  # Judgement: the correlation of the labels with their own shift.
 PERMUTATIONS = 399  # Budget.
 ENOUGH_AS_LARGE = 8  # Budget: a test stops once so many permutations have reached the observed statistic.
 
@@ -36,11 +37,14 @@ def permuted_labels(design: Design, labels: Labels) -> Iterator[Labels]:
     """Labels with no link to the features, for the first repeat's folds.
 
     Each unit takes the labels of another in its fold, which leaves the folds as stratified as the true labels did. In a
-    small study, labels move between folds too.
+    small study, labels move between folds too. So they do where rows are in order: the true labels run on across the
+    edge of a fold, which helps the model a little, and the permuted ones must get the same help.
     """
     random, splitter = design.random("permutations"), design.splitter
+    in_order = labels[design.rows][np.argsort(splitter.times(design), kind="stable")]
+    crosses_folds = is_small(design) or (splitter.is_ordered and not _is_periodic(in_order))
     fold_of_unit = np.full(design.unit_count, -1)
-    for number, fold in enumerate([] if is_small(design) else design.splits[0]):
+    for number, fold in enumerate([] if crosses_folds else design.splits[0]):
         fold_of_unit[design.members[np.searchsorted(design.rows, fold.test)]] = number
     rows = UnitRows(design.members, splitter.times(design))
     by_fold = np.lexsort((splitter.times(design)[rows.order[rows.starts]], fold_of_unit))
@@ -49,6 +53,13 @@ def permuted_labels(design: Design, labels: Labels) -> Iterator[Labels]:
         donors[by_fold] = splitter.permute_within(fold_of_unit, by_fold, random)
         order = splitter.permute_within(design.members, rows.order, random)
         yield splitter.permuted(design, labels, rows.exchanged(donors, order))
+
+
+def _is_periodic(labels: Labels) -> bool:
+    """Whether a long circular shift gives the same labels again, or their opposite, and so would be no null."""
+    centred = labels - labels.mean()
+    covariances = np.fft.irfft(np.abs(np.fft.rfft(centred)) ** 2, len(centred))
+    return bool(np.abs(covariances[len(centred) // 4 : len(centred) // 2 + 1]).max() > PERIODIC * covariances[0])
 
 
 def folds_for(design: Design, permuted: Labels) -> Splits:

@@ -7,7 +7,7 @@ from reportgen.dataset.dataset import Dataset
 from reportgen.dataset.targets.target import Target
 from reportgen.designs.design import Design
 from reportgen.engine.engine import Engine, Trial
-from reportgen.predictors.builtin.families import guesser
+from reportgen.predictors.builtin.families import guesser, reference
 from reportgen.predictors.builtin.predictor import BuiltIn, Guesser
 from reportgen.predictors.choice import stand_in
 from reportgen.predictors.predictor import Predictor
@@ -15,6 +15,7 @@ from reportgen.results import Gap, Measure, counted
 from reportgen.scoring import Metric, Predictions, intervals
 from reportgen.settings import EFFORTS, Effort, Settings
 
+REFERENCE_ROWS = 3_000  # Budget.
 CELLS_PER_ROW = 200  # Budget: past this many features, a limit on rows becomes a limit on cells.
 
 
@@ -62,6 +63,13 @@ class Study:
 
     def stand_in(self, name: str | None) -> BuiltIn:
         return stand_in(name, self.target, self.metric, self.settings.seed)
+
+    @cached_property
+    def with_reference(self) -> "Study | None":
+        """With a forest in place of a stand-in, to see what the table holds that the stand-in may miss."""
+        if self.model.kind != "stand-in":
+            return None
+        return replace(self.for_comparisons(REFERENCE_ROWS).one_round, model=reference(self.stand_in("forest")))
 
     @property
     def editable_model(self) -> Predictor:

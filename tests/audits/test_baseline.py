@@ -52,3 +52,11 @@ def test_a_small_forest_can_only_show_skill_and_the_whole_one_decides_the_rest(s
     finding = AUDIT.run(study)
     assert grown == trees
     assert ("with a forest of" in finding.detail) == (finding.status == "pass") == (signal > 0)
+
+
+def test_a_signal_that_only_a_forest_finds_is_not_held_against_the_authors():
+    table = simulated(300, 2, signal=0)
+    table["y"] = (table.x0 * table.x1 > 0).astype(int)
+    finding = finding_of(AUDIT, table, repeats=2)
+    assert finding.status == "pass"
+    assert finding.measures["reference"].value > 0.9

@@ -41,22 +41,22 @@ def abundances(seed=0):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_result_that_needs_logarithms_is_warned_of(seed):
+def test_a_result_that_needs_logarithms_is_described(seed):
     finding = finding_of(AUDIT, abundances(seed), repeats=1)
-    assert finding.status == "warn"
+    assert finding.status == "skipped"
     assert "with logarithms of skewed columns" in finding.summary
     assert finding.measures["log"].value == pytest.approx(8 / 9, abs=0.04)
 
 
 def test_the_authors_model_is_not_warned_for_what_a_stand_in_hangs_on():
     finding = finding_of(AUDIT, abundances(), model=Ridge(), repeats=1)
-    assert finding.status == "pass"
-    assert finding.summary.startswith("With default ridge regression")
+    assert finding.status == "skipped"
+    assert "only the stand-in. With default ridge regression" in finding.summary
 
 
 @pytest.mark.parametrize("shares", [(0.5, 0.5), (0.3, 0.3, 0.4), None])
 def test_only_choices_that_apply_are_tried(shares):
-    finding = finding_of(AUDIT, simulated(shares=shares), repeats=1)
+    finding = finding_of(AUDIT, simulated(signal=0.5, shares=shares), repeats=1)
     assert (finding.status, set(finding.measures)) == ("pass", {"usual", "min_max", "binning"})
 
 
@@ -64,7 +64,7 @@ def test_numbering_unordered_categories_loses_their_signal():
     table = simulated(150, 2, signal=0, shares=None).assign(kind=np.tile(["a", "b", "c"], 50))
     finding = finding_of(AUDIT, table.assign(y=table["y"] + 4 * (table["kind"] == "b")), repeats=1)
     assert finding.measures["ordinal"].value < 0.1 < 0.6 < finding.measures["usual"].value
-    assert finding.status == "pass"
+    assert "falls to" in finding.summary
 
 
 def test_a_tree_on_yes_or_no_features_has_no_choice():

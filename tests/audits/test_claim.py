@@ -1,5 +1,6 @@
 import pytest
-from support import cohort, finding_of, public, simulated
+from sklearn.linear_model import LogisticRegression
+from support import cohort, finding_of, public, simulated, study_of
 
 from reportgen.audits.battery import BATTERY
 
@@ -31,10 +32,27 @@ def test_the_rungs_are_in_the_claims_own_metric():
 def test_a_held_out_set_is_what_the_claim_is_compared_with():
     table = simulated(400, signal=2).assign(part=["train", "test"] * 200)
     table.loc[table["part"] == "test", ["x0", "x1"]] *= -1
-    finding = finding_of(AUDIT, table, split="part", claimed="roc_auc=0.97", repeats=1)
+    finding = finding_of(AUDIT, table, split="part", claimed="roc_auc=0.97", repeats=1, model=LogisticRegression())
     assert finding.status == "warn"
     assert finding.measures["estimate"].value < 0.1
 
 
 def test_without_a_claim_it_is_skipped():
     assert finding_of(AUDIT, simulated()).status == "skipped"
+
+
+def test_a_claim_that_a_forest_reaches_is_not_too_high_for_the_stand_in():
+    table = simulated(400, 2, signal=0)
+    table["y"] = (table.x0 * table.x1 > 0).astype(int)
+    stand_in, own = (
+        finding_of(AUDIT, table, model=model, claimed="roc_auc=0.97", repeats=1)
+        for model in (None, LogisticRegression())
+    )
+    assert (stand_in.status, own.status) == ("pass", "warn")
+    assert "a random forest" in stand_in.summary
+
+
+def test_a_claim_that_a_small_table_can_neither_confirm_nor_rule_out_is_open():
+    study = study_of(simulated(40, signal=0.7), LogisticRegression(), metric="roc_auc")
+    claimed = f"roc_auc={study.estimate.value + 0.07:.3f}"
+    assert finding_of(AUDIT, simulated(40, signal=0.7), model=LogisticRegression(), claimed=claimed).status == "open"

@@ -45,12 +45,13 @@ def test_a_category_is_one_feature_and_its_levels_are_never_named(model, shares)
     assert not any(level in str(finding) for level in ("Tristan", "north"))
 
 
-def test_skill_from_interchangeable_features_is_no_signature():
-    table = simulated(40, 3000, signal=0)
-    table.iloc[:, :-1] += np.random.default_rng(1).normal(size=(40, 1)) / 2 + table[["y"]].to_numpy()
-    finding = finding_of(AUDIT, table, folds=3, repeats=2)
-    assert finding.status == "warn"
-    assert "signature" in finding.advice
+@pytest.mark.parametrize(("features", "model", "status"), [(3000, None, "skipped"), (90, GaussianNB(), "warn")])
+def test_skill_from_interchangeable_features_is_no_signature(features, model, status):
+    table = simulated(60, features, signal=0)
+    table.iloc[:, :-1] += np.random.default_rng(1).normal(size=(60, 1)) / 2 + table[["y"]].to_numpy()
+    finding = finding_of(AUDIT, table, model=model, folds=3, repeats=2)
+    assert finding.status == status
+    assert "changes from fold to fold" in finding.summary
 
 
 def test_a_ranking_without_skill_is_called_noise():

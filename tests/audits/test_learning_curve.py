@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression, Ridge
 from support import finding_of, simulated
 
 from reportgen.audits.learning_curve import AUDIT
@@ -13,10 +14,10 @@ def checkerboard(rows):
 @pytest.mark.parametrize(
     ("table", "model", "diagnosis", "status"),
     [
-        (simulated(2000, features=2), "logistic", "Level", "pass"),
-        (simulated(300, features=100, shares=None), "ridge", "Still rising", "pass"),
-        (simulated(80, features=50, signal=0), "logistic", "Overfitting", "warn"),
-        (checkerboard(1000), "logistic", "Underfitting", "warn"),
+        (simulated(2000, features=2), LogisticRegression(), "Level", "pass"),
+        (simulated(300, features=100, shares=None), Ridge(), "Still rising", "pass"),
+        (simulated(80, features=50, signal=0), LogisticRegression(), "Overfitting", "warn"),
+        (simulated(1000, features=2, signal=0), LogisticRegression(), "Underfitting", "warn"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -24,6 +25,12 @@ def test_diagnosis(table, model, diagnosis, status):
     finding = finding_of(AUDIT, table, model=model, repeats=2)
     assert (finding.summary.split(":")[0], finding.status) == (diagnosis, status)
     assert len(finding.figures[0].panels[0].lines[0].x) >= 6
+
+
+def test_authors_are_not_warned_for_the_fit_of_a_stand_in():
+    finding = finding_of(AUDIT, checkerboard(1000), repeats=1)
+    assert finding.status == "skipped"
+    assert "only the stand-in. Underfitting" in finding.summary
 
 
 def test_a_perfect_training_score_alone_is_no_fault():

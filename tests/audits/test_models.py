@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import accuracy_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -28,13 +27,13 @@ def test_references_equal_scikit_learn():
         "tree": DecisionTreeClassifier(max_depth=3, random_state=0),
         "neighbours": KNeighborsClassifier(),
     }.items():
-        predicted = cross_val_predict(make_pipeline(StandardScaler(), model), X, y, cv=folds)
-        assert measures[key].value == pytest.approx(accuracy_score(y, predicted)), key
+        by_fold = cross_val_score(make_pipeline(StandardScaler(), model), X, y, cv=folds, scoring="roc_auc")
+        assert measures[key].value == pytest.approx(by_fold.mean()), key
 
 
 def test_only_the_authors_own_model_is_warned_when_a_reference_beats_it():
     own, stand_in = (finding_of(AUDIT, chequered(), model=model, repeats=1) for model in (LogisticRegression(), None))
-    assert (own.status, stand_in.status) == ("warn", "pass")
+    assert (own.status, stand_in.status) == ("warn", "skipped")
     assert all("does clearly better" in finding.summary for finding in (own, stand_in))
     assert "linear" not in stand_in.measures
 
@@ -52,14 +51,19 @@ def test_a_linear_model_on_a_linear_signal_is_not_beaten(shares, metric):
     assert (finding.status, finding.advice) == ("pass", "")
 
 
+def test_a_model_is_not_beaten_for_its_cut_off_alone():
+    table = simulated(600, signal=0.8, shares=(0.9, 0.1))
+    assert finding_of(AUDIT, table, model=LogisticRegression(C=0.01), repeats=1).status == "pass"
+
+
 @pytest.mark.parametrize(("model", "expected"), [(DecisionTreeClassifier(), 0.70), (KNeighborsClassifier(), 0.72)])
 def test_reference_accuracy_on_pima(model, expected):
-    finding = finding_of(AUDIT, public("pima_diabetes.csv"), model=model, metric="accuracy", repeats=2)
-    assert finding.measures["model"].value == pytest.approx(expected, abs=0.02)
+    study = study_of(public("pima_diabetes.csv"), model, metric="accuracy", repeats=2)
+    assert study.estimate.value == pytest.approx(expected, abs=0.02)
 
 
 def test_reference_accuracy_of_a_forest_on_breast_cancer():
     model = RandomForestClassifier(30)
-    finding = finding_of(AUDIT, EXAMPLES / "breast_cancer.csv", model=model, metric="accuracy", repeats=1)
-    assert finding.measures["model"].value == pytest.approx(0.96, abs=0.015)
-    assert finding.status == "pass"
+    study = study_of(EXAMPLES / "breast_cancer.csv", model, metric="accuracy", repeats=1)
+    assert study.estimate.value == pytest.approx(0.96, abs=0.015)
+    assert AUDIT.run(study).status == "pass"

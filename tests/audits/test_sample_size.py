@@ -1,9 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
 from sklearn.svm import LinearSVC
 from support import cohort, finding_of, simulated
 
@@ -24,13 +21,6 @@ def test_rileys_sizes_for_a_continuous_outcome(parameters, published):
     assert riley.for_continuous(parameters, 0.2) == published
 
 
-def test_r2_from_an_auc_equals_rileys_simulation():
-    y = np.arange(200_000) < 40_000
-    scores = np.random.default_rng(0).normal(size=(len(y), 1)) + np.sqrt(2) * norm.ppf(0.8) * y[:, None]
-    gain = log_loss(y, np.full(len(y), 0.2)) - log_loss(y, LogisticRegression().fit(scores, y).predict_proba(scores))
-    assert riley.r2_from_auc(0.8, 0.2) == pytest.approx(1 - np.exp(-2 * gain), abs=0.004)
-
-
 def test_the_curse_of_dimensionality_hurts_neighbours_more_than_a_linear_model():
     features = pd.DataFrame(np.random.default_rng(0).random((1000, 1000))).add_prefix("x")
     table = features.copy().assign(y=1 * (features.sum(axis=1) > 500))
@@ -46,8 +36,7 @@ def test_the_curse_of_dimensionality_hurts_neighbours_more_than_a_linear_model()
     ("rows", "features", "status", "words"),
     [
         (16, 4, "warn", "rests on"),
-        (50, 300, "avoided", "1.00"),
-        (100, 60, "avoided", "overfit"),
+        (50, 300, "open", "second sample"),
         (200, 6, "pass", "allows"),
         (900, 4, "pass", "meets"),
     ],
@@ -56,6 +45,18 @@ def test_the_status_follows_the_counts(rows, features, status, words, shares):
     finding = finding_of(AUDIT, simulated(rows, features, shares=shares), repeats=1)
     assert finding.status == status
     assert words in finding.summary
+
+
+def test_more_features_than_rows_are_avoided_where_the_estimate_is_precise():
+    finding = finding_of(AUDIT, simulated(200, 300, signal=4), repeats=1)
+    assert finding.status == "avoided"
+    assert "on its own training rows this one scores 1.00" in finding.summary
+
+
+def test_a_leak_does_not_lower_rileys_minimum():
+    table = simulated(200, signal=0)
+    honest, leaky = (finding_of(AUDIT, own, repeats=1) for own in (table, table.assign(x0=table.x0 + 9 * table.y)))
+    assert honest.measures["riley_minimum"] == leaky.measures["riley_minimum"]
 
 
 def test_patients_are_counted_and_not_their_visits():

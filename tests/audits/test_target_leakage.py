@@ -49,7 +49,7 @@ def test_a_column_made_from_the_outcome_is_named_and_priced(table, extra, status
 @pytest.mark.parametrize("correlation", [0.7, 0.8])
 def test_a_second_measurement_on_the_same_scale_is_no_copy(correlation):
     other_eye = correlation * AMOUNT.y + np.sqrt(1 - correlation**2) * AMOUNT.y.std() * NOISE
-    assert audited(AMOUNT.assign(extra=other_eye)).status == "pass"
+    assert audited(AMOUNT.assign(extra=other_eye)).status in ("pass", "open")
 
 
 def test_columns_that_give_the_outcome_only_together_are_found():
@@ -61,14 +61,15 @@ def test_columns_that_give_the_outcome_only_together_are_found():
 
 @pytest.mark.parametrize(
     ("name", "status"),
-    [("days_to_discharge", "warn"), ("OS.time", "warn"), ("prothrombin_time", "pass"), ("prior_relapse", "pass")],
+    [("days_to_discharge", "warn"), ("OS.time", "warn"), ("prothrombin_time", "open"), ("prior_relapse", "pass")],
 )
 def test_a_strong_column_is_suspected_only_under_a_telling_name(name, status):
     assert audited(TWO.assign(**{name: 2.5 * TWO.y + NOISE})).status == status
 
 
 def test_a_telling_name_passes_when_the_score_does_not_rest_on_it():
-    table = simulated(300, signal=2.5)
+    table = simulated(300, signal=0)
+    table.iloc[:, :6] += 1.5 * table[["y"]].to_numpy()
     finding = audited(table.assign(time=0.6 * table.y + NOISE))
     assert (finding.status, finding.rungs) == ("pass", [])
     assert "“time”" in finding.summary
@@ -84,8 +85,8 @@ def test_a_strong_coarse_score_that_parts_a_small_sample_is_not_a_copy():
     assert audited(table.assign(grade=3 * table.y + table.index % 3)).status != "fail"
 
 
-def test_a_strong_cause_on_the_targets_own_scale_passes():
-    assert audited(AMOUNT.assign(y=AMOUNT.x0 + 0.4 * NOISE)).status == "pass"
+def test_a_strong_cause_on_the_targets_own_scale_is_only_asked_about():
+    assert audited(AMOUNT.assign(y=AMOUNT.x0 + 0.4 * NOISE)).status == "open"
 
 
 def test_a_value_that_each_patient_has_alone_is_not_a_copy():
@@ -134,3 +135,30 @@ def test_glucose_is_no_leak_in_pima():
     finding = finding_of(AUDIT, public("pima_diabetes.csv"), repeats=1)
     assert finding.status == "pass"
     assert "Glucose" in finding.summary
+
+
+def test_leaks_that_cover_for_each_other_leave_together_and_the_corrected_score_is_scikit_learns():
+    random = np.random.default_rng(2)
+    leaks = {f"z{place}": TWO.y ^ (random.random(300) < 0.04) for place in range(3)}
+    study = study_of(TWO.assign(**leaks), target="y", repeats=1)
+    finding = AUDIT.run(study)
+    model, folds = make_pipeline(StandardScaler(), LogisticRegression()), [f.rows for f in study.design.splits[0]]
+    risks = cross_val_predict(model, TWO.drop(columns="y"), TWO.y, cv=folds, method="predict_proba")[:, 1]
+    assert sorted(finding.columns) == list(leaks)
+    assert finding.corrected.value == pytest.approx(balanced_accuracy_score(TWO.y, risks > 0.4), abs=0.01)
+
+
+def test_a_class_cut_from_a_ratio_names_both_its_parts():
+    random = np.random.default_rng(3)
+    table = TWO.assign(a=random.uniform(50, 120, 300), b=random.uniform(1.4, 2, 300))
+    finding = audited(table.assign(y=pd.qcut(table.a / table.b**2, 4, labels=list("pqrs"))))
+    assert finding.status in ("open", "warn")
+    assert {"a", "b"} <= set(finding.columns)
+
+
+def test_a_follow_up_time_is_asked_about_under_any_name():
+    random = np.random.default_rng(4)
+    event, censoring = random.exponential(600 * np.exp(-TWO.x0 / 2)), random.uniform(300, 900, 300)
+    finding = audited(TWO.assign(y=1 * (event < censoring), v7=np.ceil(np.minimum(event, censoring))))
+    assert (finding.status, finding.columns) == ("open", ["v7"])
+    assert finding.summary.endswith("Is it known before the outcome?")

@@ -67,9 +67,8 @@ def test_the_scores_are_those_of_scikit_learn():
     )
 
 
-@pytest.mark.parametrize(("hits", "is_missed"), [(200, False), (184, False), (182, True)])
-def test_a_target_is_missed_when_the_exact_interval_excludes_it(hits, is_missed):
-    """Under a true rate of 95%, 184 or fewer of 200 has a chance of 0.044, and 182 or fewer of 0.012."""
+@pytest.mark.parametrize(("hits", "is_missed"), [(200, False), (190, False), (189, True)])
+def test_a_target_is_missed_when_the_rate_is_on_its_wrong_side(hits, is_missed):
     assert tables.Check.rate(np.arange(200) < hits, at_least=0.95).is_missed == is_missed
 
 

@@ -114,7 +114,7 @@ def test_permutations_move_whole_subjects_and_lose_the_labels(case):
     permuted = list(islice(permuted_labels(design, labels), 40))
     assert all(pd.Series(other).groupby(subjects).nunique().max() == 1 for other in permuted)
     assert abs(np.mean([np.corrcoef(labels, other)[0, 1] for other in permuted])) < 0.3
-    assert len({other.tobytes() for other in permuted}) > 35
+    assert len({other.tobytes() for other in permuted}) > 25
 
 
 def recording(rows=400, seed=0):

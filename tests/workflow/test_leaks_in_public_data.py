@@ -23,7 +23,7 @@ def test_bladder_cancer_holds_a_copy_of_its_label_and_is_confounded_with_batch()
 def test_golubs_strong_genes_are_no_leak_and_leave_no_trace():
     options = {"transpose": True, "metadata": str(public("golub_labels.csv"))}
     found = findings("golub_train.csv", target_leakage, traces, sample_size, **options)
-    assert [finding.status for finding in found] == ["pass", "pass", "avoided"]
+    assert [finding.status for finding in found] == ["pass", "pass", "open"]
 
 
 @pytest.mark.parametrize("name", ["wdbc_kaggle.csv", "wisconsin_original.data", "adult.data"])

@@ -46,8 +46,13 @@ def check(study: Study) -> Finding:
     }
     found = " and ".join(fault for fault, is_found in faults.items() if is_found and error >= ERROR * spread)
 
+    is_doubtful = error >= ERROR * spread and not (
+        SLOPES[0] <= slope.value <= SLOPES[1] and abs(intercept.value) < shift
+    )
     if found:
         verdict = f"are {found}"
+    elif is_doubtful:
+        verdict = "may be off, though the table is too small to be sure"
     elif SLOPES[0] <= slope.bounds[0] and slope.bounds[1] <= SLOPES[1] and abs(intercept.value) < shift:
         verdict = "match the outcomes overall"
     else:
@@ -60,8 +65,8 @@ def check(study: Study) -> Finding:
     if BRIER_SCORE.applies_to(first):
         measures["brier_score"] = intervals.estimate(BRIER_SCORE, predictions, study.design)
         detail += f" The Brier score is {measures['brier_score'].with_interval()}."
-    status: Status = "warn" if found else "pass"
-    advice = repeats[0].advice if found else ""
+    status: Status = "warn" if found else "open" if is_doubtful else "pass"
+    advice = repeats[0].advice if status != "pass" else ""
     return Finding(status, summary, detail, advice, measures=measures, figures=_figure(study, repeats))
 
 
@@ -108,7 +113,8 @@ AUDIT = Audit(
     "intercept whose intervals count independent units. With several classes it asks whether the likeliest class is "
     "right as often as its probability says. For two classes it adds net benefit across risk thresholds.",
     rule=f"Warns when the slope’s interval lies wholly outside {SLOPES[0]} to {SLOPES[1]}, or the intercept’s wholly "
-    f"beyond ±{SHIFT}, and the mean error is at least {ERROR} standard deviations of the outcome. Skipped for a model "
+    f"beyond ±{SHIFT}, and the mean error is at least {ERROR} standard deviations of the outcome. It is open when "
+    "only the estimates lie beyond those limits. Skipped for a model "
     "without probabilities, without clear skill, or with almost no mistakes.",
     limits="A small study cannot show miscalibration, so a pass with a wide interval says little. Probabilities hold "
     "only where the classes are as common as here, which in a case-control study they are not. The slope of a model "

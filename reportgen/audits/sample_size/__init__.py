@@ -12,24 +12,23 @@ from reportgen.audits.sample_size import riley
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
 from reportgen.results import Finding, Measure, Status, Table, Task, capitalised, counted, number, percent, quoted
-from reportgen.scoring import R2, ROC_AUC, Predictions, association
+from reportgen.scoring import association, intervals
 
 FEWEST_CASES = 10  # Judgement: independent cases of the smallest class.
 FEWEST_UNITS = 20  # Judgement: independent values of a quantity.
 MANY_FEATURES = 100  # Literature: DOME asks about overfitting above this.
 FEW_FEATURES = 5  # Literature: DOME asks about underfitting below this.
 FAR_MORE = 100  # Judgement: DOME gives no figure for 'far more' rows than features.
-STRONGEST_AUC = 0.9  # Judgement: Riley's formulas break down near a perfect model.
-STRONGEST_R2 = 0.8  # Judgement: the same.
 DISTANCE_ROWS = 200  # Budget.
 PROBE_ROWS = 1_000  # Budget.
+WIDE = 0.15  # Judgement: an interval this wide leaves a poor model and a useful one both possible.
 FAR_SHORT = 1 / 3  # Judgement: as a share of Riley's minimum.
 ADVICE_IF_SHORT = "Keep the model simple or penalised, and do not over-read single coefficients."
 
 
 class Guide(NamedTuple):
     minimum: int
-    assumed: str  # The strength behind Riley's minimum: the cross-validated one, but no less than a modest one.
+    assumed: str  # Riley's default strength. The study's own would let a leak lower the minimum.
     fewest_cases: int
     case: str
     scarce: str  # The cases that limit the study, in words.
@@ -75,18 +74,25 @@ def check(study: Study) -> Finding:
 
     if parameters >= total:
         measures["training"] = Measure(_training_score(study))
+    width = np.ptp(study.estimate.bounds) / intervals.yardstick(study.metric, study.predictions)
     status: Status
     if cases < fewest_cases:
         status = "warn"
         summary = f"The estimate rests on {scarce}, so its 95% interval runs from {study.estimate.interval()}."
         advice = f"Present the result as a pilot, quote the interval, and confirm it on new {noun}s."
-    elif parameters >= total or total < FAR_SHORT * minimum:
+    elif total < FAR_SHORT * minimum and width >= WIDE:
+        status = "open"
+        summary = (
+            f"With {size}, where Riley’s minimum is about {minimum:,}, the score could be anything from "
+            f"{study.estimate.interval()}. Is there a second sample to confirm it?"
+        )
+        advice = f"Quote the interval, and confirm the result on new {noun}s."
+    elif parameters >= total:
         status = "avoided"
-        if parameters >= total:
-            risk = f"fit even noise: on its own training rows this one scores {measures['training'].text()}"
-        else:
-            risk = f"easily overfit: Riley’s minimum is about {minimum:,}"
-        summary = f"With {size}, a model can {risk}. The estimate, {study.estimate.text()}, comes from test folds only."
+        summary = (
+            f"With {size}, a model can fit even noise: on its own training rows this one scores "
+            f"{measures['training'].text()}. The estimate, {study.estimate.text()}, comes from test folds only."
+        )
         advice = "Make every choice, above all of features, inside the training folds, and confirm on new data."
     else:
         status = "pass"
@@ -115,20 +121,16 @@ def _cases(study: Study) -> tuple[int, int]:
 
 
 def _for_quantity(study: Study, parameters: int, cases: int, noun: str) -> Guide:
-    r2 = float(np.clip(R2.value(Predictions(study.predictions.repeats[:1])), riley.MODEST_SHARE, STRONGEST_R2))
-    minimum = max(riley.for_continuous(parameters, r2))
-    return Guide(minimum, f"an R² of {r2:.2f}", FEWEST_UNITS, noun, counted(cases, noun))
+    minimum = max(riley.for_continuous(parameters, riley.MODEST_SHARE))
+    return Guide(minimum, f"an R² of {riley.MODEST_SHARE}", FEWEST_UNITS, noun, counted(cases, noun))
 
 
 def _for_classes(study: Study, parameters: int, cases: int, noun: str) -> Guide:
-    target, predictions = study.target, Predictions(study.predictions.repeats[:1])
+    target = study.target
     rare = int(study.design.cases_per_class.argmin())
     prevalence = float(np.mean(target.values == rare))
     r2, assumed = riley.MODEST_SHARE * riley.greatest_r2(prevalence), "modest skill"
-    if ROC_AUC.applies_to(predictions.pooled[0]):
-        auc = min(ROC_AUC.value(predictions.against_the_rest(rare)), STRONGEST_AUC)
-        if auc > 0.5 and (measured := riley.r2_from_auc(auc, prevalence)) > r2:
-            r2, assumed = measured, f"a ROC AUC of {auc:.2f}"
+
     if target.score_count > 1:
         assumed += ", for the smallest class against the rest"
     scarce = f"{counted(cases, noun)} of class {quoted(target.classes[rare])}"
@@ -176,13 +178,14 @@ AUDIT = Audit(
     section="Optimization",
     question="Are there enough independent cases for this many features?",
     method="Counts independent units, features after encoding and cases of the smallest class per feature, and works "
-    "out Riley’s minimum sample size for a model as strong as this one. For the curse of dimensionality it measures "
+    "out Riley’s minimum sample size for a model of modest strength. For the curse of dimensionality it measures "
     f"how alike the distances between rows are and, above {MANY_FEATURES} features, scores nearest neighbours beside "
     "a linear model.",
     rule=f"Warns with fewer than {FEWEST_CASES} independent cases of a class, or {FEWEST_UNITS} units for regression. "
-    "Avoided when features outnumber units or there are under a third of Riley’s "
-    "minimum, since only a held-out score then means anything. Otherwise falling short of Riley’s minimum is reported "
-    "and passes: it makes the model unstable, not the estimate wrong.",
+    "It is open with under a third of Riley’s minimum and an interval "
+    f"at least {WIDE} wide. Otherwise it is avoided when features outnumber units, since only a held-out score then "
+    "means anything. Falling short of Riley’s minimum alone is reported and passes: it makes the model unstable, not "
+    "the estimate wrong.",
     limits="Riley’s formulas are for unpenalised regression, and want a strength known from earlier studies. They ask "
     "too much of a penalised model on correlated features, and too little of a flexible one.",
     check=check,

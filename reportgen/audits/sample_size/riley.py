@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 
 import numpy as np
-from scipy.special import entr, expit, logit, ndtri
+from scipy.special import entr
 
 from reportgen.arrays import Floats
 
@@ -17,17 +17,6 @@ MODEST_SHARE = 0.15  # Literature: the share of the greatest R² that Riley assu
 def greatest_r2(prevalence: float) -> float:
     """Cox and Snell's R² of a perfect model."""
     return 1 - math.exp(-2 * float(_entropy(prevalence)))
-
-
-def r2_from_auc(auc: float, prevalence: float) -> float:
-    """Cox and Snell's R² where each class's scores are normal with one SD, by quadrature."""
-    distance = math.sqrt(2) * ndtri(auc)
-    points, weights = np.polynomial.hermite_e.hermegauss(60)
-    left = [
-        _entropy(expit(logit(prevalence) + distance * (points + side * distance / 2))) @ weights / weights.sum()
-        for side in (-1, 1)
-    ]
-    return 1 - math.exp(-2 * (_entropy(prevalence) - (1 - prevalence) * left[0] - prevalence * left[1]))
 
 
 def for_binary(parameters: int, r2: float, prevalence: float) -> list[int]:

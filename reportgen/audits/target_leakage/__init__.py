@@ -1,5 +1,7 @@
 """Is the answer among the features?"""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,23 +13,67 @@ from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
 from reportgen.predictors.predictor import Predictor
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, Task, capitalised, counted, listed, number, quoted
+from reportgen.results.finding import Corrected, Status
+from reportgen.results.measure import Gap
 from reportgen.scoring import ROC_AUC, association, intervals
+from reportgen.scoring.predictions import Predictions
 
 SCAN_ROWS = 5_000  # Budget.
 REFIT_ROWS = 20_000  # Budget.
+MORE_ROUNDS = 3  # Budget.
+AT_STAKE = 0.05 / intervals.MATTERS  # Judgement: a loss of 0.05 is worth a question, even if it is unsure.
 SHOWN = 4  # Layout.
+LONGEST_NAMES = 60  # Layout: characters, in the headline.
 SCANS: dict[Task, type[Scan]]
 SCANS = {"binary": classes.ClassScan, "multiclass": classes.ClassScan, "regression": quantity.QuantityScan}
+
+
+@dataclass(frozen=True)
+class Removal:
+    """The model's score with the suspects held constant. A pipeline may ask for them by name, so they stay."""
+
+    study: Study
+    suspects: list[Suspect]
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for suspect in self.suspects for name in suspect.columns))
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        study = self.study
+        return study.predict(
+            _trial(study, study.model, study.model.blinded(study.dataset, self.names, study.design.rows))
+        )[0]
+
+    @cached_property
+    def gap(self) -> Gap:
+        return self.study.gap(self.study.predictions, self.predictions)
+
+    @cached_property
+    def ranking_gap(self) -> Gap | None:
+        """Decisions are coarser than rankings, and can hide in their noise a loss that is real."""
+        study = self.study
+        applies = study.metric != ROC_AUC and ROC_AUC.applies_to(self.predictions.pooled[0])
+        return intervals.gap(ROC_AUC, study.predictions, self.predictions, study.design) if applies else None
+
+    @property
+    def is_costly(self) -> bool:
+        return any(gap.counts for gap in (self.gap, self.ranking_gap) if gap)
+
+    @property
+    def is_at_stake(self) -> bool:
+        """Whether the loss is large, however unsure."""
+        return any(gap.value >= AT_STAKE * gap.limit for gap in (self.gap, self.ranking_gap) if gap)
 
 
 def check(whole: Study) -> Finding:
     study = whole.for_comparisons(SCAN_ROWS)
     scanned = SCANS[study.target.task](study.dataset, study.design)
-    suspects = scanned.suspects()
-    names = list(dict.fromkeys(name for suspect in suspects for name in suspect.columns))
-    alone = _alone(study, sorted(scanned.columns, key=lambda column: column.name not in names)[:SHOWN])
-    if suspects:
-        return _priced(whole, suspects, names, alone)
+    removal = _removal(scanned, whole.for_comparisons(REFIT_ROWS))
+    alone = _alone(study, sorted(scanned.columns, key=lambda column: column.name not in removal.names)[:SHOWN])
+    if removal.suspects and (finding := _priced(whole, removal, alone)):
+        return finding
     best = max(alone, key=lambda name: whole.metric.sign * alone[name].value)
     return Finding(
         status="pass",
@@ -40,44 +86,69 @@ def check(whole: Study) -> Finding:
     )
 
 
-def _priced(whole: Study, suspects: list[Suspect], names: list[str], alone: dict[str, Measure]) -> Finding:
-    study, digits = whole.for_comparisons(REFIT_ROWS), whole.estimate.digits
-    # Held constant and not removed, since a pipeline may ask for them by name.
-    (blinded,) = study.predict(_trial(study, study.model, study.model.blinded(study.dataset, names, study.design.rows)))
-    without, gap = study.score(blinded), study.gap(study.predictions, blinded)
-    measures = {"alone": next(iter(alone.values())), "without": without, "gap": gap.plain()}
-    before, after = (number(score.value, digits) for score in (study.estimate, without))
-    scores = f"{study.metric.label} " + ("is unchanged" if before == after else f"goes from {before} to {after}")
-    is_costly = gap.counts
-    if study.metric != ROC_AUC and ROC_AUC.applies_to(blinded.pooled[0]):
-        # Decisions are coarser than rankings, and can hide in their noise a loss that is real.
-        ranking = intervals.gap(ROC_AUC, study.predictions, blinded, study.design)
-        measures["roc_auc_gap"] = ranking.plain()
-        if ranking.counts and not gap.counts:
-            is_costly = True
-            scores += f", and ROC AUC from {ROC_AUC.value(study.predictions):.2f} to {ROC_AUC.value(blinded):.2f}"
+def _removal(scanned: Scan, study: Study) -> Removal:
+    """Leaks cover for each other, so the columns that are left are scanned again."""
+    removal = Removal(study, scanned.suspects())
+    for _ in range(MORE_ROUNDS if removal.suspects else 0):
+        more = replace(scanned, ignored=tuple(removal.names)).suspects()
+        # Once the score has fallen, the strongest column that is left is most likely an honest one.
+        if not (more := [suspect for suspect in more if not (suspect.is_only_strong and removal.is_at_stake)]):
+            break
+        removal = Removal(study, removal.suspects + more)
+    return removal
 
-    first, them = suspects[0], "it" if len(names) == 1 else "them"
-    is_leak = first.is_copy or is_costly
-    is_sure = first.is_copy and whole.design.unit_count >= scan.COPY_UNITS
-    if not is_costly:
-        scores += ", but another model could read the answer off" if is_leak else ", which is no clear loss"
-    others = listed((quoted(name) for name in names if name not in first.columns), at_most=2)
-    label = f"Stricter: without {quoted(names[0]) if len(names) == 1 else counted(len(names), 'suspect column')}"
-    dots = [Dot("All columns", study.estimate), Dot(label, without, "alert")]
+
+def _status(whole: Study, removal: Removal) -> Status:
+    first = removal.suspects[0]
+    if first.is_copy:
+        return "fail" if whole.design.unit_count >= scan.COPY_UNITS else "warn"
+    return "warn" if removal.is_costly and not first.is_only_strong else "open" if removal.is_at_stake else "pass"
+
+
+def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Finding | None:
+    """None where a column is merely strong, and others can stand in for it."""
+    study, names, first, status = removal.study, removal.names, removal.suspects[0], _status(whole, removal)
+    if status == "pass" and first.is_only_strong:
+        return None
+    without, gap, them = study.score(removal.predictions), removal.gap, "it" if len(names) == 1 else "them"
+    measures = {"alone": next(iter(alone.values())), "without": without, "gap": gap.plain()}
+    before, after = (number(score.value, whole.estimate.digits) for score in (study.estimate, without))
+    scores = f"{study.metric.label} " + ("is unchanged" if before == after else f"goes from {before} to {after}")
+    if ranking := removal.ranking_gap:
+        measures["roc_auc_gap"] = ranking.plain()
+        if status != "pass" and ranking.value >= ranking.limit and not gap.counts:
+            aucs = (ROC_AUC.value(predictions) for predictions in (study.predictions, removal.predictions))
+            scores += ", and ROC AUC from {:.2f} to {:.2f}".format(*aucs)
+    is_priced = removal.is_costly or removal.is_at_stake
+    if not is_priced:
+        scores += ", but another model could read the answer off" if first.is_copy else ", which is no clear loss"
+    others = listed((quoted(name) for name in names if name not in first.columns), at_most=3)
+    summary = f"{_described(first)}{f'; also in question: {others}' if others else ''}. Without {them}, {scores}."
+    detail = "".join(f"{_described(suspect)}. " for suspect in removal.suspects[1:SHOWN])
+    detail += f"The gap is {gap.with_interval()}. These columns stay in this report’s estimate until they are dropped."
+    if status == "pass":
+        return Finding(status, summary, detail, measures=measures)
+    named = listed(map(quoted, names), at_most=3)
+    reason = f"without {named if len(named) <= LONGEST_NAMES else counted(len(names), 'suspect column')}"
+    rung = Dot(
+        f"Stricter: without {quoted(names[0]) if len(names) == 1 else f'{len(names)} columns'}", without, "alert"
+    )
+    dots = [Dot("All columns", study.estimate), rung]
     dots += [Dot(f"{quoted(name)} alone", score, "muted") for name, score in alone.items()]
-    caption = "Scores with 95% intervals with and without the suspects, and of a linear model given one column."
-    figure = Figure("target_leakage", caption + study.reduction(whole), [Dots(capitalised(study.metric.label), dots)])
+    caption = "Scores with 95% intervals with and without those columns, and of a linear model given one column."
+    question = f" {'Is it' if len(names) == 1 else 'Are they'} known before the outcome?"
     return Finding(
-        status="fail" if is_sure else "warn" if is_leak else "pass",
-        summary=f"{_described(first)}{f'; also suspect: {others}' if others else ''}. Without {them}, {scores}.",
-        detail="".join(f"{_described(suspect)}. " for suspect in suspects[1:SHOWN])
-        + f"The gap is {gap.with_interval()}. Suspects stay in this report’s estimate until they are dropped.",
-        advice=_advice(first, them) if is_leak else "",
-        columns=names if is_leak else [],
+        status=status,
+        summary=summary + (question if status == "open" else ""),
+        detail=detail,
+        advice=_advice(first, them),
+        columns=names,
         measures=measures,
-        rungs=[Dot(label, without, "alert")] if is_costly else [],
-        figures=[figure] if is_leak else [],
+        rungs=[rung] if is_priced else [],
+        corrected=Corrected.of(without, reason) if is_priced and gap.value > 0 else None,
+        figures=[
+            Figure("target_leakage", caption + study.reduction(whole), [Dots(capitalised(study.metric.label), dots)])
+        ],
     )
 
 
@@ -120,8 +191,9 @@ AUDIT = Audit(
     question="Is the answer, or something recorded after it, among the features?",
     method="Ranks every column by how closely it goes with the outcome, and cross-validates the strongest alone. It "
     "looks for levels that determine the outcome, for numbers that track it almost exactly, for up to "
-    f"{scan.LARGEST_SET} columns that determine it together, and for names such as follow-up time or discharge. "
-    "It then refits the model without the suspects.",
+    f"{scan.LARGEST_SET} columns that determine it together or as a ratio, for values that are spread like a follow-up "
+    "time, for a few columns that lead all others, and for names such as discharge. It takes these out, scans the rest "
+    "again, and refits the model without them all.",
     rule=f"Fails for a copy: repeated levels that give the class of {scan.COPY_AGREEMENT:.0%} of rows, classes "
     f"{classes.COPY_DISTANCE:g} standard deviations apart, a rank correlation of {quantity.COPY_CORRELATION}, or the "
     f"target cut into bands. Under {scan.COPY_UNITS} independent units a copy only warns. Other suspects warn when "
@@ -129,12 +201,13 @@ AUDIT = Audit(
     "excludes zero. Such a suspect has a telling name; or is the outcome plus an error; or is a flag raised in one "
     f"class only; or has one level for each class and clearly over {classes.MIRROR_AGREEMENT:.0%} agreement; or is "
     f"clearly beyond {classes.CLOSE_DISTANCE:g} standard deviations or a rank correlation of "
-    f"{quantity.CLOSE_CORRELATION}; or belongs to a set that determines the outcome. A column that is merely strong "
-    "passes.",
-    limits="A noisy copy under an innocent name has the same distribution as a strong honest feature, so below these "
-    "limits no test can tell them apart. Above them an honest column is flagged too: a near-perfect assay, a rough "
-    "device for measuring the outcome itself, a physical law, a simulation without noise, or a “time” that was set by "
-    "design. Only English names are understood.",
+    f"{quantity.CLOSE_CORRELATION}; or belongs to a set that determines the outcome. It is open where the loss is 0.05 "
+    "or more but unsure, or where an honest predictor could look the same: a leading column from a ROC AUC of about "
+    "0.84 or a correlation of 0.7, a likely follow-up time, or two measurements that nearly give the class.",
+    limits="A noisy copy under an innocent name has the same distribution as a strong honest feature, so only the "
+    "authors can tell them apart, and a weak one is not even asked about. Above the limits for a warning an honest "
+    "column is flagged too: a near-perfect assay, a rough device for measuring the outcome itself, a physical law, or "
+    "a “time” that was set by design. Only English names are understood.",
     check=check,
     tasks=SCANS,
 )

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise
 from math import comb
 
 import numpy as np
 from scipy.special import chdtrc, ndtri, xlogy
+from scipy.stats import kurtosis, mannwhitneyu
 
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.audits.target_leakage import scan
 from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
+from reportgen.audits.target_leakage.suspect_names import is_earlier
 from reportgen.results import percent
 from reportgen.scoring import association
 
@@ -21,6 +23,13 @@ MIRROR_AGREEMENT = 0.8  # Simulation: a suspect's balanced accuracy, where it ha
 CLOSE_AGREEMENT = 0.95  # Simulation: the same, where it has more.
 CLOSE_DISTANCE = 3.4  # Simulation: a suspect's distance between classes, in SDs.
 LARGEST_ERROR_IN_CLASSES = 0.8  # Simulation: beyond this, an honest effect of one SD for each class looks the same.
+STRONG = 0.33  # Judgement: the share of the outcome that a column with a ROC AUC of 0.84 explains.
+FEWEST_TIMES = 20  # Judgement: in each class, to tell the shape of a distribution.
+NEAR_ZERO = 0.1  # Judgement: the shortest follow-up, as a share of the usual one.
+SHORTER = 0.7  # Judgement: the ROC AUC from which a follow-up time would matter.
+BANDED = 0.1  # Judgement: a formula makes less than this share of the errors of guessing.
+BANDED_UNITS = 100  # Judgement: with fewer, two strong markers can part the classes by chance.
+PAIRED = 8  # Budget: the strongest measurements, whose pairs are tried.
 MARKED_UNITS = 15  # Simulation: units in which a flag must be raised.
 UNMARKED_UNITS = 50  # Simulation: units of the other classes, in which it never is.
 
@@ -32,6 +41,56 @@ class ClassScan(Scan):
 
     def _error_size(self, errors: Floats, outcome: Floats) -> float:
         return float(errors.std()) if errors.std() <= LARGEST_ERROR_IN_CLASSES else np.inf
+
+    def _is_strong(self, strength: float) -> bool:
+        """Judged as if the classes were equally common, since a rare class leaves little variance to explain."""
+        shares = np.bincount(self.labels) / len(self.labels)
+        odds = strength / max(1 - strength, 1e-9) * (1 - 1 / len(shares)) / (1 - shares @ shares)
+        return bool(odds / (1 + odds) >= STRONG)
+
+    def _questions(self) -> Iterator[Suspect]:
+        yield from filter(None, map(self._by_censoring, self.columns))
+        yield from self._cut_from_two()
+        yield from super()._questions()
+
+    def _by_censoring(self, column: ScannedColumn) -> Suspect | None:
+        """Follow-up time starts near zero, is spread evenly among those without the event, and is cut short by it."""
+        if column.has_levels or self.labels.max() != 1 or is_earlier(column.name):
+            return None
+        cells = self._cells(column)
+        by_class = [cells[(self.labels == code) & ~np.isnan(cells)] for code in (0, 1)]
+        if min(map(len, by_class)) < FEWEST_TIMES or np.nanmax(cells) <= 1:
+            return None
+        short, long = sorted(by_class, key=lambda own: own.mean())
+        if not 0 <= np.nanmin(cells) < NEAR_ZERO * np.median(long):
+            return None
+        is_time = kurtosis(long) < 0 and mannwhitneyu(long, short).statistic >= SHORTER * len(short) * len(long)
+        sign = "is spread like a follow-up time, which the outcome itself cuts short"
+        return Suspect([column.name], sign, is_only_strong=True) if is_time else None
+
+    def _cut_from_two(self) -> Iterator[Suspect]:
+        """The class as bands of a sum, ratio or product of two measurements, as obesity is of weight and height."""
+        plain = {c.name: c.values for c in self.columns if c.values is not None and not c.has_levels}
+        errors = {}
+        for columns in (plain, self._logarithms()) if self.design.unit_count >= BANDED_UNITS else ():
+            for pair in combinations(list(columns)[:PAIRED], 2):
+                error = self._band_errors(np.column_stack([columns[name] for name in pair]))
+                if error < BANDED and min(self._band_errors(columns[name][:, None]) for name in pair) > 2 * BANDED:
+                    errors[pair] = error
+        if errors:
+            sign = "together give the class almost exactly, as if it had been cut from a formula of the two"
+            yield Suspect(list(min(errors, key=errors.__getitem__)), sign, is_only_strong=True)
+
+    def _band_errors(self, columns: Floats) -> float:
+        """The errors of cutting their linear discriminant into the classes, as a share of those of guessing."""
+        axes = association.basis(columns)
+        if not axes.size:
+            return 1.0
+        score = axes @ np.linalg.svd(axes.T @ association.basis(self.outcome))[0][:, 0]
+        counts = np.bincount(self.labels)
+        in_order = np.argsort(np.bincount(self.labels, score) / counts)
+        is_right = np.repeat(in_order, counts[in_order]) == (sorted_labels := self.labels[np.argsort(score)])
+        return float((1 - np.mean(np.bincount(sorted_labels, is_right) / counts)) / (1 - 1 / len(counts)))
 
     def _by_levels(self, column: ScannedColumn) -> Suspect | None:
         if not column.has_levels:

@@ -12,12 +12,17 @@ from reportgen.scoring import association
 
 COPY_CORRELATION = 0.99  # Simulation: Spearman's, with a quantity.
 CLOSE_CORRELATION = 0.96  # Simulation: a suspect's rank correlation with a quantity.
+STRONG = 0.5  # Judgement: the share of the outcome that a column with a correlation of 0.7 explains.
+UNITS_PER_TERM = 10  # Judgement: with fewer, any columns would seem to give the target.
 FORMULA_RESIDUAL = 1e-4  # Judgement: the share of the variance that rounding may leave in an exact formula.
 
 
 class QuantityScan(Scan):
     def _error_size(self, errors: Floats, outcome: Floats) -> float:
         return float(errors.std() / outcome.std())
+
+    def _is_strong(self, strength: float) -> bool:
+        return strength >= STRONG
 
     def _by_levels(self, column: ScannedColumn) -> Suspect | None:
         if not column.has_levels or column.strength <= 0.5 or self.design.unit_count < scan.COPY_UNITS:
@@ -41,11 +46,15 @@ class QuantityScan(Scan):
         return None
 
     def _together(self) -> Iterator[Suspect]:
-        """A few columns of which the target is a weighted sum, such as the parts of a total."""
-        left = {column.name: column.values for column in self.columns if column.values is not None}
-        residual = target = self.labels - self.labels.mean()
+        """A few columns of which the target is a weighted sum, such as the parts of a total, or a ratio or product."""
+        yield from self._formula({c.name: c.values for c in self.columns if c.values is not None}, self.labels)
+        if self.labels.min() > 0:
+            yield from self._formula(self._logarithms(), np.log(self.labels))
+
+    def _formula(self, left: dict[str, Floats], outcome: Floats) -> Iterator[Suspect]:
+        residual = target = outcome - outcome.mean()
         chosen: list[str] = []
-        while left and len(chosen) < min(scan.LARGEST_SET, self.design.unit_count // scan.UNITS_PER_CELL):
+        while left and len(chosen) < min(scan.LARGEST_SET, self.design.unit_count // UNITS_PER_TERM):
             fits = association.explained_linearly(np.column_stack(list(left.values())), residual[:, None])
             chosen.append(list(left)[fits.argmax()])
             axis = association.basis(left.pop(chosen[-1])[:, None])

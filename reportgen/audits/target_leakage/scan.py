@@ -9,20 +9,11 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Integers, Labels
+from reportgen.audits.target_leakage.suspect_names import is_earlier, sign_in_name
 from reportgen.dataset.dataset import Dataset
 from reportgen.designs.design import Design
-from reportgen.io import column_names as names
 from reportgen.scoring import association
 
-LATER_WORDS = {
-    *("outcome", "label", "prognosis", "prediction", "final", "after", "post", "postop", "postoperative"),
-    *("death", "died", "dead", "deceased", "alive", "mortality", "survival", "survived", "censor", "censored"),
-    *("follow", "followup", "futime", "relapse", "recurrence", "remission", "discharge", "readmitted", "stay"),
-}
-SPAN_WORDS = {"time", "duration", "days", "weeks", "months", "event", "os", "dfs", "pfs", "rfs", "dss", "los", "vital"}
-SPAN_FILLERS = {"to", "in", "of", "status", "years", "last"}
-INNOCENT_PAIRS = ({"post", "code"}, {"post", "menopausal"})
-EARLIER_WORDS = {"baseline", "pre", "prior", "prev", "previous", "past", "history", "family", "lag", "initial"}
 SCREENED = 100  # Budget: columns that get a look at their levels.
 EXAMINED = 20  # Budget: the strongest of those, which are searched for signs.
 FEW_LEVELS = 20  # Judgement: a column with more values is a measurement.
@@ -36,7 +27,10 @@ FAINT = 0.02  # Judgement: a column that explains less of the outcome is not sus
 PLAIN = 0.45  # Simulation: nor, below this, for its scale.
 MOST_ALIKE = 5  # Simulation: more measurements that each follow the outcome are a strong effect, not a slip.
 LARGEST_SET = 5  # Budget: columns that may give the outcome together.
-UNITS_PER_CELL = 10  # Judgement: with fewer, any set of columns would seem to give it.
+MOST_LEADING = 3  # Judgement: more columns that each go closely with the outcome are a strong effect.
+LEAD = 0.7  # Judgement: the next column explains less than this share of what the leading ones do.
+UNITS_PER_CASE = 4  # Judgement: more units than this to each of the rarest class add little evidence.
+UNITS_PER_CELL = 5  # Judgement: with fewer, any set of columns would seem to give it.
 
 
 @dataclass(frozen=True)
@@ -44,6 +38,7 @@ class Suspect:
     columns: list[str]
     sign: str  # What gives it away, to follow the columns' names in a sentence.
     is_copy: bool = False
+    is_only_strong: bool = False  # An honest predictor could look just the same, so it is only asked about.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +56,7 @@ class Scan(ABC):
 
     dataset: Dataset
     design: Design
+    ignored: tuple[str, ...] = ()  # The suspects of earlier rounds.
 
     @cached_property
     def labels(self) -> Labels:
@@ -78,7 +74,8 @@ class Scan(ABC):
         values = association.centred(matrix)
         linear = association.explained_linearly(values, self.outcome)
         places = np.argsort(-linear, kind="stable")
-        best = places[~pd.Index(dataset.origins[places]).duplicated()][:SCREENED]
+        origins = pd.Index(dataset.origins[places])
+        best = places[~origins.duplicated() & ~origins.isin(self.ignored)][:SCREENED]
         columns = []
         for place, name in zip(best, dataset.origins[best], strict=True):
             is_number = place < dataset.numeric.shape[1]
@@ -88,12 +85,13 @@ class Scan(ABC):
             if not has_levels:
                 below = np.cumsum(np.bincount(codes)) - np.bincount(codes)
                 codes = (below * min(BINS, len(rows) // 10 + 1) // len(rows))[codes]
-            strength = float(max(linear[place] * is_number, association.explained_by_levels(codes, self.outcome)))
+            is_one_column = is_number or len(distinct) == 2
+            strength = float(max(linear[place] * is_one_column, association.explained_by_levels(codes, self.outcome)))
             columns.append(ScannedColumn(name, values[:, place] if is_number else None, codes, has_levels, strength))
         return sorted(columns, key=lambda column: (-round(column.strength, 9), column.name))[:EXAMINED]
 
     def suspects(self) -> list[Suspect]:
-        """Copies first. Each column is named once, for the plainest of its signs."""
+        """Each column is named once, for the plainest of its signs."""
         coded, measured, marking, scaled, named = (
             [suspect for suspect in map(sign, self.columns) if suspect]
             for sign in (self._by_levels, self._by_values, self._by_marking, self._by_scale, self._by_name)
@@ -102,10 +100,43 @@ class Scan(ABC):
         if not any(suspect.is_copy for suspect in found):
             found = [*self._together(), *found]
         suspects: list[Suspect] = []
-        for suspect in sorted(found + scaled + named, key=lambda suspect: not suspect.is_copy):
-            if not any(suspect.columns[0] in earlier.columns for earlier in suspects):
+        for suspect in [*sorted(found + scaled + named, key=lambda suspect: not suspect.is_copy), *self._questions()]:
+            if not all(any(name in earlier.columns for earlier in suspects) for name in suspect.columns):
                 suspects.append(suspect)
-        return suspects
+        places = {column.name: place for place, column in enumerate(self.columns)}
+        return sorted(
+            suspects, key=lambda suspect: (not suspect.is_copy, min(map(places.__getitem__, suspect.columns)))
+        )
+
+    def _questions(self) -> Iterator[Suspect]:
+        """The few columns, if any, that go with the outcome closely and far more than the next one does."""
+        strengths = [column.strength for column in self.columns]
+        for count in range(1, min(MOST_LEADING + 1, len(strengths))):
+            last = self.columns[count - 1]
+            beyond_chance = max(0, last.strength - self._by_chance(last))
+            if self._is_strong(beyond_chance) and strengths[count] < LEAD * last.strength:
+                sign = "goes with the outcome far more closely than the other features do"
+                leading = (column.name for column in self.columns[:count] if not is_earlier(column.name))
+                yield from (Suspect([name], sign, is_only_strong=True) for name in leading)
+                return
+
+    def _by_chance(self, column: ScannedColumn) -> float:
+        """About the most that the best of this many unrelated columns would explain."""
+        units = min(self.design.unit_count, UNITS_PER_CASE * self.design.units_per_class.min())
+        levels = column.codes.max() if column.has_levels else 1
+        return float((levels + 2 * np.log(self.dataset.features.shape[1])) / units)
+
+    def _cells(self, column: ScannedColumn) -> Floats:
+        """A numeric column as the table has it."""
+        return self.dataset.features[column.name].to_numpy(dtype=float, na_value=np.nan)[self.design.rows]
+
+    def _logarithms(self) -> dict[str, Floats]:
+        """Of the measurements that are always positive, centred. A ratio or a product is then a sum."""
+        cells = {column.name: self._cells(column) for column in self.columns if not column.has_levels}
+        return {name: association.centred(np.log(own)) for name, own in cells.items() if np.nanmin(own) > 0}
+
+    @abstractmethod
+    def _is_strong(self, strength: float) -> bool: ...
 
     @abstractmethod
     def _by_levels(self, column: ScannedColumn) -> Suspect | None: ...
@@ -135,7 +166,7 @@ class Scan(ABC):
             return None
         rows = self.design.rows
         outcome = self.dataset.target.values[rows].astype(float)
-        errors = self.dataset.features[column.name].to_numpy(dtype=float, na_value=np.nan)[rows] - outcome
+        errors = self._cells(column) - outcome
         outcome, errors = outcome[~np.isnan(errors)], errors[~np.isnan(errors)]
         if not outcome.std() or not errors.std():
             return None
@@ -156,21 +187,3 @@ class Scan(ABC):
 
     def _units_per_level(self, codes: Integers) -> Integers:
         return association.units_per_level(codes, self.design.members)
-
-
-def sign_in_name(name: str, target_name: str) -> str | None:
-    """What is suspect about the name, to follow it in a sentence."""
-    if is_earlier(name):
-        return None
-    words, target = set(names.words(name)), set(names.words(target_name))
-    is_span = bool(words & SPAN_WORDS) and words <= SPAN_WORDS | SPAN_FILLERS
-    if is_span or (words & LATER_WORDS and not any(pair <= words for pair in INNOCENT_PAIRS)):
-        return "is named like something known only after the outcome"
-    is_telling = any(len(word) > 2 for word in target - {"class", "status", "type", "group", "target"})
-    if (names.names_outcome(name) and words != {"y"}) or (is_telling and target <= words):
-        return "is named like the outcome"
-    return None
-
-
-def is_earlier(name: str) -> bool:
-    return not EARLIER_WORDS.isdisjoint(names.words(name))

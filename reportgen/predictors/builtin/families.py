@@ -123,3 +123,11 @@ def _nearest_one(neighbours: BuiltIn) -> BuiltIn:
 def guesser(guess: Guess, problem: str, classes: int, seed: int) -> Guesser:
     estimator = DUMMIES[problem](strategy=guess.strategy, **{"random_state": seed} if guess.is_random else {})
     return Guesser(guess.name, (), LEARNERS[problem](estimator, classes, always=guess.label))
+
+
+@cache
+def reference(forest: BuiltIn) -> BuiltIn:
+    """Leaves of a few rows and a draw of the features suit a small table, and keep the fits short."""
+    return forest.fixed({"n_estimators": 60, "min_samples_leaf": 3, "max_features": "sqrt"}).with_learner(
+        calibrate="never"
+    )
