@@ -81,7 +81,7 @@ class Settings:
     sequence: Annotated[Text, Option("A DNA, RNA or protein column. Inferred if not given.", "COL")] = None
     subgroup: Annotated[Names, Repeated("Also give the score for each level of a column.", "COL")] = ()
     feature: Annotated[Names, Repeated("Use only these features: a name, or a pattern like 'gene_*'.", "COL")] = ()
-    drop: Annotated[Names, Repeated("Leave a column out.", "COL")] = ()
+    drop: Annotated[Names, Repeated("Hide a column from the model, though not from the audits.", "COL")] = ()
     keep: Annotated[Names, Repeated("Use a column as a feature that would be left out.", "COL")] = ()
     categorical: Annotated[Names, Repeated("Read a column's numbers as category codes.", "COL")] = ()
     ordinal: Annotated[Names, Repeated("A column's categories, in order.", "COL=a,b,c")] = ()

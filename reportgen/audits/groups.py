@@ -1,19 +1,29 @@
 """What would a random split add when rows share a subject?"""
 
+import numpy as np
+import pandas as pd
+from msgspec import structs
+
 from reportgen.audits.audit import Audit, skipped
 from reportgen.audits.comparisons import leaky_split
+from reportgen.dependence.links import firsts_of
 from reportgen.engine.study import Study
-from reportgen.results import Finding, counted, listed, percent, quoted
+from reportgen.results import Finding, Measure, counted, listed, number, percent, quoted
+from reportgen.results.finding import Corrected
+from reportgen.scoring import intervals
+
+UNEVEN = 0.5  # Judgement: the coefficient of variation from which subjects differ much in their number of rows.
+AT_STAKE = 0.05  # Judgement: a loss that is worth a question.
+DRAWS = 10  # Budget.
 
 
 def check(study: Study) -> Finding:
-
     merge = study.design.dependence.merge("groups")
     if merge is None:
-        return skipped(_why_not(study))
+        return _if_they_are_subjects(study) or skipped(_why_not(study))
     unit = merge.after.unit
     bias, shared = leaky_split.bias_of(study, merge), leaky_split.crossing(study, merge)
-    return bias.finding(
+    finding = bias.finding(
         "groups",
         f"The {counted(merge.before.count, 'row')} come from {counted(merge.after.count, unit)}, and "
         + bias.scores(f"on unseen {unit}s"),
@@ -22,6 +32,65 @@ def check(study: Study) -> Finding:
         detail=f"In a random split, {percent(shared)} of test rows have rows of the same {unit} in training.",
         shared=shared,
     )
+    sizes = np.bincount(study.design.members)
+    return _with_score_per_unit(finding, study) if sizes.std() > UNEVEN * sizes.mean() else finding
+
+
+def _with_score_per_unit(finding: Finding, study: Study) -> Finding:
+    """The estimate counts rows, so a subject who was sampled often counts often."""
+    unit, sizes, each = study.design.unit, np.bincount(study.design.members), _score_per_unit(study)
+    said = (
+        f" A {unit} has {sizes.min():,} to {sizes.max():,} rows; with each {unit} counted once, the score is "
+        f"{number(each.value, study.estimate.digits)}."
+    )
+    finding = structs.replace(finding, measures=finding.measures | {"per_unit": each})
+    if not _is_far_below(each, study):
+        return structs.replace(finding, detail=finding.detail + said)
+    return structs.replace(
+        finding,
+        status="open",
+        summary=f"{finding.summary}{said} Is the model meant for {unit}s, or for their rows?",
+        advice=f"{finding.advice} Report the score for each {unit} too.".strip(),
+        corrected=Corrected.of(each, f"with each {unit} counted once"),
+    )
+
+
+def _score_per_unit(study: Study) -> Measure:
+    """The same predictions for one random row of each unit, averaged over draws."""
+    design = study.design.among(study.predictions.rows)
+    random, scores = design.random("rows of units"), []
+    for _ in range(DRAWS):
+        order = random.permutation(len(design.rows))
+        rows = np.sort(design.rows[order[firsts_of(design.members[order])]])
+        score = study.on(design.among(rows)).score(study.predictions.among(rows))
+        scores.append([score.value, *score.bounds])
+    return Measure(*np.mean(scores, axis=0).tolist())
+
+
+def _if_they_are_subjects(study: Study) -> Finding | None:
+    """A column that may name subjects is worth a question if the score hangs on it."""
+    design = study.design
+    if design.unit != "row" or design.splitter.is_ordered or not study.dataset.possible_subjects:
+        return None
+    column = study.dataset.possible_subjects[0]
+    units = pd.factorize(study.dataset.table[column], use_na_sentinel=False)[0]
+    grouped = study.on(design.regrouped("subject", units))
+    if grouped.design.units_per_class.min() < design.folds or not _is_far_below(grouped.estimate, study):
+        return None
+    return Finding(
+        status="open",
+        summary=f"Rows with the same {quoted(column)} are alike. The score is {study.estimate.text()} with them "
+        f"split at random, and {grouped.estimate.text()} with them kept together. Does that column name subjects?",
+        advice="If it does, name it with --group.",
+        columns=[column],
+        measures={"grouped": grouped.estimate},
+        corrected=Corrected.of(grouped.estimate, f"on unseen values of {quoted(column)}"),
+    )
+
+
+def _is_far_below(score: Measure, study: Study) -> bool:
+    loss = study.metric.sign * (study.estimate.value - score.value)
+    return loss >= AT_STAKE * intervals.yardstick(study.metric, study.predictions)
 
 
 def _why_not(study: Study) -> str:
@@ -42,7 +111,9 @@ AUDIT = Audit(
     question="What would a random split add, when several rows come from one subject?",
     method="Scores the model with each subject’s rows kept together, and with rows split at random. It does the same "
     "for a nearest neighbour, which memorises and so shows a leak that a linear model can hide.",
-    rule=f"{leaky_split.RULE} Skipped when no groups are named or found.",
+    rule=f"{leaky_split.RULE} Open when the score falls by {AT_STAKE} with each subject counted once, where some have "
+    "many more rows than others, or with a column that may name subjects kept together. Skipped when no groups are "
+    "named or found.",
     limits="It knows only the groups that are named with --group or told by a column’s values. Relatives, or one "
     "patient under two identifiers, go unseen. A random split is the right one if the model is meant for known "
     "subjects.",

@@ -30,7 +30,7 @@ def typed_once(frame: pd.DataFrame, target: str, settings: Settings) -> list[str
     """An identifier that only the first row of each block holds, and then the columns that are typed with it."""
     is_typed = frame.notna()
     has_blanks = frame.columns[is_typed.iloc[0] & (is_typed.mean() <= 1 - FEWEST_BLANK)]
-    free = has_blanks.difference([target, *settings.drop, *given_features(settings)], sort=False)
+    free = has_blanks.difference([target, *given_features(settings)], sort=False)
     for name in sorted(free.tolist(), key=lambda name: not _is_named(name, settings.group))[:MOST_TRIED]:
         if _heads_blocks(frame, name, target, _is_named(name, settings.group)):
             return [name, *(other for other in has_blanks.drop(name) if is_typed[other].equals(is_typed[name]))]

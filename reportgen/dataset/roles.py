@@ -10,6 +10,7 @@ from reportgen.dataset import artefacts, subject_columns
 from reportgen.dataset.dates import holds_dates
 from reportgen.dataset.given_roles import (
     BATCH,
+    DROPPED,
     SPLIT,
     UNCHOSEN,
     given_features,
@@ -55,7 +56,10 @@ class Roles:
 
 def assign_roles(table: RawTable, target: Target, settings: Settings, filled: str | None) -> Roles:
     """The table holds every column but the target. `filled` is an identifier that was typed once for each subject."""
-    frame, given, kept = table.frame, given_reasons(settings), given_features(settings)
+    frame, kept = table.frame, given_features(settings)
+    # A dropped column is hidden from the model only: it can still name a subject or a batch.
+    given = {name: reason for name, reason in given_reasons(settings).items() if reason != DROPPED}
+    dropped = [name for name in settings.drop if name not in given]
     free = frame.drop(columns=[*given, *kept])
     inferred = _inferred_reasons(free, table.row_names, settings)
     constant = [name for name, reason in inferred.items() if reason == "constant"]
@@ -65,6 +69,9 @@ def assign_roles(table: RawTable, target: Target, settings: Settings, filled: st
     for name in free.columns.intersection(table.metadata).difference(list(settings.feature)):
         if inferred.get(name) not in (BATCH, IDENTIFIER):
             inferred[name] = METADATA
+    for name in dropped:
+        is_named = names.is_telling(name) and inferred.get(name) in (BATCH, IDENTIFIER)
+        inferred[name] = inferred[name] if is_named or name == subjects.found else DROPPED
     identifiers = [name for name, reason in inferred.items() if reason == IDENTIFIER]
     features = free.drop(columns=[*inferred, *settings.categorical], errors="ignore")
     for group in filter(frame.columns.__contains__, [*identifiers, *settings.pair, settings.group]):
@@ -100,10 +107,11 @@ def _subjects(frame: pd.DataFrame, inferred: dict[str, str], target: Target, set
     given = given_reasons(settings)
     features = frame.drop(columns=[*inferred, *given])
     others = [name for name in inferred if name not in identifiers]
+    taken = [name for name, reason in given.items() if reason != DROPPED]
     candidates = frame.drop(
-        columns=[*others, *given, *given_features(settings), *settings.categorical], errors="ignore"
+        columns=[*others, *taken, *given_features(settings), *settings.categorical], errors="ignore"
     )
-    batches = frame[[name for name, reason in (inferred | given).items() if reason == BATCH]]
+    batches = frame[[name for name, reason in [*inferred.items(), *given.items()] if reason == BATCH]]
     found = subject_columns.search(candidates, features, batches, target)
     if found.found and any(map(names.names_subject, identifiers)):
         # Each row is named as a subject of its own, so this is something wider.

@@ -18,6 +18,7 @@ MOST_COLUMNS = 200  # Budget.
 
 RARE = 0.5  # Simulation: a row is rare if chance would give it fewer repeats than this.
 EXCESS = 5  # Simulation: rare rows must repeat this many times as often as expected, as features are correlated.
+MOST_COPIED = 0.5  # Judgement: as a share of the repeats.
 SIGNIFICANCE = 0.001  # Simulation: the significance level.
 
 
@@ -46,7 +47,9 @@ def find_copies(dataset: Dataset, classes: Integers, units: Integers, random: Ra
     columns = measurements(dataset.numeric[:, : 0 if is_explained else None], firsts_of(original))
     exact, are_by_chance = links_within(original), False
     if matter(exact, classes, units):
-        exact = exact[:, _are_copied(_untied(cells), original, is_fine=bool(len(columns)))[exact[0]]]
+        is_copy = _are_copied(_untied(cells), original, is_fine=bool(len(columns)))[exact[0]]
+        # Where most repeats are plainly copies, the common rows were copied with the rare ones.
+        exact = exact if is_copy.mean() > MOST_COPIED else exact[:, is_copy]
         are_by_chance = not exact.size
     samples = partial(samples_of, dataset.numeric, columns, classes, random)
     near = find_near_copies(samples, original, units) if len(columns) else NONE_NEAR

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import adjusted_rand_score
-from support import cohort, finding_of, public, simulated, study_of
+from support import cohort, finding_of, public, shared, simulated, study_of
 
 from reportgen.audits import order
 from reportgen.audits.duplicates import AUDIT
@@ -127,7 +127,7 @@ def test_the_kaggle_heart_table_falls_from_perfect_to_about_0_8():
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("wisconsin_original.data", {"drop": "1"}),
+        ("wisconsin_original.data", {"keep": "1"}),
         ("adult.data", {}),
         ("pima_diabetes.csv", {}),
         ("wdbc_kaggle.csv", {}),
@@ -142,3 +142,9 @@ def test_sound_public_tables_are_neither_merged_nor_blocked(name, options):
     study = study_of(public(name), **options | files)
     assert study.design.kind == "stratified"
     assert [audit.run(study).status for audit in (AUDIT, order.AUDIT)] == ["pass", "pass"]
+
+
+def test_no_copy_crosses_a_fold_where_coarse_rows_were_copied():
+    study = study_of(shared("studies/lung_kaggle.csv"), target="Level", repeats=1)
+    kinds = study.dataset.features.groupby(list(study.dataset.features)).ngroup().to_numpy()
+    assert not any(np.isin(kinds[fold.test], kinds[fold.train]).any() for fold in study.design.splits[0])

@@ -73,3 +73,30 @@ def test_the_repeated_ids_of_wisconsin_cost_nothing():
     finding = groups_in(public("wisconsin_original.data"))
     assert finding.status == "pass"
     assert "645" in finding.summary
+
+
+def test_a_dropped_identifier_still_keeps_its_patients_together():
+    table = cohort(signal=0)
+    assert study_of(table, drop="patient_id").estimate == study_of(table).estimate
+    assert finding_of(AUDIT, table, drop="patient_id", repeats=1).status == "avoided"
+
+
+def test_a_few_patients_with_many_easy_rows_do_not_speak_for_all():
+    table = cohort(patients=200, visits=20, likeness=20, features=2, signal=0.7)
+    is_plain = (table.x0 + table.x1 - 14) * (2 * table.y - 1) > 30
+    table = table[is_plain.groupby(table.patient_id).transform("all") | (np.arange(len(table)) % 20 == 0)]
+    study = study_of(table, repeats=1)
+    finding, rows = AUDIT.run(study), study.predictions.pooled[0]
+    weights = 1 / table.groupby("patient_id").y.transform("size").to_numpy()[rows.rows]
+    expected = balanced_accuracy_score(rows.observed, rows.predicted, sample_weight=weights)
+    assert finding.status == "open"
+    assert finding.corrected.value == pytest.approx(expected, abs=0.01)
+    assert study.estimate.value > expected + 0.1
+
+
+def test_a_column_that_may_name_subjects_is_asked_about_with_both_scores():
+    table = cohort(patients=16, visits=40, likeness=0.7, features=20, signal=0).rename(columns={"patient_id": "k"})
+    table["y"] ^= np.random.default_rng(0).random(len(table)) < 0.15
+    finding = finding_of(AUDIT, table.sample(frac=1, random_state=0), target="y", repeats=1)
+    assert (finding.status, finding.columns) == ("open", ["k"])
+    assert finding.corrected.value < 0.6

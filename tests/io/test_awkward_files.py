@@ -23,7 +23,7 @@ SHAPES = {
     "no_feature_names.csv": (with_samples("no_feature_names"), (32, 20)),
     "r_names.csv": (with_samples("r_names"), (40, 12)),
     "featurecounts.txt": (with_samples("featurecounts"), (30, 11)),
-    "series_matrix.txt": ({"target": "disease state"}, (30, 10)),
+    "series_matrix.txt": ({}, (30, 10)),
     "two_sheets.xlsx": ({"transpose": True, "metadata": "two_sheets.xlsx", "target": "Treatment"}, (32, 20)),
     "mothur.shared": ({"metadata": "mothur_samples.csv", "target": "disease_stat"}, (32, 8)),
     "missing_words.csv": ({}, (48, 6)),

@@ -25,6 +25,9 @@ def infer_target(table: pd.DataFrame, metadata: Sequence[str] = ()) -> tuple[str
     own = table.columns.drop(list(metadata)).tolist()
     candidates = _candidates(table, list(dict.fromkeys(own[:COLUMNS_READ] + own[-COLUMNS_READ:])))
     described = _candidates(table, [name for name in metadata if not names.is_unnamed(name)])
+    # Age and sex describe the samples of nearly every study, so they are no rivals to a named disease or event.
+    if any(names.names_event(word) for name in described if _holds_classes(table[name]) for word in names.words(name)):
+        described = [name for name in described if not (names.names_trait(name) or names.words(name) == ["age"])]
     classes = [name for name in candidates + described if _holds_classes(table[name])]
 
     named = list(filter(names.names_outcome, columns))
