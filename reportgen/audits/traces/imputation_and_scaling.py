@@ -4,18 +4,88 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Floats, Labels
+from reportgen.arrays import Floats, Integers, Labels
+from reportgen.audits.audit import skipped
+from reportgen.engine.study import Study
+from reportgen.predictors.steps import SCALE
+from reportgen.results import Finding, Measure, counted, listed, percent, quoted
 
 FEWEST_VALUES = 20  # Judgement: distinct values of a continuous column; in a small table, half its rows.
 TOLERANCE = 0.002  # Judgement: what rounding leaves of a mean of 0 and an SD of 1.
 FEWEST_FILLED = 5  # Simulation: rows that hold an imputed value.
 SPIKE = 3  # Simulation: an imputed value is this many times as common as any other.
+MOST_CELLS = 500_000  # Budget.
+FEWEST_FILLED_COLUMNS = 0.01  # Judgement: a share, because among thousands of columns a few spike by chance.
+FILLED_BY_CLASS_FAILS = 0.05  # Judgement: the share of rows with a cell that was imputed by class.
+TOO_FEW = skipped("no continuous column")
 
 
 class Spikes(NamedTuple):
     is_filled: Labels  # For each column.
     cells: Labels  # The cells that hold their column's filled-in value.
     values: Floats
+
+
+def check_imputation(study: Study, columns: Integers) -> Finding | None:
+    """On one row of each subject, as a value that a subject repeats would pass for a spike."""
+    if not len(columns):
+        return TOO_FEW
+    design = study.design
+    rows = design.one_row_each
+    values, names = study.dataset.numeric[np.ix_(rows, columns)], study.dataset.origins[columns]
+    return _filled_by_class(values, names, design.classes[rows]) or _filled(values, names)
+
+
+def _filled_by_class(values: Floats, names: Labels, classes: Integers) -> Finding | None:
+    found = [spikes(values[classes == code]) for code in np.unique(classes)]
+    fills = np.array([np.where(own.is_filled, own.values, np.nan) for own in found])
+    differs = np.fmax.reduce(fills, axis=0) > np.fmin.reduce(fills, axis=0)
+    if differs.mean() < FEWEST_FILLED_COLUMNS:
+        return None
+    share = sum(int(own.cells[:, differs].any(axis=1).sum()) for own in found) / len(values)
+    return Finding(
+        status="fail" if share >= FILLED_BY_CLASS_FAILS else "warn",
+        summary=f"In {listed(map(quoted, names[differs]), at_most=3)}, missing cells seem to have been filled with "
+        f"the average of each row’s own class. That writes the answer into {percent(share)} of the rows.",
+        columns=list(names[differs]),
+        measures={"filled_by_class": Measure(share)},
+    )
+
+
+def _filled(values: Floats, names: Labels) -> Finding | None:
+    found = spikes(values)
+    if found.is_filled.mean() < FEWEST_FILLED_COLUMNS:
+        return None
+    share = float(found.cells.any(axis=1).mean())
+    return Finding(
+        status="pass",
+        summary=f"In {listed(map(quoted, names[found.is_filled]), at_most=3)}, missing cells seem to have been filled "
+        f"with the column’s average, test rows included ({percent(share)} of rows have one). That does not use the "
+        "outcome, and seldom changes a score.",
+        columns=list(names[found.is_filled]),
+        measures={"filled": Measure(share)},
+    )
+
+
+def check_scaling(study: Study, columns: Integers) -> Finding | None:
+    """On every row: only there are the means and ranges exact."""
+    if not len(columns):
+        return TOO_FEW
+    columns = columns[: max(10, MOST_CELLS // len(study.design.units))]
+    is_standard, is_ranged = scaled(study.dataset.numeric[:, columns])
+    count, how = max((int(is_standard.sum()), "mean 0 and SD 1"), (int(is_ranged.sum()), "a range of exactly 0 to 1"))
+    if count < max(2, len(columns) / 4):
+        return None
+    is_redone = SCALE in study.model.steps
+    effect = "That does not use the outcome, and is harmless in practice."
+    if is_redone:
+        effect = "This estimate is not affected, as its model scales them again inside each fold."
+    return Finding(
+        status="avoided" if is_redone else "pass",
+        summary=f"The file was scaled on all its rows: {count:,} of {counted(len(columns), 'continuous column')} "
+        f"checked have {how}. {effect}",
+        measures={"scaled": Measure(count / len(columns))},
+    )
 
 
 def _runs(ordered: Floats) -> Floats:

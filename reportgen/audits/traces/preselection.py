@@ -11,6 +11,9 @@ from scipy.sparse import csr_array
 from scipy.special import fdtrc
 
 from reportgen.arrays import Floats, Integers, Random
+from reportgen.audits.audit import skipped
+from reportgen.engine.study import Study
+from reportgen.results import Figure, Finding, Histogram, Measure, p_text
 from reportgen.scoring import association
 
 FEWEST_FEATURES = 5  # Simulation: fewer show no crowding.
@@ -18,6 +21,8 @@ SIGNIFICANT = 0.1  # Judgement: the loosest p-value by which someone would selec
 # Simulation: ranges of the sorted statistics; the later ones leave room for real effects.
 WINDOWS = ((0.0, 1.0), (0.0, 0.75), (0.0, 0.5), (0.2, 0.9))
 SIMULATIONS = 4_000  # Budget.
+MOST_TESTED = 300  # Budget.
+MOST_CELLS = 10_000_000  # Budget.
 CHANCE = 0.003  # Simulation: the p-value that fails.
 DOUBT = 0.03  # Simulation: the p-value that warns, as a handful of selected features seldom reach the first.
 
@@ -28,6 +33,40 @@ class Crowding(NamedTuple):
     spread: float
     by_chance: float  # The median spread of the same stretch under the null.
     p_value: float
+
+
+def check(study: Study, columns: Integers) -> Finding | None:
+    """On every row: a subsample would scatter the statistics that the selection crowded."""
+    if len(columns) < FEWEST_FEATURES:
+        return skipped("too few numeric columns")
+    dataset, design = study.dataset, study.design
+    most = int(np.clip(MOST_CELLS // len(design.units), 20, MOST_TESTED))
+    values = association.centred(dataset.numeric[:, columns[:most]])
+    outcome = association.centred(dataset.target.columns)
+    found = crowding(values, outcome, design.units, design.random("preselection"))
+    if found is None or found.p_value > DOUBT:
+        return None
+    is_clear = found.p_value <= CHANCE
+    verdict = (
+        "They seem to have been picked on these same rows, which makes even noise score well."
+        if is_clear
+        else "That can be luck, but if they were picked on these same rows, even noise would score well."
+    )
+    tested = len(found.statistics)
+    which = f"All {tested}" if found.significant == tested else f"{found.significant} of {tested}"
+    top = float(min(found.statistics.max(), 2 * np.median(found.statistics))) + 0.5
+    counts, edges = np.histogram(np.minimum(found.statistics, top), bins=20, range=(0, top))
+    caption = "How strongly each feature alone goes with the outcome. Sampling would scatter them by about ±2."
+    return Finding(
+        status="fail" if is_clear else "warn",
+        summary=f"{which} features {'tested ' if tested < dataset.features.shape[1] else ''}go with the outcome, and "
+        f"crowd just above one threshold, closer than {'sampling allows' if is_clear else 'is usual'} "
+        f"({p_text(found.p_value)}). {verdict}",
+        detail=f"Their t statistics lie on average {found.spread:.2f} above the threshold; honest features would give "
+        f"about {found.by_chance:.2f} or more. The size of the bias cannot be told without the features left out.",
+        measures={"selection_p_value": Measure(found.p_value), "spread_ratio": Measure(found.spread / found.by_chance)},
+        figures=[Figure("traces", caption, [Histogram("|t|", "Features", edges.tolist(), counts.tolist())])],
+    )
 
 
 def crowding(values: Floats, outcome: Floats, units: Integers, random: Random) -> Crowding | None:
