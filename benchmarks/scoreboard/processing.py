@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
-from sklearn.compose import make_column_transformer
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler, TargetEncoder
 
 from benchmarks.scoreboard.faults import shuffled
@@ -18,6 +18,7 @@ from benchmarks.scoreboard.scenario import Case, Scenario
 
 NEIGHBOURS = 5
 WEKA_DECIMALS = 6
+LISTED = "listed_"
 BATCH_NAMES = ("batch", "plate", "run", "series")
 
 
@@ -136,15 +137,37 @@ def risk_score(random):
     return Case(table.assign(**{"risk": score.round(random.choice([2, 4])), TARGET: outcomes}))
 
 
-def _columns_of(table, names):
-    return table[names]
+def _listed(table):
+    return table.filter(like=LISTED)
 
 
-def reading(random, names):
-    """Logistic regression on these columns, which a function or a ColumnTransformer takes."""
-    by_function = FunctionTransformer(_columns_of, kw_args={"names": list(names)})
-    first = by_function if random.random() < 0.5 else make_column_transformer(("passthrough", list(names)))
-    return make_pipeline(first, StandardScaler(), LogisticRegression())
+def by_function():
+    return make_pipeline(FunctionTransformer(_listed), StandardScaler(), LogisticRegression())
+
+
+def by_transformer():
+    first = make_column_transformer((StandardScaler(), make_column_selector(LISTED)))
+    return make_pipeline(first, LogisticRegression())
+
+
+def by_filter():
+    return make_pipeline(SelectKBest(k=10), StandardScaler(), LogisticRegression())
+
+
+def by_lasso():
+    return make_pipeline(StandardScaler(), LogisticRegression(l1_ratio=1, solver="liblinear", C=0.1))
+
+
+def one_of(random, *makers):
+    """As --model would name it, since a case's model is written to the journal."""
+    return f"{__name__}:{random.choice(makers).__name__}"
+
+
+def reading(random, table, names, fresh=None):
+    """With a model that reads only these columns, which it knows by a mark on their names."""
+    marked = {name: LISTED + name for name in names}
+    fresh = None if fresh is None else fresh.rename(columns=marked)
+    return Case(table.rename(columns=marked), one_of(random, by_function, by_transformer), fresh)
 
 
 def markers(random, **traits):
@@ -161,8 +184,7 @@ def picked_list(random):
         lasso = LogisticRegression(l1_ratio=1, solver="liblinear", C=0.3, random_state=0)
         strengths = np.abs(lasso.fit(StandardScaler().fit_transform(features), table[TARGET]).coef_[0])
     kept = np.sort(np.argsort(-strengths)[: min(count, np.count_nonzero(strengths))])
-    options = {"model": reading(random, features.columns[kept])}
-    return Case(table, None, population.only(kept).fresh(random), options)
+    return reading(random, table, features.columns[kept], population.only(kept).fresh(random))
 
 
 def prior_list(random):
@@ -170,14 +192,12 @@ def prior_list(random):
     count = drawn(random, 5, 40)
     signal, evenness = random.uniform(0.1, 0.9) * np.sqrt(count), random.choice([2, 1_000])
     population, table = markers(random, informative=count, signal=signal, evenness=evenness)
-    return Case(table, options={"model": reading(random, population.columns.index[population.effects[0] != 0])})
+    return reading(random, table, population.columns.index[population.effects[0] != 0])
 
 
 def selector_inside(random):
     _, table = markers(random, signal=random.uniform(0, 4))
-    lasso = [StandardScaler(), LogisticRegression(l1_ratio=1, solver="liblinear", C=0.1)]
-    filtered = [SelectKBest(k=drawn(random, 3, 40)), StandardScaler(), LogisticRegression()]
-    return Case(table, options={"model": make_pipeline(*lasso if random.random() < 0.4 else filtered)})
+    return Case(table, one_of(random, by_filter, by_lasso))
 
 
 def scaled(random):
@@ -199,7 +219,9 @@ PROCESSING_LOOKALIKES = [
     Scenario(
         "blind_correction", "Batch correction without the outcome", partial(batch_corrected, uses_outcome=False), TRACES
     ),
-    Scenario("balanced_correction", "Correction of balanced batches", partial(batch_corrected, is_balanced=True), TRACES),
+    Scenario(
+        "balanced_correction", "Correction of balanced batches", partial(batch_corrected, is_balanced=True), TRACES
+    ),
     Scenario("risk_score", "An honest, coarse risk score", risk_score, TRACES),
     Scenario("prior_list", "A list of features that was known beforehand", prior_list, TRACES),
     Scenario("selector_inside", "Selection inside the pipeline", selector_inside, TRACES),

@@ -14,6 +14,7 @@ from reportgen.audits.traces import (
     interpolation,
     off_grid,
     preselection,
+    read_columns,
     target_encoding,
 )
 from reportgen.engine.study import Study
@@ -96,21 +97,30 @@ AUDIT = Audit(
     id="traces",
     title="Traces of earlier processing",
     section="Data",
-    question="Was the table oversampled, filtered, filled in or scaled before any split?",
-    method="Looks in each class for rows on a straight line between two neighbours, as SMOTE makes them, and compares "
-    "with near misses and with shuffled copies of the table. Tests whether the features’ t statistics crowd above a "
-    "threshold more than sampling allows, by simulation with their own correlations. Looks for a spike at a column’s "
-    "mean or median, overall and by class, and for exact means, SDs and ranges.",
-    rule=f"Fails for {interpolation.LINED_FAILS:.0%} of rows on lines in some classes but not all, for crowded t statistics (p ≤ "
-    f"{preselection.CHANCE}), and for cells filled in by class in {imputation_and_scaling.FILLED_BY_CLASS_FAILS:.0%} of rows. Warns for less "
-    f"crowded t statistics (p ≤ {preselection.DOUBT}), for other imputation, and for "
-    "fewer rows on lines or exact lines in every class. Scaling warns with the user’s own model, and is avoided with a "
-    "built-in one.",
-    limits=f"No trace proves nothing. Synthetic rows show only with {interpolation.FEWEST_COLUMNS} continuous columns, "
-    "and not after coarse rounding. Selection shows best in 20 or more features picked one by one from a large pool; "
-    "it goes unseen among strong real effects, or after a lasso or a forest picked them. Honest features of exactly "
-    "equal strength fail up to three times in a thousand, and warn up to three in a hundred. A default value that "
-    "happens to be the median looks filled.",
+    question="Was the table oversampled, filtered, corrected, encoded or filled in before any split?",
+    method="Looks in each class for rows between two neighbours, or with more decimals than another class has, as "
+    "SMOTE makes them. Tests whether the features’ t statistics crowd above a threshold more than sampling allows. "
+    "Finds the columns that the authors’ model reads by changing them, ranks a fixed list among all columns, and "
+    "scores the model with as many selected inside each fold. Looks for batches that are more alike at equal outcome "
+    "than chance allows, for values that are the mean outcome of the rows that share them, for a spike at a column’s "
+    "mean or median, and for exact means, SDs and ranges.",
+    rule=f"Fails for {interpolation.LINED_FAILS:.0%} of synthetic rows in some classes but not all, for crowded t "
+    f"statistics (p ≤ {preselection.CHANCE}), for unbalanced batches that were corrected with the outcome, for target "
+    "encoding of small categories that clearly raises the score, and for cells filled in by class in "
+    f"{imputation_and_scaling.FILLED_BY_CLASS_FAILS:.0%} of rows. Warns for weaker forms of these (crowding at p ≤ "
+    f"{preselection.DOUBT}), and for a model’s list that is the table’s own top and loses most of its skill when "
+    "selected inside the folds. Open for another list that ranks high and scores better than that, for extra decimals "
+    "that may be real, and for a correction or encoding that adds little. Scaling and imputation that ignore the "
+    "outcome are only noted; scaling is avoided if the model redoes it. Skipped if neither synthetic rows nor "
+    "selection could be checked, and nothing else was found.",
+    limits="These steps can leave no trace. Synthetic rows go unseen after coarse rounding, and in few columns unless "
+    "they kept their decimals. Selection before saving shows best in 20 or more features picked one by one from a "
+    "large pool, and not among strong real effects or after a lasso; honest features of exactly equal strength fail up "
+    "to three times in a thousand, and warn up to three in a hundred. A model’s list of over "
+    f"{read_columns.MOST_READ} columns is seen only if a ColumnTransformer or saved names give it, and a list of true "
+    "markers is often questioned. Batch correction shows only if the batch is in the table, and target encoding only "
+    "if it was not rescaled; neither shows if it was fitted with rows that are absent or held out. A default value "
+    "that happens to be the median looks filled.",
     check=check,
     causes=tuple(CHECKS),
     needs=(NUMBERS,),

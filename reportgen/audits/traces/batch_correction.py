@@ -100,7 +100,8 @@ def correction(values: Floats, outcome: Floats, batches: Integers, units: Intege
     varies = left > 1e-9 * total
     if min(freedom, given) < 1 or varies.sum() < FEWEST_FEATURES:
         return None
-    values, within, residuals, total, left = (part[..., varies] for part in (values, within, residuals, total, left))
+    values, within, residuals = values[:, varies], within[:, varies], residuals[:, varies]
+    total, left = total[varies], left[varies]
     noise = left / freedom
     # A column that varies within subjects, such as the visit, is rightly judged by the noise within them.
     if (repeats := rows - len(np.unique(units))) > rows / 4 and _within(batches[:, None] * 1.0, units).any():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
+from sklearn.utils.extmath import randomized_svd
 
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.audits.traces.read_columns import as_floats, is_fixed, read_columns, with_values
@@ -18,6 +19,7 @@ from reportgen.scoring import association
 
 FEWEST_COLUMNS = 20  # Judgement: picking among fewer adds little to a score.
 FIT_ROWS = 2_000  # Budget.
+COMPONENTS = 3  # Judgement: the principal components that stand for what many columns share.
 REACH = 5  # Simulation: half of a list that a lasso or a forest picked ranks within so many times its length.
 CHANCE = 0.01  # Judgement: that a list drawn at random would rank so high.
 COINCIDES = 0.75  # Simulation: the share of a list in the table's own top that a weak prior list does not reach.
@@ -60,18 +62,37 @@ def check(whole: Study) -> Finding | None:
     unread = [name for name, reason in dataset.excluded.items() if reason == UNREAD and name in dataset.table]
     spare = dataset.table[unread].select_dtypes("number").set_axis(dataset.features.index)
     pool = given.append(spare.columns)
-    if len(pool) < FEWEST_COLUMNS:
+    if len(pool) < FEWEST_COLUMNS or given.empty:
         return None
     table, rows = pd.concat([dataset.features, spare], axis=1), whole.for_comparisons().design.rows
-    ranked = pool[_strongest_first(as_floats(table.iloc[rows][pool]), dataset.target.columns[rows])]
-    offered = ranked[ranked.isin(given)]
+    values, outcome = as_floats(table.iloc[rows][pool]), dataset.target.columns[rows]
+    ranked = pool[_strongest_first(values, outcome)]
+    listed = _fixed_list(study, ranked[ranked.isin(given)])
+    if 2 * len(listed) > len(pool):
+        return None
+    if _ranks_high(listed, ranked):
+        return _priced(whole, table, listed, ranked, "")
+    # A lasso picks by what a column adds to those that it moves with, and such columns can rank low alone.
+    ranked = pool[_strongest_first(_without_components(values), outcome)]
+    aside = ", once what many columns share is set aside"
+    return _priced(whole, table, listed, ranked, aside) if _ranks_high(listed, ranked) else None
+
+
+def _fixed_list(study: Study, offered: pd.Index) -> pd.Index:
+    """The columns that the model keeps to whatever the data: all that it is offered, unless it is shown to be fewer."""
     read = read_columns(study, offered)
-    if read is not None and _ranks_high(read, ranked):
-        # A tree or a lasso may pass over some of its list, and those would be among the stronger half.
-        weakest = offered[len(offered) // 2 :].difference(read, sort=False)
-        if len(weakest) >= len(read) and is_fixed(study, read, weakest):
-            return _priced(whole, table, read, ranked)
-    return _priced(whole, table, offered, ranked) if _ranks_high(offered, ranked) else None
+    if read is None:
+        return offered
+    # A tree or a lasso may pass over some of its list, and those would be among the stronger half.
+    weakest = offered[len(offered) // 2 :].difference(read, sort=False)
+    return read if 0 < len(read) <= len(weakest) and is_fixed(study, read, weakest) else offered
+
+
+def _without_components(values: Floats) -> Floats:
+    values = association.centred(values)
+    values /= np.maximum(np.linalg.norm(values, axis=0), 1e-300)
+    axes = randomized_svd(values, min(COMPONENTS, len(values) // 4), random_state=0)[0]
+    return np.asarray(values - axes @ (axes.T @ values))
 
 
 def _strongest_first(values: Floats, outcome: Floats) -> Integers:
@@ -86,13 +107,13 @@ def _ranks_high(listed: pd.Index, ranked: pd.Index) -> bool:
     return bool(0 < count <= min(top, 2 * hits) and hypergeom.sf(hits - 1, len(ranked), count, top) <= CHANCE)
 
 
-def _priced(whole: Study, table: pd.DataFrame, listed: pd.Index, ranked: pd.Index) -> Finding:
+def _priced(whole: Study, table: pd.DataFrame, listed: pd.Index, ranked: pd.Index, aside: str) -> Finding:
     study, count = whole.for_comparisons(), len(listed)
     ranks = np.flatnonzero(ranked.isin(listed)) + 1
     hits = int(np.sum(ranks <= count))
     seen = (
         f"The model takes {count:,} of the {len(ranked):,} numeric columns from a fixed list, and {hits:,} of them "
-        f"{'is' if hits == 1 else 'are'} among the {count:,} that go best with the outcome in this table"
+        f"{'is' if hits == 1 else 'are'} among the {count:,} that go best with the outcome in this table{aside}"
     )
     question = "Was the list of features chosen without these rows?"
     measures = {"listed_in_top": Measure(hits / count), "listed_median_rank": Measure(float(np.median(ranks)))}

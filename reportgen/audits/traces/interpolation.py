@@ -70,7 +70,8 @@ def _most_complete(values: Floats) -> Integers:
     is_missing = np.isnan(values)
     order = np.argsort(is_missing.sum(axis=0), kind="stable")[:MOST_COLUMNS]
     complete = 1 - np.logical_or.accumulate(is_missing[:, order], axis=1).mean(axis=0)
-    return order[complete >= np.where(np.arange(len(order)) < FEWEST_COLUMNS, FEWEST_COMPLETE, COMPLETE)]
+    needed = np.where(np.arange(len(order)) < FEWEST_COLUMNS, FEWEST_COMPLETE, COMPLETE)
+    return np.asarray(order[complete >= needed])
 
 
 def lined_classes(clouds: dict[int, Floats], random: Random) -> dict[int, Lined]:

@@ -38,7 +38,12 @@ def check(study: Study, rows: Integers, columns: Integers) -> Finding | None:
     digits = {code: _digits(own) for code, own in classes.items()}
     grids = {code: _grid(own, digits[code]) for code, own in classes.items()}
     plain = min(grids, key=lambda code: grids[code].sum())
-    is_off = {code: (own > grids[plain][:, None]).all(axis=0) for code, own in digits.items()}
+    grid, is_rounded = grids[plain], grids[plain][0] < MOST_DECIMALS
+    if not is_rounded.any():
+        return None
+    # Among many columns, a few seem coarser than the rest by chance.
+    grid[0] = np.maximum(grid[0], np.median(grid[0, is_rounded]))
+    is_off = {code: np.logical_and(*(own > grid[:, None])) for code, own in digits.items()}
     found = {code: off for code, own in classes.items() if (off := _off_grid(own, is_off[code]))}
     if not found:
         return None

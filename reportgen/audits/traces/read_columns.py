@@ -31,14 +31,13 @@ def is_fixed(study: Study, read: pd.Index, unread: pd.Index) -> bool:
     """Whether the model keeps to these columns when their values move to the others. A fitted selector would follow."""
     table, fold = study.engine.features_for(study.model), study.design.splits[0][0]
     table, places = table.iloc[study.design.rows], np.searchsorted(study.design.rows, np.arange(len(table)))
-    own, others = as_floats(table[read]), as_floats(table[unread])
+    own = as_floats(table[read])
     weakened = own[study.design.random("feature list").permutation(len(own))]
     moved = own[:, np.arange(len(unread)) % len(read)]
-    # The last table takes the spread from the read columns too, for selectors that go by variance.
-    versions = (np.hstack([weakened, moved]), np.hstack([weakened, others * 0]), np.hstack([weakened, 1e3 * moved]))
-    trials = [Trial(study.model, [[fold]], with_values(table, read.append(unread), v), places=places) for v in versions]
-    first, *rest = study.engine.attempt(trials)
-    return first is not None and all(other is not None and other.folds[0].equals(first.folds[0]) for other in rest)
+    # The moved values are also enlarged, for selectors that go by variance.
+    tables = (with_values(table, read.append(unread), np.hstack([weakened, gain * moved])) for gain in (0, 10))
+    blank, tempting = study.engine.attempt([Trial(study.model, [[fold]], one, places=places) for one in tables])
+    return blank is not None and tempting is not None and blank.folds[0].equals(tempting.folds[0])
 
 
 def as_floats(table: pd.DataFrame) -> Floats:
@@ -55,12 +54,13 @@ def _read(
     names: pd.Index, rejections: tuple[type[Exception], ...], fitted: Fitted, fold: Fold, test: pd.DataFrame
 ) -> Integers | None:
     """Group testing: a group of columns whose change moves nothing is dropped, and any other is halved."""
-    groups = np.array_split(np.arange(len(names)), min(FIRST_GROUPS, len(names)))
+    groups: list[Integers] = [*np.array_split(np.arange(len(names)), min(FIRST_GROUPS, len(names)))]
+    found: list[int] = []
     values = as_floats(test[names])
     ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
     rows = np.arange(PROBES) // 2 % len(test)
     probe = partial(_moves, fitted, test.iloc[rows], names, values[rows], ends[np.arange(PROBES) % 2])
-    size, found = max(1, CELLS_PER_CALL // (PROBES * test.shape[1])), []
+    size = max(1, CELLS_PER_CALL // (PROBES * test.shape[1]))
     while groups:
         try:
             moves = np.concatenate([probe(groups[start : start + size]) for start in range(0, len(groups), size)])
@@ -82,6 +82,6 @@ def _moves(
     for copy, group in zip(copies, groups, strict=False):
         copy[:, group] = ends[:, group]
     stacked = rows.iloc[np.tile(np.arange(len(rows)), len(copies))].reset_index(drop=True)
-    decisions, scores, *_ = fitted.predict(with_values(stacked, names, np.vstack(copies)))
+    decisions, scores, *_ = fitted.predict(with_values(stacked, names, copies.reshape(-1, len(names))))
     outputs = np.reshape(decisions if scores is None else scores, (len(copies), -1))
     return np.asarray(~np.isclose(outputs[:-1], outputs[-1], rtol=1e-6, atol=0).all(axis=1))

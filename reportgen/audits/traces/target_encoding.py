@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import fdtr, ndtr
+from scipy.stats import binom
 
 from reportgen.arrays import Floats, Integers
 from reportgen.engine.engine import Trial
@@ -21,6 +22,7 @@ MOST_CANDIDATES = 50  # Budget.
 REFIT_ROWS = 20_000  # Budget.
 FEWEST_VALUES = 3  # Judgement: two values that equal their rows' outcome are a copy of it.
 ROUNDING = 0.015  # Judgement: in SDs of the outcome, what two decimals leave of a proportion.
+EXACT = 0.02  # Judgement: in standard errors, a miss that sampling gives about so often.
 CHANCE_OF_EQUAL = 1e-4  # Judgement.
 CHANCE_OF_SHRUNKEN = 0.001  # Simulation: honest risk scores, timid ones included, reach it twice in a thousand.
 FEW, MANY = 0.02, 0.1  # Simulation: categories for each row, which is the share of the outcome that noise explains.
@@ -28,7 +30,7 @@ FEW, MANY = 0.02, 0.1  # Simulation: categories for each row, which is the share
 
 class Encoding(NamedTuple):
     is_smoothed: bool
-    categories: int  # The most that there can have been.
+    categories: int  # Roughly, since those with the same mean cannot be told apart.
 
 
 def check(study: Study, sample: Integers) -> Finding | None:
@@ -76,17 +78,29 @@ def encoding(column: Floats, outcome: Floats, tries: int = 1) -> Encoding | None
     if not (is_mixed.any() and is_between.all() and np.ptp(means) > tolerance):
         return None
     misses, errors = np.abs(means - values), np.sqrt(scatter.sum() / (len(codes) - len(values)) / sizes)
-    # Categories with one mean merge into one value. A proportion's lowest terms bound how many did.
-    is_proportion = np.isin(outcome, (0, 1)).all()
-    categories = int(np.gcd(sums.round().astype(int), sizes).sum()) if is_proportion else len(values)
+    # Categories so small that some hold one outcome often share a value. A fraction's lowest terms bound how many do.
+    may_merge = not is_mixed.all() and (outcome % 1 == 0).all()
+    categories = int(np.gcd(sums.round().astype(int), sizes).sum()) if may_merge else len(values)
     if misses.max() <= tolerance and tries * np.prod(np.minimum(1, misses.max() / errors[is_mixed])) <= CHANCE_OF_EQUAL:
         return Encoding(is_smoothed=False, categories=categories)
     # Even if each mean were the true risk of its rows, sampling would put some short of the value, and off a line.
     none_short = np.prod(ndtr((misses + tolerance) / errors))
     line = np.polynomial.Polynomial.fit(values, means, 1, w=1 / errors)
     lack_of_fit = np.square((means - line(values)) / errors).sum() / (len(values) - 2)
-    is_shrunken = tries * none_short * fdtr(len(values) - 2, len(codes) - len(values), lack_of_fit) <= CHANCE_OF_SHRUNKEN
-    return Encoding(is_smoothed=True, categories=categories) if is_shrunken else None
+    shrunken = none_short * fdtr(len(values) - 2, len(codes) - len(values), lack_of_fit)
+    telling = np.flatnonzero(is_mixed & (np.abs(values - prior) > tolerance))[:MOST_CANDIDATES]
+    additive = _chance_of_additive(values[telling] - prior, means[telling] - prior, sizes[telling], errors[telling])
+    if tries * shrunken <= CHANCE_OF_SHRUNKEN or tries * additive <= CHANCE_OF_EQUAL:
+        return Encoding(is_smoothed=True, categories=categories)
+    return None
+
+
+def _chance_of_additive(values: Floats, means: Floats, sizes: Integers, errors: Floats) -> float:
+    """That so many values would fit one amount of additive smoothing: so many average rows added to each category."""
+    added = sizes * (means / values - 1)
+    fits = np.abs(values * (1 + added[:, None] / sizes) - means) < EXACT * errors
+    others = fits.sum(axis=1).max(initial=1) - 1
+    return float(len(values) * binom.sf(others - 1, len(values) - 1, EXACT)) if others else 1.0
 
 
 def _priced(whole: Study, found: dict[str, Encoding]) -> Finding:
