@@ -1,4 +1,4 @@
-"""Batch correction that was told the outcome, as ComBat and limma can be (Nygaard and colleagues, 2016).
+"""Batch correction that was told the outcome, as ComBat and limma can be.
 
 Any correction leaves batches more alike than sampling would. One that ignores the outcome makes their plain means
 agree. One that uses it makes them agree at equal outcome, and where batches differ in outcome, it writes its own

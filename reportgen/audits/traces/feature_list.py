@@ -128,7 +128,7 @@ def _priced(whole: Study, table: pd.DataFrame, listed: pd.Index, ranked: pd.Inde
     summary = f"{seen}. The {study.metric.label} is {before} with the list, and {after} {reason}."
     measures["selected_inside"] = score
     if gap.value < gap.limit:
-        summary += " So the score does not rest on how the list was chosen."
+        summary += " So no gain from the choice of the list is seen."
         return Finding(status="pass", summary=summary, measures=measures)
     is_the_top = count >= FEWEST_TO_WARN and hits >= COINCIDES * count
     # Markers that are real keep most of their skill when they have to be found again.
