@@ -9,7 +9,8 @@ from imblearn.over_sampling import SMOTE, SMOTENC
 from sklearn.feature_selection import f_classif, f_regression
 
 from benchmarks.scoreboard.populations import TARGET, Population, between, shape, uneven_units, wandering
-from benchmarks.scoreboard.scenario import Case, Scenario
+from benchmarks.scoreboard.processing import PROCESSING_FAULTS
+from benchmarks.scoreboard.scenario import Case, Scenario, shuffled
 
 UNITS = (40, 400)
 WIDE = 0.7
@@ -17,12 +18,6 @@ WIDE = 0.7
 PERIODS, PERIODS_AHEAD, FUTURES = 30, 4, 20
 SMALLEST_PICK = 0.01
 TELLING_NAMES = ("outcome_code", "discharge_score", "followup_result", "final_grade", "post_treatment", "days_to_event")
-
-
-def shuffled(random, case):
-    order = random.permutation(len(case.table))
-    units = None if case.units is None else case.units[order]
-    return replace(case, table=case.table.iloc[order].reset_index(drop=True), units=units)
 
 
 def adjacent_subjects(random):
@@ -240,4 +235,5 @@ FAULTS = [
     Scenario("shared_members", "Shared pair members", shared_members, ("pairs",)),
     Scenario("homologues", "Homologous sequences", homologues, ("homology",), True),
     Scenario("contaminated_test_set", "A contaminated test set", contaminated_test_set, ("holdout",)),
+    *PROCESSING_FAULTS,
 ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.scoreboard.populations import TARGET, Population, between, shape
+from benchmarks.scoreboard.processing import PROCESSING_LOOKALIKES
 from benchmarks.scoreboard.scenario import Case, Scenario
 
 LEAK_AUDITS = ("duplicates", "target_leakage", "traces", "order", "confounding", "groups")
@@ -105,4 +106,4 @@ LOOKALIKES = [
         (dated, "Dates without drift"),
         (honest_test_set, "An honest test set"),
     )
-]
+] + PROCESSING_LOOKALIKES

@@ -12,9 +12,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler, TargetEncoder
 
-from benchmarks.scoreboard.faults import shuffled
 from benchmarks.scoreboard.populations import TARGET, Population, between
-from benchmarks.scoreboard.scenario import Case, Scenario
+from benchmarks.scoreboard.scenario import Case, Scenario, shuffled
 
 NEIGHBOURS = 5
 WEKA_DECIMALS = 6

@@ -1,7 +1,7 @@
 """What a simulation hands to the scoreboard."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -37,3 +37,9 @@ class Scenario:
     """Those that are run. For a fault, those that are right to flag it."""
     is_handled: bool = False
     """Whether the design is meant to keep the fault out of the headline."""
+
+
+def shuffled(random, case):
+    order = random.permutation(len(case.table))
+    units = None if case.units is None else case.units[order]
+    return replace(case, table=case.table.iloc[order].reset_index(drop=True), units=units)

@@ -71,6 +71,7 @@ def clean(found):
             "Lookalike": title,
             "Any fail": Check.rate(says(outcomes, ["fail"]), at_most=FALSE_FAILS),
             "Any warn or fail from the six": Check.rate(says(outcomes, ALARMS, LEAK_AUDITS), at_most=FALSE_ALARMS),
+            "Any open from the six": says(outcomes, ["open"], LEAK_AUDITS).sum(),
             "Any avoided from the six": says(outcomes, ["avoided"], LEAK_AUDITS).sum(),
         }
         for title, outcomes in (tables | {"All": pd.concat(tables.values())} if tables else {}).items()

@@ -85,15 +85,16 @@ def _encoded(*tables):
 
 def _predict(model, known, outcomes, units, new):
     """The built-in models as the documentation describes them: decisions, and for classes also scores."""
+    is_forest = model == "forest"
     if np.isnan(known).any() or np.isnan(new).any():
         medians = pd.DataFrame(known).median().fillna(0).to_numpy()
         known, new = (np.where(np.isnan(part), medians, part) for part in (known, new))
     scaler = StandardScaler().fit(known)
     known, new = scaler.transform(known), scaler.transform(new)
     if not _are_classes(outcomes):
-        return ((RandomForestRegressor(random_state=0) if model else Ridge()).fit(known, outcomes).predict(new),)
-    estimator = RandomForestClassifier(random_state=0) if model else LogisticRegression(max_iter=1_000)
-    if model or known.shape[1] < len(known):
+        return ((RandomForestRegressor(random_state=0) if is_forest else Ridge()).fit(known, outcomes).predict(new),)
+    estimator = RandomForestClassifier(random_state=0) if is_forest else LogisticRegression(max_iter=1_000)
+    if is_forest or known.shape[1] < len(known):
         chances = estimator.fit(known, outcomes).predict_proba(new)
     else:
         chances = _calibrated(estimator, known, outcomes, units, new)

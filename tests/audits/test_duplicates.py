@@ -127,7 +127,6 @@ def test_the_kaggle_heart_table_falls_from_perfect_to_about_0_8():
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("wisconsin_original.data", {"keep": "1"}),
         ("adult.data", {}),
         ("pima_diabetes.csv", {}),
         ("wdbc_kaggle.csv", {}),
@@ -148,3 +147,9 @@ def test_no_copy_crosses_a_fold_where_coarse_rows_were_copied():
     study = study_of(shared("studies/lung_kaggle.csv"), target="Level", repeats=1)
     kinds = study.dataset.features.groupby(list(study.dataset.features)).ngroup().to_numpy()
     assert not any(np.isin(kinds[fold.test], kinds[fold.train]).any() for fold in study.design.splits[0])
+
+
+def test_wisconsins_coarse_scores_repeat_by_chance():
+    table = pd.read_csv(public("wisconsin_original.data"), header=None, na_values="?").iloc[:, 1:].add_prefix("x")
+    study = study_of(table, target="x10")
+    assert (study.design.kind, AUDIT.run(study).status) == ("stratified", "pass")

@@ -28,7 +28,7 @@ BEYOND_SIGHT = ("scattered_subjects", "innocent_copy")
 
 def small_cases(scenario):
     cases = (trials.case_of(scenario, SEED, number) for number in range(1_000))
-    return (case for case in cases if case.model is None and case.table.size < 30_000 and case.table.shape[1] < 100)
+    return (case for case in cases if case.model != "forest" and case.table.size < 30_000)
 
 
 def statuses(case, audits, **options):
