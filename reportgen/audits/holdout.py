@@ -83,8 +83,9 @@ def check(study: Study) -> Finding:
     dots = {"Cross-validation": study.estimate, "Held-out rows": score, "Those unrelated to training rows": rest}
     chart = Dots(capitalised(study.metric.label), [Dot(label, found) for label, found in dots.items() if found])
     caption = "Scores with 95% intervals. The model was fitted once on all training rows to predict the held-out ones."
+    status: Status = concerns[0].status if concerns else "pass"
     return Finding(
-        status=concerns[0].status if concerns else "warn" if change or score is None else "pass",
+        status="warn" if status != "fail" and (change or score is None) else status,
         summary=" ".join(sentences),
         detail=" ".join(details).strip(),
         advice=" ".join(concern.advice for concern in concerns) or advice.get(change, ""),
@@ -111,7 +112,11 @@ def _concerns(study: Study, overlap: Overlap, interleaved: float, how: str) -> I
     if overlap.is_doubtful:
         column = quoted(overlap.restarted[0])
         sentence = f"Both sets use the same values of {column}, perhaps for different {overlap.noun}s."
-        yield Concern("warn", sentence, "Say whether any subject is in both sets, and number different subjects apart.")
+        yield Concern(
+            "open",
+            f"{sentence} Is anyone in both?",
+            "Say whether any subject is in both sets, and number different subjects apart.",
+        )
 
 
 def _change(study: Study, score: Measure) -> str:
@@ -216,8 +221,8 @@ AUDIT = Audit(
     rule=f"Fails when {percent(FAILING_SHARE)} or more of the held-out rows are copies of training rows or come from "
     f"training subjects, and warns of fewer. Warns when {percent(WARNING_SHARE)} or more have a close relative in "
     "training, or lie among the training rows in time or order; and when the held-out score cannot be measured, or is "
-    f"clearly worse than the estimate (by {intervals.MATTERS}) or better (by {SUSPECT_RISE}). A shift is reported, but "
-    "is no fault.",
+    f"clearly worse than the estimate (by {intervals.MATTERS}) or better (by {SUSPECT_RISE}). It is open where "
+    "subjects are numbered alike in both sets. A shift is reported, but is no fault.",
     limits="It cannot know whether the authors looked at the held-out set while they built the model. Identifiers that "
     "run 1, 2, 3… in both sets prove nothing, and coarse features repeat by chance, so overlap can hide behind either. "
     "Pairs that share one member are not counted. The classifier sees shifts in level, not in spread.",

@@ -53,8 +53,7 @@ def rows(result: Result) -> dict[str, list[PitfallRow]]:
             if flagged:
                 first = quoted_under.setdefault(flagged[0].id, pitfall.id)
                 text = flagged[0].summary if first == pitfall.id else f"As under {first}."
-                # A shift between cohorts is there, and worth a question, even where the score survives it.
-                row = PitfallRow(pitfall, flagged[0].status if flagged[0].needs_attention else "warn", text, flagged)
+                row = PitfallRow(pitfall, flagged[0].status, text, flagged)
             elif _all_were_tried(pitfall, result) and checked and checked[0].id == pitfall.audit_ids[0]:
                 row = PitfallRow(pitfall, "pass", pitfall.clear, checked)
             else:

@@ -149,7 +149,7 @@ def test_shared_subjects_fail_and_separate_ones_pass(naming):
 
 
 def test_two_cohorts_numbered_alike_are_a_question_and_not_a_failure():
-    assert finding(cohort(seed=0), cohort(patients=20, seed=5)).status == "warn"
+    assert finding(cohort(seed=0), cohort(patients=20, seed=5)).status == "open"
 
 
 def test_a_shift_is_reported_but_a_change_of_class_shares_is_not_one_of_features():

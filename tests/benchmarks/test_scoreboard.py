@@ -1,9 +1,8 @@
-from itertools import islice
-
 """A slice of the scoreboard, its arithmetic, and changes to a table that must change no verdict."""
 
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -15,10 +14,10 @@ from support import ROOT
 
 from benchmarks.scoreboard import tables, trials, truth
 from benchmarks.scoreboard.__main__ import main
-from benchmarks.scoreboard.faults import FAULTS, shuffled
+from benchmarks.scoreboard.faults import FAULTS
 from benchmarks.scoreboard.lookalikes import CAN_FAIL, LEAK_AUDITS, LOOKALIKES
 from benchmarks.scoreboard.populations import TARGET, Population, uneven_units
-from benchmarks.scoreboard.scenario import Case
+from benchmarks.scoreboard.scenario import Case, shuffled
 from reportgen.engine import dispatch
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas.errors.PerformanceWarning")

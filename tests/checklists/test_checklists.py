@@ -104,8 +104,8 @@ def test_the_methods_tell_only_of_what_ran(cohort_report):
     assert len(bare.references) == len(full.references) - 1
 
 
-def test_a_shift_that_the_score_survives_is_still_on_the_checklist():
+def test_a_shift_that_the_score_survives_has_the_same_status_on_both_pages():
     table = simulated(300).assign(part=["train", "test"] * 150)
     table["x5"] += 3 * (table["part"] == "test")
     result = reportgen.audit(table, split="part", only=["holdout"], repeats=1).result
-    assert (result.finding("holdout").status, statuses(result)["1"]) == ("pass", "warn")
+    assert (result.finding("holdout").status, statuses(result)["1"]) == ("pass", "pass")
