@@ -9,6 +9,7 @@ import numpy as np
 
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.audits.confounding import within_batches
+from reportgen.audits.confounding.case_mix import explained_share
 from reportgen.dataset.levels import FEWEST_UNITS_NAMED, Levels
 from reportgen.designs.design import Design
 from reportgen.designs.permutation import p_value_between
@@ -27,10 +28,28 @@ STRONG_LINK = 0.6  # Simulation: Cramér's V, or the correlation ratio.
 
 
 @dataclass(frozen=True)
+class Batching:
+    """A way to divide the rows into batches, and what to call them."""
+
+    levels: Levels
+    noun: str = "batch"
+    plural: str = "batches"
+    guess: str = ""  # What the column is taken for, if no one named it.
+    signs: tuple[str, ...] = ()  # Why it is.
+    is_merged: bool = False  # Whether the file looks joined from one part for each batch.
+    is_likely: bool = True  # Whether more than a shift in the features speaks for it.
+
+
+@dataclass(frozen=True)
 class BatchEffect(ABC):
     strength_name: ClassVar[str]
     study: Study
-    levels: Levels
+    batching: Batching
+    significance: float  # Of the link between batch and outcome.
+
+    @property
+    def levels(self) -> Levels:
+        return self.batching.levels
 
     @cached_property
     def labels(self) -> Labels:
@@ -64,6 +83,14 @@ class BatchEffect(ABC):
     def link_p(self) -> float:
         outcome = self.study.target.for_scans(np.arange(len(self.labels)))
         return self._p_value(outcome, outcome[:, :0])
+
+    @property
+    def is_linked(self) -> bool:
+        return self.link_p <= self.significance
+
+    @cached_property
+    def case_mix(self) -> Measure | None:
+        return explained_share(self.study, self.levels.codes)
 
     @cached_property
     def dependence_p(self) -> float:
@@ -109,8 +136,12 @@ class BatchEffect(ABC):
     def is_partly_unchecked(self) -> bool:
         return self.strength >= STRONG_LINK and self.uncompared >= UNCOMPARED_WARNS
 
-    def within(self, predictions: Predictions) -> Measure:
+    def _score_within(self, predictions: Predictions) -> Measure:
         return self.study.on(self._scored).score(self._within(predictions))
+
+    @cached_property
+    def within(self) -> Measure:
+        return self._score_within(self.study.predictions)
 
     @cached_property
     def gap(self) -> Gap:
@@ -123,11 +154,22 @@ class BatchEffect(ABC):
         trial = Trial(study.default_model, study.design.splits[:1], np.eye(codes.max() + 1), places=codes)
         return study.predict(trial)[0]
 
-    def across(self) -> Measure | None:
+    @cached_property
+    def left_out(self) -> Predictions | None:
         """Leaving batches out would train on the future under a temporal design, and part neighbours under blocks."""
         design = self.study.design
         splits = None if design.splitter.is_ordered else within_batches.leaving_out(design, self.levels.codes)
-        return self.within(self.study.predict(Trial(self.study.model, splits))[0]) if splits else None
+        return self.study.engine.attempt([Trial(self.study.model, splits)])[0] if splits else None
+
+    @cached_property
+    def across(self) -> Measure | None:
+        return self.left_out and self._score_within(self.left_out)
+
+    @property
+    def is_lower_in_new_batches(self) -> bool:
+        if self.across is None or not self.study.has_skill:
+            return False
+        return self.study.metric.sign * (self.within.value - self.across.value) >= self.gap.limit
 
 
 class OnClasses(BatchEffect):
