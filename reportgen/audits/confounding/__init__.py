@@ -59,8 +59,9 @@ AUDIT = Audit(
     title="Batch confounding",
     section="Data",
     question="Is the model learning the batch or site instead of the outcome?",
-    method="Takes the named batches, the periods of any date, and any column, feature or not, that acts as a site: its "
-    "levels lie in blocks in the file, decide what is missing, or shift many features among rows with one outcome. It "
+    method="Takes the named batches, the periods of a date that goes with the outcome, and any column, feature or "
+    "not, that acts as a site: its levels shift many features among rows with one outcome, or show two of three "
+    "weaker signs (blocks in the file, missingness by level, some features shifted). It "
     "tests the link with the outcome by permuting whole units. It scores the model’s own predictions within batches, "
     "by weighting each to the same mix of classes or taking out its mean outcome, and again on batches left out of "
     "training. To tell sicker patients from a different assay, it asks whether the features’ effects within batches "

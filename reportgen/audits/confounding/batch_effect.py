@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.audits.confounding import within_batches
 from reportgen.audits.confounding.case_mix import explained_share
+from reportgen.audits.confounding.signs import Sampled, Signs
 from reportgen.dataset.levels import FEWEST_UNITS_NAMED, Levels
 from reportgen.designs.design import Design
 from reportgen.designs.permutation import p_value_between
@@ -92,6 +93,11 @@ class BatchEffect(ABC):
     def case_mix(self) -> Measure | None:
         return explained_share(self.study, self.levels.codes)
 
+    @property
+    def differ_in_many_ways(self) -> bool:
+        sample = Sampled(self.study)
+        return Signs(sample, self.levels.column, self.levels.codes[sample.rows]).shifts_in_many_ways
+
     @cached_property
     def dependence_p(self) -> float:
         """Whether rows with the same outcome get different predictions in different batches."""
@@ -163,7 +169,7 @@ class BatchEffect(ABC):
 
     @cached_property
     def across(self) -> Measure | None:
-        return self.left_out and self._score_within(self.left_out)
+        return self._score_within(self.left_out) if self.left_out else None
 
     @property
     def is_lower_in_new_batches(self) -> bool:

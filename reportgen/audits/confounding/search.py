@@ -7,7 +7,7 @@ import pandas as pd
 
 from reportgen.arrays import Integers
 from reportgen.audits.confounding.batch_effect import Batching
-from reportgen.audits.confounding.signs import Sampled, Signs
+from reportgen.audits.confounding.signs import LEVEL, Sampled, Signs
 from reportgen.dataset.dates import DATE as DATE_PATTERN
 from reportgen.dataset.dates import as_dates, holds_dates
 from reportgen.dataset.given_roles import DROPPED, GROUP, SPLIT, TIME
@@ -31,11 +31,11 @@ def unnamed(study: Study) -> list[Batching]:
     left_out = [name for name, why in dataset.excluded.items() if why not in (GROUP, SPLIT, TIME)]
     left_out = [name for name in left_out if name not in dataset.batches]
     dates = [name for name in left_out if _is_date(study, name)]
-    drifting = [signs for name in dates[:MOST_SCANNED] if (signs := _drift(sample, name))]
+    dated = [signs for name in dates[:MOST_SCANNED] if (signs := _by_period(sample, name)) and signs.link <= LEVEL]
     columns = _with_levels(sample, [name for name in left_out if name not in dates])
     sites = [signs for name in columns if _is_site(signs := Signs(sample, name, _codes(sample, name)))]
     found = []
-    for signs in sorted([*sites, *drifting], key=lambda signs: (not signs.is_in_blocks, signs.link))[:MOST_PRICED]:
+    for signs in sorted([*sites, *dated], key=lambda signs: (not signs.is_in_blocks, signs.link))[:MOST_PRICED]:
         column, said = dataset.table[signs.name], tuple(signs.in_words())
         if signs in sites:
             levels = Levels.of(column, study.design.units)
@@ -60,7 +60,7 @@ def _is_date(study: Study, name: str) -> bool:
     return why == DATE or (why == DROPPED and holds_dates(study.dataset.table[name]))
 
 
-def _drift(sample: Sampled, name: str) -> Signs | None:
+def _by_period(sample: Sampled, name: str) -> Signs | None:
     periods = _periods(sample.study.dataset.table[name].iloc[sample.rows], len(sample.rows))
     return None if periods is None else Signs(sample, name, pd.factorize(periods)[0])
 

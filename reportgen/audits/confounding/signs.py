@@ -14,9 +14,9 @@ from reportgen.scoring import association
 
 MOST_ROWS = 1_500  # Budget.
 MOST_COLUMNS = 300  # Budget.
-LEVEL = 0.05  # Literature: the conventional level, here for the shift in one feature.
+LEVEL = 0.05  # Literature: the conventional level, here for screening.
 SHIFT = 0.02  # Simulation: the share of a feature's variance, given the outcome, from which it counts as shifted.
-BEYOND_CHANCE = 0.001  # Simulation: the p-value for the number of features that are shifted.
+BEYOND_CHANCE = 0.001  # Simulation: the p-value for the number of features shifted, or for the clearest shift.
 SOME = 0.2  # Simulation: the share of features that is shifted, where there is another sign.
 MOST = 0.5  # Simulation: the same, where there is none.
 MARGIN = 2  # Simulation: and so many more, as sex alone shifts half of a few measurements of the body.
@@ -102,9 +102,11 @@ class Signs:
         parts = np.square(lengths[:, None] * loadings)
         between, noise = parts[ignored:].sum(axis=0), np.maximum(1 - parts.sum(axis=0), 1e-12) / spare
         directions -= ignored
-        is_clear = fdtrc(directions, spare, between / directions / noise) <= LEVEL
-        count = int(np.sum(is_clear & (between - directions * noise >= SHIFT)))
-        return count if count and bdtrc(count - 1, features, LEVEL) <= BEYOND_CHANCE else 0
+        p_values = fdtrc(directions, spare, between / directions / noise)
+        count = int(np.sum((p_values <= LEVEL) & (between - directions * noise >= SHIFT)))
+        return (
+            count if count and min(bdtrc(count - 1, features, LEVEL), p_values.min() * features) <= BEYOND_CHANCE else 0
+        )
 
     @cached_property
     def shifted(self) -> int:
@@ -115,11 +117,13 @@ class Signs:
         return self.shifted / max(1, self._shifts.shape[1])
 
     @property
-    def shifts_like_an_assay(self) -> bool:
-        """Sites each move the features their own way. A sex or a stage moves some of them, along one line."""
-        features = self._shifts.shape[1]
-        moves_most = self.shifted >= MOST * features + MARGIN
-        return moves_most or self._shifted(ignored=1) >= max(FEWEST_SHIFTED, SOME * features)
+    def shifts_most(self) -> bool:
+        return self.shifted >= MOST * self._shifts.shape[1] + MARGIN
+
+    @property
+    def shifts_in_many_ways(self) -> bool:
+        """Sites each move the features their own way. A stage or a severity moves them along one line."""
+        return self._shifted(ignored=1) >= max(FEWEST_SHIFTED, SOME * self._shifts.shape[1])
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -148,7 +152,7 @@ class Signs:
     @property
     def suggest_a_site(self) -> bool:
         others = self.is_in_blocks + self.has_gaps + (self.shifted_share >= SOME)
-        return others >= 2 or self.shifts_like_an_assay
+        return others >= 2 or self.shifts_most or self.shifts_in_many_ways
 
     def in_words(self) -> list[str]:
         said = {

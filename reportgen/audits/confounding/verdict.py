@@ -62,7 +62,7 @@ def of_named(effect: BatchEffect) -> Verdict:
         return _of_a_clear_loss(effect)
     if effect.is_partly_unchecked:
         is_partly_explained = effect.case_mix and effect.case_mix.bounds[0] > 0 and _may_be_case_mix(effect)
-        return Verdict.TOO_FEW if is_partly_explained else Verdict.UNCHECKED
+        return Verdict.TOO_FEW if is_partly_explained and not effect.differ_in_many_ways else Verdict.UNCHECKED
     if gap.counts:
         return Verdict.NARROW if _has_little_left(effect) else Verdict.NOT_FOLLOWED
     # Strong confounding leaves few rows to compare, so the gap is least sure where it is most likely.
@@ -100,8 +100,10 @@ def _has_little_left(effect: BatchEffect) -> bool:
 
 
 def _is_case_mix(effect: BatchEffect) -> bool:
+    """An assay's offsets can line up with the risk by chance, but they then move the features in other ways too."""
     share = effect.case_mix
-    return share is not None and CASE_MIX[0] <= share.value <= CASE_MIX[1] and share.bounds[0] >= SURELY_SOME
+    is_whole = share is not None and CASE_MIX[0] <= share.value <= CASE_MIX[1] and share.bounds[0] >= SURELY_SOME
+    return is_whole and not effect.differ_in_many_ways
 
 
 def _may_be_case_mix(effect: BatchEffect) -> bool:

@@ -15,7 +15,7 @@ SUMMARIES = {
     "scores {alone}, so the model’s {overall} may be a batch effect, and no analysis of this table can tell.",
     Verdict.CLASS_APART: "The outcome cannot be separated from {name}: class {isolated} hardly shares a {batch} with "
     "another. It alone scores {alone}, so the model’s {overall} may in part be a batch effect.",
-    Verdict.ALL_BATCH: "The model has learnt {name}, and shows little or no skill beyond it: {scores}.",
+    Verdict.ALL_BATCH: "Little or no skill is left within the {batches} of {name}: {scores}.",
     Verdict.FLATTERED: "Part of the score comes from telling the {batches} of {name} apart: {scores}.",
     Verdict.UNCHECKED: "The score may rest on {name}: {uncompared} of rows are in {batches} with a single outcome and "
     "cannot be checked. On the rest, {scores}.",
