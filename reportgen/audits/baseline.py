@@ -13,11 +13,12 @@ from reportgen.engine.study import Study
 from reportgen.predictors.predictor import FEW_TREES, Predictor
 from reportgen.results import Dot, Dots, Figure, Finding, Histogram, Measure, Status, Work
 from reportgen.results.phrases import capitalised, counted, number, p_text
-from reportgen.scoring import ROC_AUC, Metric, Predictions
+from reportgen.scoring import ROC_AUC, Metric, Predictions, intervals
 
 SHOWN_BELOW = 0.05  # Literature: the conventional significance level.
 FAIL_FROM = 0.25  # Judgement: so far from that level that no choice of seed turns a pass into a fail.
 ENOUGH_UNITS = 100  # Judgement: with fewer, a p-value between the two may only mean too little data.
+PROMISING = 0.10 / intervals.MATTERS  # Judgement: with so few, a lead of 0.10 over guessing is no fail.
 STOP_FROM = 0.10  # Budget: the test stops once the p-value cannot fall below this.
 SETTLED_AT_FIRST_LOOK = 0.01  # Simulation: so small that a second look adds little to the error rate.
 FEWEST_AT_ONCE = 25  # Budget: permutations in one batch.
@@ -65,7 +66,8 @@ def check(whole: Study) -> Finding:
         advice = "The estimate understates what the table allows. Audit your own model (--model)."
     elif test.p_value >= SHOWN_BELOW:
         has_few = study.design.unit_count < ENOUGH_UNITS
-        status = "fail" if test.p_value >= FAIL_FROM else "open" if has_few else "warn"
+        is_unsettled = has_few and (test.p_value < FAIL_FROM or lead.value >= PROMISING * lead.limit)
+        status = "open" if is_unsettled else "fail" if test.p_value >= FAIL_FROM else "warn"
         summary = f"Skill is not shown: {scores}, and shuffled labels do as well too often to rule out luck ({p})."
         summary += " A random forest shows none either." * (study.with_reference is not None)
         units = counted(study.design.unit_count, study.design.unit)
@@ -181,9 +183,10 @@ AUDIT = Audit(
     "between whole groups. The test stops early once significance is out of reach. It first runs on a subsample of "
     f"a large table, and with {FEW_TREES} of a forest’s trees; unless that gives p ≤ {SETTLED_AT_FIRST_LOOK}, it runs "
     "again with more rows and the whole forest.",
-    rule=f"Passes below p = {SHOWN_BELOW}, and fails from p = {FAIL_FROM}. Between the two it warns, or with fewer "
-    f"than {ENOUGH_UNITS} independent units is open. A stand-in also passes if a random forest clearly beats guessing. "
-    "The authors’ model is warned when it beats shuffled labels but its headline score does not beat guessing.",
+    rule=f"Passes below p = {SHOWN_BELOW}, warns from there, and fails from p = {FAIL_FROM}. With fewer than "
+    f"{ENOUGH_UNITS} independent units it is open instead of warning, and instead of failing if the score leads "
+    "guessing by 0.10. A stand-in also passes if a random forest clearly beats guessing. The authors’ model is warned "
+    "when it beats shuffled labels but its headline score does not beat guessing.",
     limits="A fail means that skill is not shown, not that there is none: a few dozen rows often cannot show a real "
     "signal. A leak in the table passes this test as skill.",
     check=check,

@@ -15,7 +15,9 @@ def other_scores(result: Result) -> list[str]:
     """The lines under the headline."""
     lines = []
     if corrected := result.corrected:
-        lines.append(f"Corrected: {corrected.with_interval()} {corrected.reason}.")
+        is_asked = any(finding.corrected == corrected and finding.status == "open" for finding in result.audits)
+        lead = "Open question: it would be" if is_asked else "Corrected:"
+        lines.append(f"{lead} {corrected.with_interval()} {corrected.reason}.")
     if (finding := result.finding("holdout")) and "score" in finding.measures:
         overlap = ", which overlaps training" if finding.status == "fail" else ""
         lines.append(f"On the held-out set{overlap}: {finding.measures['score'].with_interval()}.")

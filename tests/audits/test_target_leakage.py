@@ -162,3 +162,13 @@ def test_a_follow_up_time_is_asked_about_under_any_name():
     finding = audited(TWO.assign(y=1 * (event < censoring), v7=np.ceil(np.minimum(event, censoring))))
     assert (finding.status, finding.columns) == ("open", ["v7"])
     assert finding.summary.endswith("Is it known before the outcome?")
+
+
+def test_a_near_repeat_of_a_named_suspect_cannot_cover_for_it():
+    time = 1.2 * TWO.y + NOISE
+    finding = audited(TWO.assign(futime=time, v2=time + 0.1 * NOISE[::-1]))
+    assert (finding.status, sorted(finding.columns)) == ("warn", ["futime", "v2"])
+
+
+def test_nobody_is_asked_whether_age_is_known_beforehand():
+    assert audited(TWO.assign(Age=2.5 * TWO.y + NOISE)).status == "pass"

@@ -88,7 +88,8 @@ def check(whole: Study) -> Finding:
 
 def _removal(scanned: Scan, study: Study) -> Removal:
     """Leaks cover for each other, so the columns that are left are scanned again."""
-    removal = Removal(study, scanned.suspects())
+    suspects = scanned.suspects()
+    removal = Removal(study, suspects + scanned.twins_of(suspects))
     for _ in range(MORE_ROUNDS if removal.suspects else 0):
         more = replace(scanned, ignored=tuple(removal.names)).suspects()
         # Once the score has fallen, the strongest column that is left is most likely an honest one.
@@ -120,8 +121,10 @@ def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Findin
             aucs = (ROC_AUC.value(predictions) for predictions in (study.predictions, removal.predictions))
             scores += ", and ROC AUC from {:.2f} to {:.2f}".format(*aucs)
     is_priced = removal.is_costly or removal.is_at_stake
-    if not is_priced:
-        scores += ", but another model could read the answer off" if first.is_copy else ", which is no clear loss"
+    if not is_priced and first.is_copy:
+        scores += ", but another model could read the answer off"
+    elif not is_priced and before != after:
+        scores += ", which is no clear loss"
     others = listed((quoted(name) for name in names if name not in first.columns), at_most=3)
     summary = f"{_described(first)}{f'; also in question: {others}' if others else ''}. Without {them}, {scores}."
     detail = "".join(f"{_described(suspect)}. " for suspect in removal.suspects[1:SHOWN])

@@ -12,7 +12,7 @@ from scipy.stats import kurtosis, mannwhitneyu
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.audits.target_leakage import scan
 from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
-from reportgen.audits.target_leakage.suspect_names import is_earlier
+from reportgen.audits.target_leakage.suspect_names import is_plainly_known
 from reportgen.results import percent
 from reportgen.scoring import association
 
@@ -55,7 +55,7 @@ class ClassScan(Scan):
 
     def _by_censoring(self, column: ScannedColumn) -> Suspect | None:
         """Follow-up time starts near zero, is spread evenly among those without the event, and is cut short by it."""
-        if column.has_levels or self.labels.max() != 1 or is_earlier(column.name):
+        if column.has_levels or self.labels.max() != 1 or is_plainly_known(column.name):
             return None
         cells = self._cells(column)
         by_class = [cells[(self.labels == code) & ~np.isnan(cells)] for code in (0, 1)]

@@ -4,14 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from numpy.linalg import norm
 
 from reportgen.arrays import Floats, Integers, Labels
-from reportgen.audits.target_leakage.suspect_names import is_earlier, sign_in_name
+from reportgen.audits.target_leakage.suspect_names import is_earlier, is_plainly_known, sign_in_name
 from reportgen.dataset.dataset import Dataset
 from reportgen.designs.design import Design
+from reportgen.results import quoted
 from reportgen.scoring import association
 
 SCREENED = 100  # Budget: columns that get a look at their levels.
@@ -29,6 +32,7 @@ MOST_ALIKE = 5  # Simulation: more measurements that each follow the outcome are
 LARGEST_SET = 5  # Budget: columns that may give the outcome together.
 MOST_LEADING = 3  # Judgement: more columns that each go closely with the outcome are a strong effect.
 LEAD = 0.7  # Judgement: the next column explains less than this share of what the leading ones do.
+TWIN = 0.95  # Judgement: the correlation from which one column stands in for another.
 UNITS_PER_CASE = 4  # Judgement: more units than this to each of the rarest class add little evidence.
 UNITS_PER_CELL = 5  # Judgement: with fewer, any set of columns would seem to give it.
 
@@ -108,6 +112,19 @@ class Scan(ABC):
             suspects, key=lambda suspect: (not suspect.is_copy, min(map(places.__getitem__, suspect.columns)))
         )
 
+    def twins_of(self, suspects: list[Suspect]) -> list[Suspect]:
+        """Measurements that nearly repeat a suspect one, and so would cover for it."""
+        measured = {column.name: column.values for column in self.columns if column.values is not None}
+        named = [name for suspect in suspects for name in suspect.columns]
+        plain = [suspect.columns[0] for suspect in suspects if not suspect.is_only_strong and len(suspect.columns) == 1]
+        twins = {
+            other: name
+            for name, other in product(plain, measured)
+            if name in measured and other not in named and not is_earlier(other)
+            if abs(measured[name] @ measured[other]) > TWIN * norm(measured[name]) * norm(measured[other])
+        }
+        return [Suspect([other], f"nearly repeats {quoted(name)}") for other, name in twins.items()]
+
     def _questions(self) -> Iterator[Suspect]:
         """The few columns, if any, that go with the outcome closely and far more than the next one does."""
         strengths = [column.strength for column in self.columns]
@@ -116,7 +133,7 @@ class Scan(ABC):
             beyond_chance = max(0, last.strength - self._by_chance(last))
             if self._is_strong(beyond_chance) and strengths[count] < LEAD * last.strength:
                 sign = "goes with the outcome far more closely than the other features do"
-                leading = (column.name for column in self.columns[:count] if not is_earlier(column.name))
+                leading = (column.name for column in self.columns[:count] if not is_plainly_known(column.name))
                 yield from (Suspect([name], sign, is_only_strong=True) for name in leading)
                 return
 

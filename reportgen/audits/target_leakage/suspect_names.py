@@ -31,3 +31,9 @@ def sign_in_name(name: str, target_name: str) -> str | None:
 
 def is_earlier(name: str) -> bool:
     return not EARLIER_WORDS.isdisjoint(names.words(name))
+
+
+def is_plainly_known(name: str) -> bool:
+    """Whether it would be idle to ask if this is known before the outcome."""
+    words = set(names.words(name))
+    return is_earlier(name) or (bool(words) and words <= {"age", *names.TRAITS})
