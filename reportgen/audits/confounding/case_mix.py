@@ -37,7 +37,8 @@ def explained_share(study: Study, batches: Integers) -> Measure | None:
     residuals = (within - fitted + levels @ (levels.T @ fitted)) * np.sqrt(spare / (spare - features.shape[1]))
     # The batches' means differ by this much through chance alone, which no feature can explain.
     total = np.square(between).sum() - (levels.shape[1] - 1) * np.square(residuals).sum() / spare
-    if total <= 0:
+    # A copy of the outcome among the features leaves no residual, and would seem to explain everything.
+    if total <= 0 or np.allclose(residuals / study.target.scale, 0, atol=1e-6):
         return None
     weights = between - inverse.T @ (features.T @ between)
     by_unit = np.bincount(design.members, (weights * residuals).sum(axis=1))

@@ -118,7 +118,7 @@ class Signs:
 
     @property
     def shifts_most(self) -> bool:
-        return self.shifted >= MOST * self._shifts.shape[1] + MARGIN
+        return bool(self.shifted >= MOST * self._shifts.shape[1] + MARGIN)
 
     @property
     def shifts_in_many_ways(self) -> bool:

@@ -45,11 +45,15 @@ def finding_for(effect: BatchEffect, verdict: Verdict, whole: Study) -> Finding:
     name = quoted(batching.levels.column)
     # Only the authors know what a column that they did not name is, so it can raise no more than a question.
     status = "open" if batching.guess and verdict.status != "pass" else verdict.status
-    question = f"Is {name} {batching.guess}?" if batching.guess and status == "open" else QUESTIONS.get(verdict, "")
+    ending = QUESTIONS.get(verdict, "")
+    if batching.guess:
+        ending = (
+            f"Is {name} {batching.guess}?" if status == "open" else f"It was checked in case it is {batching.guess}."
+        )
     corrected = None if status == "pass" else _corrected(effect, verdict, whole)
     return Finding(
         status=status,
-        summary=f"{SUMMARIES[verdict].format(**_blanks(effect, measures, verdict))} {question}".strip(),
+        summary=f"{SUMMARIES[verdict].format(**_blanks(effect, measures, verdict))} {ending}".strip(),
         detail=_detail(effect, measures),
         advice="" if status == "pass" else _advice(effect),
         columns=[] if status == "pass" else [batching.levels.column],
