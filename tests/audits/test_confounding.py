@@ -258,6 +258,7 @@ def test_four_hospitals_are_found_without_being_named():
     assert finding.corrected.value == pytest.approx(0.73, abs=0.04)
 
 
-def test_merged_cohorts_are_scored_with_each_left_out():
-    finding = finding_of(AUDIT, shared("studies/t2d_cohorts.csv.gz"), target="disease")
+@pytest.mark.parametrize("seed", [0, 1])
+def test_merged_cohorts_are_scored_with_each_left_out(seed):
+    finding = finding_of(AUDIT, shared("studies/t2d_cohorts.csv.gz"), target="disease", seed=seed)
     assert (finding.status, finding.columns) == ("open", ["dataset_name"])

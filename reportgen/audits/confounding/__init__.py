@@ -73,8 +73,8 @@ AUDIT = Audit(
     "It fails when batch and outcome cannot be "
     "separated, or when under a third of the skill is left and that is not clearly above guessing. It is open when "
     f"the patients may explain the loss, or when a loss of {verdict.RULED_OUT:.2f} cannot be ruled out. A column that "
-    f"was only found is at most open, from a loss of {verdict.WORTH_ASKING}, or of {intervals.MATTERS} in levels left "
-    "out if they lie in blocks. Depth is open when rarefying lowers the score.",
+    f"was only found is at most open, from a loss of {verdict.WORTH_ASKING} within its levels or, if they lie in "
+    "blocks, where skill may be lost on levels left out. Depth is open when rarefying lowers the score.",
     limits="It misses batches that no column records, and an unnamed site in a shuffled file that shifts few features. "
     "A diagnosis or a sex that shifts most features can draw the question. Centres whose patients differ in ways that "
     "no feature records look like a batch effect, and an assay’s offset that mimics the disease looks like sicker "

@@ -171,12 +171,6 @@ class BatchEffect(ABC):
     def across(self) -> Measure | None:
         return self._score_within(self.left_out) if self.left_out else None
 
-    @property
-    def is_lower_in_new_batches(self) -> bool:
-        if self.across is None or not self.study.has_skill:
-            return False
-        return self.study.metric.sign * (self.within.value - self.across.value) >= self.gap.limit
-
 
 class OnClasses(BatchEffect):
     strength_name = "Cramér’s V"

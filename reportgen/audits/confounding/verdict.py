@@ -77,10 +77,21 @@ def of_unnamed(effect: BatchEffect) -> Verdict | None:
     is_lower = effect.gap.value >= WORTH_ASKING or (effect.is_partly_unchecked and could_be_large(effect.gap))
     if verdict.status != "pass":
         return verdict if effect.is_linked and effect.follows and is_lower else None
-    if verdict is Verdict.HOLDS and effect.batching.is_merged and effect.is_lower_in_new_batches:
+    if verdict is Verdict.HOLDS and effect.batching.is_merged and _may_not_carry_over(effect):
         return Verdict.NOT_PORTABLE
     # To clear a column that is probably no site would read as an all-clear on sites.
     return verdict if effect.batching.is_likely or verdict is Verdict.SICKER else None
+
+
+def _may_not_carry_over(effect: BatchEffect) -> bool:
+    """Whether batches left out of training score lower by much, or could have lost most of the skill."""
+    study, across = effect.study, effect.across
+    if across is None or not study.has_skill:
+        return False
+    least = min(study.metric.sign * (end - study.guess) for end in across.bounds)
+    return study.metric.sign * (effect.within.value - across.value) >= WORTH_ASKING or least < SKILL_LEFT * _skill(
+        effect
+    )
 
 
 def _of_a_clear_loss(effect: BatchEffect) -> Verdict:

@@ -95,6 +95,7 @@ def _blanks(effect: BatchEffect, measures: dict[str, Measure], verdict: Verdict)
         "metric": study.metric.label,
         "overall": overall,
         "scores": both,
+        "across": measures["across"].with_interval() if "across" in measures else "",
         "isolated": listed(map(quoted, effect.isolated), at_most=3),
         "uncompared": percent(effect.uncompared),
     }
@@ -127,8 +128,10 @@ def _corrected(effect: BatchEffect, verdict: Verdict, whole: Study) -> Corrected
     left_out = f"with {which} left out of training"
     is_headline = effect.study.metric == whole.metric
     if verdict is Verdict.NOT_PORTABLE:
-        if is_headline and effect.across:
+        if is_headline and effect.across and whole.metric.sign * (whole.estimate.value - effect.across.value) > 0:
             return Corrected.of(effect.across, f"within {which}, left out of training")
+        if is_headline:
+            return None
     elif not (effect.is_linked and effect.follows and effect.gap.value >= effect.gap.limit):
         return None
     elif is_headline:
