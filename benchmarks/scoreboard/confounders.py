@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.scoreboard.faults import shuffled
 from benchmarks.scoreboard.populations import TARGET, Population, between, shape
-from benchmarks.scoreboard.scenario import Case, Scenario
+from benchmarks.scoreboard.scenario import Case, Scenario, shuffled
 
 UNITS = (100, 2_000)
 SITE_NAMES = ("cohort", "clinic", "run", "dataset", "qzx")

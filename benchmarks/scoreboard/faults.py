@@ -8,6 +8,7 @@ import pandas as pd
 from imblearn.over_sampling import SMOTE, SMOTENC
 from sklearn.feature_selection import f_classif, f_regression
 
+from benchmarks.scoreboard.confounders import CONFOUNDER_FAULTS
 from benchmarks.scoreboard.populations import TARGET, Population, between, shape, uneven_units, wandering
 from benchmarks.scoreboard.processing import PROCESSING_FAULTS
 from benchmarks.scoreboard.scenario import Case, Scenario, shuffled
@@ -236,4 +237,5 @@ FAULTS = [
     Scenario("homologues", "Homologous sequences", homologues, ("homology",), True),
     Scenario("contaminated_test_set", "A contaminated test set", contaminated_test_set, ("holdout",)),
     *PROCESSING_FAULTS,
+    *CONFOUNDER_FAULTS,
 ]

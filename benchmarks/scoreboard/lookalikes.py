@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmarks.scoreboard.confounders import CONFOUNDER_LOOKALIKES
 from benchmarks.scoreboard.populations import TARGET, Population, between, shape
 from benchmarks.scoreboard.processing import PROCESSING_LOOKALIKES
 from benchmarks.scoreboard.scenario import Case, Scenario
@@ -106,4 +107,5 @@ LOOKALIKES = [
         (dated, "Dates without drift"),
         (honest_test_set, "An honest test set"),
     )
-] + PROCESSING_LOOKALIKES
+]
+LOOKALIKES += PROCESSING_LOOKALIKES + CONFOUNDER_LOOKALIKES
