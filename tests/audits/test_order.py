@@ -96,7 +96,7 @@ def test_the_eeg_recording_is_near_chance_for_a_forest():
 
 
 def test_parkinsons_replicates_are_found_without_their_names():
-    study = study_of(public("parkinsons.data"), drop="name")
+    study = study_of(pd.read_csv(public("parkinsons.data")).drop(columns="name"))
     finding = AUDIT.run(study)
     assert (study.design.kind, finding.status) == ("blocked", "avoided")
     assert finding.measures["share"].value == pytest.approx(0.72, abs=0.05)

@@ -112,7 +112,7 @@ def test_row_numbers_never_join(tmp_path):
         (pd.concat([SHEET, SHEET[:1].assign(disease="well")]), "several different rows with 'S0'"),
         (SHEET.assign(partner=NAMES[::-1]), "several ways"),
         (SHEET.assign(g1=1.5), "each have a column 'g1'"),
-        (SHEET.assign(sex=np.resize(["f", "m"], 16)), "may be 'disease' or 'sex'"),
+        (SHEET.assign(diet=np.resize(["f", "m"], 16)), "may be 'disease' or 'diet'"),
     ],
 )
 def test_a_doubtful_join_stops(sheet, message, tmp_path):

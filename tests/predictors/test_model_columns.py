@@ -105,7 +105,7 @@ def test_a_column_that_the_model_names_is_handed_over_in_held_out_rows_too():
     expected = clone(model).fit(training, training["y"]).predict_proba(held)[:, 1]
     np.testing.assert_allclose(report.predictions.query("set == 'test'")["score_1"], expected)
     assert "asks for “site” (batch)" in " ".join(report.result.notes)
-    with pytest.raises(InputError, match=r"'site', which is left out \(dropped"):
+    with pytest.raises(InputError, match=r"'site', which is left out \(--drop"):
         audited(table, model, drop="site")
 
 

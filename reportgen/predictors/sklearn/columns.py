@@ -72,7 +72,7 @@ def _known_columns(saved: list[str], dataset: Dataset, offered: list[str]) -> li
 def _check_offered(asked: list[str], offered: list[str], dataset: Dataset, remedy: str = "") -> None:
     for name in pd.Index(asked).difference(pd.Index(offered), sort=False)[:1]:
         if name in dataset.excluded:
-            raise InputError(f"The model asks for the column '{name}', which is left out ({dataset.excluded[name]}).")
+            raise InputError(f"The model asks for the column '{name}', which is left out (--drop, --feature).")
         raise InputError(f"The model does not suit the table. {unknown('feature', name, offered)}{remedy}")
 
 
