@@ -18,8 +18,8 @@ from reportgen.dataset.given_roles import (
     marks_a_split,
     unchosen,
 )
+from reportgen.dataset.group_aliases import group_aliases
 from reportgen.dataset.numbering import MOST_THINNED, is_serial
-from reportgen.dataset.second_names import second_names
 from reportgen.dataset.sequences import is_sequence
 from reportgen.dataset.subject_columns import SubjectSearch
 from reportgen.dataset.targets.target import Target
@@ -75,7 +75,7 @@ def assign_roles(table: RawTable, target: Target, settings: Settings, filled: st
     identifiers = [name for name, reason in inferred.items() if reason == IDENTIFIER]
     features = free.drop(columns=[*inferred, *settings.categorical], errors="ignore")
     for group in filter(frame.columns.__contains__, [*identifiers, *settings.pair, settings.group]):
-        inferred |= dict.fromkeys(second_names(frame[group], features), f"another name for {group}")
+        inferred |= dict.fromkeys(group_aliases(frame[group], features), f"another name for {group}")
     left_out = unchosen(free.columns, settings)
     inferred |= {name: UNCHOSEN for name in left_out if inferred.get(name, SEQUENCE) == SEQUENCE}
 

@@ -11,7 +11,7 @@ from reportgen.dataset.dataset import Dataset
 from reportgen.dependence.identifier_stems import stems_of
 from reportgen.dependence.intraclass import FEWEST_STEMS, are_alike
 from reportgen.dependence.links import codes_of, first_alike, firsts_of, joined, links_within, nests
-from reportgen.dependence.restarts import within_sites
+from reportgen.dependence.site_numbering import within_sites
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
 from reportgen.results import listed, quoted

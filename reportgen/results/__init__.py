@@ -1,8 +1,8 @@
 """What an audit run found, as plain data that survives a trip through JSON, and the words for its numbers."""
 
 from .exhibits import Bars, Chart, Density, Dot, Dots, Figure, Histogram, Line, Lines, Matrix, Table, Tone, round_edges
+from .expected_work import Work
 from .finding import SECTIONS, STATUS_MEANINGS, Corrected, Finding, Section, Status
 from .measure import Gap, Measure, digits_for
 from .phrases import capitalised, counted, listed, number, p_text, percent, quoted, signed
 from .result import UNREAD, DesignKind, ModelKind, ModelSummary, PageLayout, Result, Run, Statement, Task
-from .work import Work

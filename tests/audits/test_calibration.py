@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support import finding_of, simulated, study_of
 
 from reportgen.audits.calibration import AUDIT
-from reportgen.audits.calibration.forecasts import Risks
+from reportgen.audits.calibration.predicted_outcomes import Risks
 from reportgen.audits.calibration.reliability import curve, net_benefit
 
 TWO, RARE, THREE, AMOUNT = (

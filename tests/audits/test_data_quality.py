@@ -114,3 +114,10 @@ def test_pima_has_five_columns_whose_zeros_are_missing():
     found = finding(public("pima_diabetes.csv"))
     assert (found.status, found.columns) == ("warn", ["Glucose", "BloodPressure", "SkinThickness", "Insulin", "BMI"])
     assert found.measures["disguised_cells"].value == 5 + 35 + 227 + 374 + 11
+
+
+def test_a_few_zeros_may_be_true_and_are_only_noted():
+    table = simulated(2_000).assign(pulse=np.random.default_rng(5).normal(76, 8, 2_000).round())
+    table.loc[:3, "pulse"] = 0
+    found = finding(table)
+    assert (found.status, found.measures["disguised_cells"].value) == ("pass", 4)

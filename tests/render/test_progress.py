@@ -3,7 +3,7 @@ from support import simulated, study_of
 
 from reportgen.audits import battery
 from reportgen.render import progress
-from reportgen.results.work import Work
+from reportgen.results.expected_work import Work
 
 
 def test_a_log_gets_whole_lines_with_the_time_left(monkeypatch, capsys):

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.audits.audit import Audit, skipped
 from reportgen.audits.calibration import reliability
-from reportgen.audits.calibration.forecasts import FORECASTS, Forecasts, Risks
+from reportgen.audits.calibration.predicted_outcomes import FORECASTS, Forecasts, Risks
 from reportgen.engine.study import Study
 from reportgen.results import Chart, Figure, Finding, Line, Lines, Measure, Status, Tone
 from reportgen.scoring import Predictions, intervals

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
 from reportgen.arrays import Floats, Integers
-from reportgen.audits.calibration.forecasts import Forecasts
+from reportgen.audits.calibration.predicted_outcomes import Forecasts
 from reportgen.results import Measure
 from reportgen.scoring import intervals
 from reportgen.scoring.association import units_per_level

@@ -76,7 +76,7 @@ AUDIT = Audit(
     f"beats guessing by {missingness.MISSINGNESS_MATTERS} with an interval that excludes zero; of a value "
     f"{numeric_columns.GROSS} ranges beyond the rest of its column ({numeric_columns.GROSS_IF_WIDE} in a table of over "
     f"{numeric_columns.WIDE} columns); and when over {percent(missingness.MOST_UNLABELLED)} of rows lack an outcome. "
-    "It never fails.",
+    f"Zeros in under {percent(numeric_columns.FEW_ZEROS)} of the rows are only noted. It never fails.",
     limits="It judges by the values alone. A true zero far below the rest (no garage, no dose) or a cap of 999 looks "
     "like a code. It misses a code that lies among the real values, zeros in a skewed column when no other column "
     "shows the habit, and outliers in long-tailed columns. Missingness can be honest signal, such as a level too low "

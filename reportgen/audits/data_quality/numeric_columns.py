@@ -13,6 +13,7 @@ from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
 from reportgen.results import Measure, capitalised, counted, listed, number, quoted
 
+FEW_ZEROS = 0.01  # Judgement: zeros in a smaller share of the rows may well be true, and cannot move a score.
 GROSS = 25  # Judgement: an outlier this many ranges away sets its column's scale alone.
 WIDE = 100  # Judgement: among more columns, some have a long tail by chance.
 GROSS_IF_WIDE = 200  # Judgement: in place of GROSS, for such a table.
@@ -63,7 +64,7 @@ def disguised_cells(study: Study, numbers: NumericColumns) -> tuple[Defect | Non
         f"{listed(map(quoted, columns), 5)}.",
         columns,
         cells,
-        warns=True,
+        warns=bool(spelled or is_disguised.any(axis=1).mean() >= FEW_ZEROS),
         advice=f"If they mean “not measured”, declare them for each column (--missing '{example}') and say so in the "
         "paper.",
         detail=f"Read as missing, they give {model.name} {study.metric.label} {after.text()}, against {before.text()} "

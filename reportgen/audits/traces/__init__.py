@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from reportgen.audits.audit import Audit, Need, skipped
 from reportgen.audits.traces import (
     batch_correction,
+    extra_decimals,
     feature_list,
     imputation_and_scaling,
     interpolation,
-    off_grid,
     preselection,
     read_columns,
     target_encoding,
@@ -74,7 +74,10 @@ def _results(study: Study) -> dict[str, Finding | None]:
     drawn = design.random("traces").permutation(dataset.given_numbers)
     examined = drawn[: max(100, MOST_CELLS // len(design.rows))]
     continuous = examined[imputation_and_scaling.are_continuous(dataset.numeric[np.ix_(design.rows, examined)])]
-    lines, decimals = interpolation.check(study, design.rows, continuous), off_grid.check(study, design.rows, examined)
+    lines, decimals = (
+        interpolation.check(study, design.rows, continuous),
+        extra_decimals.check(study, design.rows, examined),
+    )
     return {
         "oversampling": min(filter(None, [lines, decimals]), key=lambda finding: finding.rank, default=None),
         "selection": feature_list.check(study) or preselection.check(study, drawn),

@@ -12,7 +12,7 @@ FEWEST_REPEATS = 0.1  # Judgement: of the rows; where nearly all are distinct, a
 ROWS_COMPARED = 50  # Budget: enough to rule out nearly all of a wide table's columns at once.
 
 
-def second_names(group: pd.Series, features: pd.DataFrame) -> list[str]:
+def group_aliases(group: pd.Series, features: pd.DataFrame) -> list[str]:
     if not FEWEST_GROUPS <= group.nunique() <= (1 - FEWEST_REPEATS) * group.count():
         return []
     codes = ordered_codes(group)
