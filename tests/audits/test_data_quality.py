@@ -121,3 +121,4 @@ def test_a_few_zeros_may_be_true_and_are_only_noted():
     table.loc[:3, "pulse"] = 0
     found = finding(table)
     assert (found.status, found.measures["disguised_cells"].value) == ("pass", 4)
+    assert found.summary.startswith("4 cells may stand for")

@@ -35,7 +35,7 @@ def check(study: Study) -> Finding:
     warnings = [defect for defect in defects if defect.warns]
     leading = warnings[:1] or defects[:1]
     summary = " ".join(defect.sentence for defect in leading)
-    if not warnings:
+    if not (warnings or disguised):
         sought = "disguised missing values" if is_missing.any() else "missing cells or disguised missing values"
         summary = f"No {sought} were found. {summary}"
     elif len(warnings) > 1:
