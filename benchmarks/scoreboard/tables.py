@@ -85,7 +85,7 @@ def detection(found):
         rate = Check.rate(flagged(due, scenario), at_least=FLAGGED)
         rows.append({"Fault": scenario.title, "Audit": " or ".join(scenario.audits), "Flagged": rate})
     if nulls := [outcomes[outcomes["units"] >= ENOUGH_UNITS] for _, outcomes in _among(NULLS, found)]:
-        rate = Check.rate(says(pd.concat(nulls), ALARMS, ["baseline"]), at_least=FLAGGED)
+        rate = Check.rate(says(pd.concat(nulls), FLAGS, ["baseline"]), at_least=FLAGGED)
         rows.append({"Fault": "No signal", "Audit": "baseline", "Flagged": rate})
     return rows
 
