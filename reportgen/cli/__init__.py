@@ -20,6 +20,8 @@ def _run(command: str, *arguments: Any, starts_workers: bool = False) -> None:
         from reportgen.engine import processes
 
         processes.tune_memory()
+        # After Ctrl-C, joblib's clean-up process can warn of locks that are already gone. It inherits these options.
+        sys.warnoptions[:] = dict.fromkeys([*sys.warnoptions, "ignore:resource_tracker"])
         if starts_workers:
             processes.start(processes.count(Settings.jobs))
         sys.exit(getattr(import_module("reportgen.cli.commands"), command)(*arguments))
