@@ -43,6 +43,15 @@ class Option:
         return distinct
 
 
+class Risk(click.ParamType[float]):
+    name = "risk"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if not 0 < (risk := float(click.FLOAT(value))) < 1:
+            self.fail(f"{value} is not a risk above 0 and below 1. For 10%, give 0.1.", param, ctx)
+        return risk
+
+
 @dataclass(frozen=True)
 class Effort:
     """How much work the audits do. The estimate itself always uses every row, fold and repeat."""
@@ -106,6 +115,9 @@ class Settings:
         Text, Option("Tune a built-in model inside each fold.", type=click.Choice(["grid", "random", "halving"]))
     ] = None
     metric: Annotated[Text, Option("The headline metric; by default balanced_accuracy or r2.", "NAME")] = None
+    threshold: Annotated[
+        float | None, Option("The risk from which a row is called positive, such as 0.1.", "P", Risk())
+    ] = None
     folds: Annotated[int, Option("Cross-validation folds.", "N", click.IntRange(min=2))] = 5
     repeats: Annotated[int, Option("Rounds of cross-validation.", "N", click.IntRange(min=1))] = 5
     seed: Annotated[int, Option("Seed of every random choice.", "N", click.IntRange(0, 2**32 - 1))] = 0

@@ -48,6 +48,11 @@ class Study:
     def estimate(self) -> Measure:
         return self.score(self.predictions)
 
+    @property
+    def cut_off(self) -> str:
+        """A sentence on when a row is called positive, where there are two classes."""
+        return self.target.cut_off(self.predictions, self.model.learner.divide_by_share)
+
     def score(self, predictions: Predictions) -> Measure:
         return intervals.estimate(self.metric, predictions, self.design)
 

@@ -65,7 +65,9 @@ class FittedClassifier(FittedLearner):
         present = self._score_columns
         scores = np.full((len(seen), len(self.shares)), 0.0 if are_probabilities else seen.min() - 1)
         scores[:, present] = seen
-        if are_probabilities and self.learner.divide_by_share:
+        if are_probabilities and self.learner.threshold is not None:
+            predicted = (scores[:, 1] >= self.learner.threshold).astype(np.intp)
+        elif are_probabilities and self.learner.divide_by_share:
             predicted = present[(seen / self.shares[present]).argmax(axis=1)]
         elif self.sigmoids is not None or self.learner.skips_predict:
             predicted = present[seen.argmax(axis=1)]

@@ -29,6 +29,7 @@ class Learner(ABC):
     calibrate: Literal["never", "when wide", "always"] = "never"
     divide_by_share: bool = False
     """Decide by probability over the class's share of the training rows, so that a rare class is not ignored."""
+    threshold: float | None = None  # The risk from which a row is called positive, in place of any other rule.
     weigh_classes: bool = False
     coding: LabelCoding = CODES
     splits_rows: bool = False  # Whether the estimator cross-validates by itself.

@@ -100,7 +100,9 @@ def _decision(fitted: FittedLearner) -> str:
     sentences = []
     if getattr(fitted, "sigmoids", None) is not None:
         sentences.append("Scores are calibrated by Platt’s method on inner folds of the training rows.")
-    if fitted.learner.divide_by_share:
+    if (threshold := fitted.learner.threshold) is not None:
+        sentences.append(f"A row is called positive when its predicted risk is at least {threshold:g}.")
+    elif fitted.learner.divide_by_share:
         sentences.append(
             "The predicted class is the one whose probability is highest relative to its share of the training rows, "
             "so that a rare class is not ignored."

@@ -58,6 +58,7 @@ class Estimate(Measure, frozen=True, kw_only=True):
     repeats: int
     tested_rows: int
     test_rows: tuple[int, int]  # The smallest and the largest test fold.
+    cut_off: str = ""  # For two classes, a sentence on when a row is called positive.
 
 
 class Run(Struct, frozen=True):

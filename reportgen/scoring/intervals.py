@@ -51,6 +51,8 @@ def estimate(metric: Metric, predictions: Predictions, design: Sample, is_held_o
         low, high = _wilson(value, error, quantile, cases)
     elif metric.scale == "correlation":
         low, high = (2 * end - 1 for end in _wilson((value + 1) / 2, error / 2, quantile, cases))
+    elif metric.scale == "benefit":
+        low, high = value - quantile * error, value + quantile * error
     elif metric.scale == "explained":
         high, low = (1 - end for end in _on_log_scale(1 - value, error, quantile, 1 / cases))
         low -= _unseen_squares(predictions, cases) / (float(predictions.pooled[0].observed.var()) or np.inf)
@@ -76,6 +78,12 @@ def gap(metric: Metric, first: Predictions, second: Predictions, design: Sample,
     decimals += 0 < max(abs(value), margin) < 10**-decimals
     counts = value > margin and value >= limit
     return Gap(value, value - margin, value + margin, counts=counts, limit=limit, decimals=decimals)
+
+
+def around(value: float, effects: Floats, widening: float) -> Measure:
+    """A value with no bounds, given how far it moves when each block is left out and a factor on its variance."""
+    margin = _quantile(effects) * float(np.sqrt(widening * _variance(effects))) if len(effects) > 1 else 0.0
+    return Measure(value, value - margin, value + margin)
 
 
 def widening_for(comparisons: int) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -18,8 +19,8 @@ class Metric:
     label: str
     terms: Callable[[Predicted], Floats]
     formula: Callable[[Floats], Floats]  # From sums of the terms, on the last axis, to the score.
-    scale: Literal["share", "correlation", "explained", "loss", "error"] = "share"
-    """Shares lie in [0, 1], correlations in [−1, 1], R² below 1; losses and errors (in the target's units) above 0."""
+    scale: Literal["share", "correlation", "explained", "loss", "error", "ratio", "benefit"] = "share"
+    """Shares lie in [0, 1], correlations in [−1, 1], R² and net benefit below 1; losses, ratios and errors above 0."""
     needs: Literal["decisions", "scores", "probabilities"] = "decisions"
     cases: Literal["all", "balanced", "positive", "negative"] = "all"
     """Whose number limits how exactly the score can be known."""
@@ -101,6 +102,11 @@ def _precision(sums: Floats) -> Floats:
     return _positive_or_macro(_or_zero(correct, predicted))
 
 
+def _negative_predictive_value(sums: Floats) -> Floats:
+    _, predicted, correct = _counts(sums)
+    return _or_zero(correct, predicted)[..., 0]
+
+
 def _f1(sums: Floats) -> Floats:
     observed, predicted, correct = _counts(sums)
     return _positive_or_macro(_or_zero(2 * correct, observed + predicted))
@@ -138,6 +144,12 @@ BALANCED_ACCURACY = Metric("balanced_accuracy", "balanced accuracy", confusion, 
 SENSITIVITY = Metric("sensitivity", "sensitivity", confusion, _sensitivity, cases="positive")
 SPECIFICITY = Metric("specificity", "specificity", confusion, _specificity, cases="negative")
 PRECISION = Metric("precision", "precision", confusion, _precision, cases="positive")
+NPV = Metric(
+    "negative_predictive_value", "negative predictive value", confusion, _negative_predictive_value, cases="negative"
+)
+OBSERVED_OVER_EXPECTED = Metric(
+    "observed_over_expected", "observed over expected", row_terms.observed_and_expected, _mean, "ratio", "probabilities"
+)
 F1 = Metric("f1", "F1", confusion, _f1, cases="balanced")
 ROC_AUC = Metric("roc_auc", "ROC AUC", row_terms.placements, _mean, needs="scores", cases="balanced")
 BRIER_SCORE = Metric("brier_score", "Brier score", row_terms.brier, _mean, "loss", "probabilities")
@@ -160,9 +172,18 @@ CLASSIFICATION = (
     BRIER_SCORE,
     Metric("log_loss", "log loss", row_terms.log_loss, _mean, "loss", "probabilities"),
 )
+OF_TWO_CLASSES = (*CLASSIFICATION[:5], NPV, *CLASSIFICATION[5:])
 REGRESSION = (R2, RMSE, MSE, MAE, SPEARMAN)
 ALIASES = {"recall": "sensitivity", "mcc": "matthews_corrcoef", "auc": "roc_auc", "roc_auc_ovr": "roc_auc"}
 ALIASES |= {"rmse": "root_mean_squared_error", "mse": "mean_squared_error", "mae": "mean_absolute_error"}
+ALIASES |= {"ppv": "precision", "positive_predictive_value": "precision", "npv": "negative_predictive_value"}
+NO_HEADLINE = ("calibration_slope", "calibration_intercept", "observed_over_expected", "net_benefit")
+"""Reported, though no audit can compare models by them."""
+
+
+def net_benefit(threshold: float) -> Metric:
+    terms = partial(row_terms.benefits, threshold=threshold)
+    return Metric("net_benefit", "net benefit", terms, _mean, "benefit", "probabilities")
 
 
 def usual_name(name: str) -> str:

@@ -50,6 +50,12 @@ class Predicted:
         pairs = [(getattr(self, name), getattr(other, name)) for name in ("predicted", "scores", "margins")]
         return all(np.shape(a) == np.shape(b) and (a is b or np.allclose(a, b, 1e-6, 1e-9)) for a, b in pairs)
 
+    def cut_at(self, threshold: float | None) -> Self:
+        """Of two classes, with the rows called positive whose risk is at least that."""
+        if threshold is None or self.scores is None:
+            return self
+        return replace(self, predicted=(self.scores[:, 1] >= threshold).astype(np.intp))
+
     def ranking(self, label: int) -> Floats:
         """Higher for the rows that are likelier to be of that class."""
         assert self.scores is not None

@@ -41,6 +41,17 @@ def log_loss(part: Predicted) -> Floats:
     return _averaged(-np.log(np.clip(chances, np.finfo(float).eps, 1 - np.finfo(float).eps)))
 
 
+def observed_and_expected(part: Predicted) -> Floats:
+    assert part.scores is not None
+    return np.column_stack([part.observed, part.scores[:, 1]])
+
+
+def benefits(part: Predicted, threshold: float) -> Floats:
+    """1 for a true positive, and minus the threshold's odds for a false one (Vickers and Elkin)."""
+    assert part.scores is not None
+    return _averaged((part.scores[:, 1] >= threshold) * (part.observed - threshold) / (1 - threshold))
+
+
 def squared_error(part: Predicted) -> Floats:
     return _averaged(np.square(part.observed - part.predicted))
 

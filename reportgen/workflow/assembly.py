@@ -11,7 +11,7 @@ from reportgen.engine.holdout import holdout_of
 from reportgen.engine.study import Study
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, Table, capitalised, counted, listed, number
 from reportgen.results.result import DataSummary, Estimate, Result
-from reportgen.scoring import Metric, Predicted, intervals
+from reportgen.scoring import Predicted
 from reportgen.settings import Settings, flag
 
 SETS = pd.CategoricalDtype(["cv", "test"])
@@ -22,8 +22,7 @@ DISCLOSED_OPTIONS = ("folds", "repeats", "seed", "effort", "keep", "missing")
 def assemble(study: Study, findings: list[Finding], notes: list[str], **provenance: Any) -> Result:
     """`provenance` holds the model's summary, the inputs and the run."""
     target, predictions, repeats = study.target, study.predictions, study.design.repeats
-    metrics = [metric for metric in target.metrics if metric.applies_to(predictions.pooled[0])]
-    measured = {metric.name: intervals.estimate(metric, predictions, study.design) for metric in metrics}
+    measured = target.performance(predictions, study.design)
     offered = [finding.corrected for finding in findings if finding.corrected]
     return Result(
         data=_data(study),
@@ -31,11 +30,11 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], **provenan
         estimate=_estimate(study),
         corrected=min(offered, key=lambda score: study.metric.sign * score.value, default=None),
         metrics=measured,
-        metric_labels={metric.name: metric.label for metric in metrics},
+        metric_labels={name: target.metric_labels[name] for name in measured},
         notes=[*notes, *_departures(study.settings), *_convergence(study)],
         ladder=_ladder(study, findings),
         figures=target.figures(predictions, f", averaged over {repeats} repeats" if repeats > 1 else ""),
-        tables=[_performance(study, metrics, measured), *target.tables(predictions, study.design)],
+        tables=[_performance(study, measured), *target.tables(predictions, study.design)],
         audits=findings,
         **provenance,
     )
@@ -74,6 +73,7 @@ def _estimate(study: Study) -> Estimate:
         folds=design.fold_count,
         repeats=design.repeats,
         test_rows=(min(sizes), max(sizes)),
+        cut_off=study.cut_off,
     )
 
 
@@ -106,17 +106,17 @@ def _ladder(study: Study, findings: list[Finding]) -> Figure:
     return Figure("ladder", caption, [chart])
 
 
-def _performance(study: Study, metrics: list[Metric], measured: dict[str, Measure]) -> Table:
-    rows = []
-    for metric in metrics:
-        measure, folds = measured[metric.name], metric.values(study.predictions.folds)
+def _performance(study: Study, measured: dict[str, Measure]) -> Table:
+    metrics, rows = {metric.name: metric for metric in study.target.reported if metric.name in measured}, []
+    for name, measure in measured.items():
+        folds = metrics[name].values(study.predictions.folds) if name in metrics else np.empty(0)
         spread = [folds.mean(), folds.std(ddof=1)] if len(folds) > 1 else []
         by_fold = " ± ".join(number(float(value), measure.digits) for value in spread) or "–"
-        rows.append([capitalised(metric.label), measure.text(), measure.interval(), by_fold])
+        rows.append([capitalised(study.target.metric_labels[name]), measure.text(), measure.interval(), by_fold])
     caption = "Cross-validated performance. Predictions are pooled within each repeat, and the repeats averaged"
-    if ranking := [metric.label for metric in metrics if metric.is_ranking]:
+    if ranking := [metric.label for metric in metrics.values() if metric.is_ranking]:
         caption += f"; {listed(ranking)} are averaged over folds"
-    caption += f". The SD over folds is not an error bar.{study.target.metrics_note}"
+    caption += f". The SD over folds is not an error bar.{study.target.metrics_note} {study.cut_off}".rstrip()
     return Table(caption, ["Metric", "Estimate", "95% CI", "Fold mean ± SD"], rows)
 
 

@@ -82,6 +82,8 @@ def _fit_headline(study: Study) -> None:
         raise InputError(message) from error
     if not study.metric.applies_to(first):
         raise InputError(f"The metric {study.metric.name} needs {study.metric.needs}, which this model does not give.")
+    if study.target.threshold is not None and not first.are_probabilities:
+        raise InputError("--threshold is a risk, and this model gives no probabilities.")
     if not all(np.isfinite(values).all() for values in (first.predicted, first.scores) if values is not None):
         raise InputError("The model’s predictions hold missing or infinite values.")
     if np.ptp(first.observed) == 0 or not np.isfinite(study.estimate.bounds).all():

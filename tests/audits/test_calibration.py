@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support import finding_of, simulated, study_of
 
 from reportgen.audits.calibration import AUDIT
-from reportgen.audits.calibration.predicted_outcomes import Risks
-from reportgen.audits.calibration.reliability import curve, net_benefit
+from reportgen.scoring.calibration import curve, net_benefit
+from reportgen.scoring.forecasts import Risks
 
 TWO, RARE, THREE, AMOUNT = (
     simulated(800, signal=0.9, shares=shares) for shares in ((0.5, 0.5), (0.9, 0.1), (0.4, 0.3, 0.3), None)

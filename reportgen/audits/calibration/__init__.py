@@ -6,32 +6,29 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.audits.audit import Audit, skipped
-from reportgen.audits.calibration import reliability
-from reportgen.audits.calibration.predicted_outcomes import FORECASTS, Forecasts, Risks
 from reportgen.engine.study import Study
 from reportgen.results import Chart, Figure, Finding, Line, Lines, Measure, Status, Tone
-from reportgen.scoring import Predictions, intervals
+from reportgen.scoring import calibration, intervals
+from reportgen.scoring.forecasts import Forecasts, Risks
 from reportgen.scoring.metrics import BRIER_SCORE
 
 SLOPES = 0.8, 1.25  # Judgement: the calibration slopes that are tolerated.
 SHIFT = 0.2  # Judgement: the intercept that is tolerated, in log odds or in SDs of a quantity.
 ERROR = 0.1  # Judgement: the mean error that matters, in SDs of the outcome: five points of risk at even odds.
-MOST_PREDICTIONS = 100_000  # Budget.
 
 
 def check(study: Study) -> Finding:
     target = study.target
     first = study.predictions.pooled[0]
-    predictions = Predictions(study.predictions.repeats[: max(1, MOST_PREDICTIONS // len(first.rows))])
-    repeats = list(filter(None, map(FORECASTS[target.task].of, predictions.pooled)))
+    repeats = calibration.forecasts_in(study.predictions, target.forecasts)
     if not repeats:
         return skipped("The model gives no probabilities. Wrap it in CalibratedClassifierCV if it should.")
-    if not all(np.ptp(forecasts.linear) > 1e-9 * np.abs(forecasts.linear).max() for forecasts in repeats):
+    if not all(forecasts.varies for forecasts in repeats):
         return skipped("The model says the same of every row, so there is no calibration curve.")
     if not all(forecasts.has_finite_slope for forecasts in repeats):
         return skipped("The model makes too few mistakes for its calibration to be measured. More rows would tell.")
 
-    slope, intercept, error = reliability.line(repeats, study.design.jackknife_blocks(first.rows))
+    slope, intercept, error = calibration.line(repeats, study.design)
     if slope.bounds[0] <= 0 and not study.has_skill:
         return skipped("The predictions show no clear skill, so there is nothing to calibrate.")
     measures = {"slope": slope, "intercept": intercept, "mean_error": Measure(error)}
@@ -58,12 +55,13 @@ def check(study: Study) -> Finding:
     else:
         verdict = "show no fault that is both clear and large"
     summary = (
-        f"The model’s {repeats[0].noun(target)} {verdict}: the calibration slope is {slope.with_interval()}, where 1 "
-        f"is ideal, and they average {repeats[0].text(predicted)} against {repeats[0].text(observed)} observed."
+        f"The model’s {repeats[0].noun(target.positive)} {verdict}: the calibration slope is "
+        f"{slope.with_interval()}, where 1 is ideal, and they average {repeats[0].text(predicted)} against "
+        f"{repeats[0].text(observed)} observed."
     )
     detail = f"The intercept is {intercept.with_interval()}, where 0 is ideal."
     if BRIER_SCORE.applies_to(first):
-        measures["brier_score"] = intervals.estimate(BRIER_SCORE, predictions, study.design)
+        measures["brier_score"] = intervals.estimate(BRIER_SCORE, study.predictions, study.design)
         detail += f" The Brier score is {measures['brier_score'].with_interval()}."
     status: Status = "warn" if found else "open" if is_doubtful else "pass"
     advice = repeats[0].advice if status != "pass" else ""
@@ -72,7 +70,7 @@ def check(study: Study) -> Finding:
 
 def _figure(study: Study, repeats: list[Forecasts]) -> list[Figure]:
 
-    predicted, observed, low, high = reliability.curve(repeats, study.design.units).tolist()
+    predicted, observed, low, high = calibration.curve(repeats, study.design.units).tolist()
     if len(predicted) < 2:
         return []
     ends = repeats[0].ideal(predicted)
@@ -92,8 +90,8 @@ def _figure(study: Study, repeats: list[Forecasts]) -> list[Figure]:
 def _decision_curve(repeats: list[Forecasts]) -> Lines:
     prevalence = float(repeats[0].observed.mean())
     thresholds = np.linspace(0, min(0.95, 10 * prevalence), 39)
-    everyone = reliability.net_benefit(replace(repeats[0], predicted=np.ones(len(repeats[0].rows))), thresholds)
-    model = np.mean([reliability.net_benefit(forecasts, thresholds) for forecasts in repeats], axis=0)
+    everyone = calibration.net_benefit(replace(repeats[0], predicted=np.ones(len(repeats[0].rows))), thresholds)
+    model = np.mean([calibration.net_benefit(forecasts, thresholds) for forecasts in repeats], axis=0)
 
     def shown(label: str, benefit: Floats, tone: Tone) -> Line:
         """Cut where it dives below zero, as it falls without limit."""
@@ -121,5 +119,4 @@ AUDIT = Audit(
     "that gives probabilities of exactly 0 or 1 shows the direction of its fault but not the size.",
     check=check,
     is_about_the_model=True,
-    tasks=FORECASTS,
 )

@@ -13,7 +13,6 @@ from reportgen.dataset.targets.target import Guess, Target
 from reportgen.io.cells import as_text
 from reportgen.results import Chart, Figure, Line, Lines, Matrix, percent, quoted
 from reportgen.scoring import ACCURACY, Metric, Predicted, Predictions, association
-from reportgen.scoring.metrics import CLASSIFICATION
 
 GRID = np.linspace(0, 1, 101)  # Layout.
 SCARCE = 0.25  # Judgement: where a block has less than this much of its share of a class, each class is cut apart.
@@ -24,7 +23,6 @@ class Classes(Target):
 
     problem = "classification"
     noun = "classes"
-    metrics = CLASSIFICATION
     plain_metric = ACCURACY
     stand_in = "logistic"
     f_test = staticmethod(f_classif)

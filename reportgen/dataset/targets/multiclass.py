@@ -3,14 +3,20 @@
 from reportgen.dataset.targets.classes import Classes
 from reportgen.results import Table, capitalised, number
 from reportgen.scoring import F1, ROC_AUC, SENSITIVITY, SPECIFICITY, Metric, Predictions, intervals
+from reportgen.scoring.forecasts import LikeliestClass
 from reportgen.scoring.intervals import Sample
-from reportgen.scoring.metrics import PRECISION
+from reportgen.scoring.metrics import CLASSIFICATION, PRECISION
 
 
 class Multiclass(Classes):
     task = "multiclass"
+    metrics = CLASSIFICATION
+    forecasts = LikeliestClass
     linear_predictor = "classes’ log odds"
-    metrics_note = " Metrics that belong to a class are averaged over the classes, with equal weight."
+    metrics_note = (
+        " Metrics that belong to a class are averaged over the classes, with equal weight. Calibration is that of the "
+        "likeliest class’s probability."
+    )
 
     @classmethod
     def metric_named(cls, name: str | None) -> Metric:

@@ -13,6 +13,7 @@ from reportgen.dataset.targets.target import Guess, Target
 from reportgen.io.cells import as_text
 from reportgen.results import Density, Figure, Histogram, number, quoted, round_edges
 from reportgen.scoring import MAE, Metric, Predicted, Predictions, association
+from reportgen.scoring.forecasts import Forecasts
 from reportgen.scoring.metrics import REGRESSION
 
 SORTED_PARTS = 3  # Judgement: a file that is sorted by the outcome is cut into blocks within its thirds.
@@ -24,6 +25,7 @@ class Quantity(Target):
     noun = "a quantity"
     metrics = REGRESSION
     plain_metric = MAE
+    forecasts = Forecasts
     stand_in = "ridge"
     f_test = staticmethod(f_regression)
     encoder_type = "continuous"

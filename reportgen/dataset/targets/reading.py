@@ -22,6 +22,11 @@ MOST_CLASSES = 200  # Budget.
 
 def read_target(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
     """A column with no missing values as a Target, with notes on what was inferred."""
+    target, notes = _read(column, settings)
+    return target if settings.threshold is None else target.with_threshold(settings.threshold), notes
+
+
+def _read(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
     name = str(column.name)
     if isinstance(column.dtype, pd.CategoricalDtype) or name in settings.categorical:
         # Its classes are then in the order that they would have in a file.

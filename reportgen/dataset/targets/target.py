@@ -10,8 +10,9 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.errors import InputError, unknown
-from reportgen.results import Figure, Table, Task
-from reportgen.scoring import Metric, Predicted, Predictions, metrics
+from reportgen.results import Figure, Measure, Table, Task
+from reportgen.scoring import Metric, Predicted, Predictions, calibration, intervals, metrics
+from reportgen.scoring.forecasts import Forecasts
 from reportgen.scoring.intervals import Sample
 
 
@@ -34,6 +35,7 @@ class Target(ABC):
     noun: ClassVar[str]  # To end the phrase 'it is read as …'.
     metrics: ClassVar[tuple[Metric, ...]]  # The first is the default.
     plain_metric: ClassVar[Metric]  # One that has a value on any rows, even if they all have one outcome.
+    forecasts: ClassVar[type[Forecasts]]  # What of its predictions is to be calibrated.
     stand_in: ClassVar[str]  # The default built-in model.
     f_test: ClassVar[Callable[..., Any]]  # What scikit-learn selects features by.
     encoder_type: ClassVar[str]  # What its TargetEncoder calls this kind.
@@ -43,6 +45,7 @@ class Target(ABC):
     classes: tuple[str, ...] = ()  # Labels by code.
     codes: dict[str, int] = field(default_factory=dict)
     """The code of each label as the file spells it, where several may share one."""
+    threshold: float | None = None  # The risk from which a row is called positive, if the user set one.
 
     @classmethod
     def metric_named(cls, name: str | None) -> Metric:
@@ -50,9 +53,39 @@ class Target(ABC):
         plain = metrics.usual_name(name or cls.metrics[0].name)
         if plain in known:
             return known[plain]
-        if any(metric.name == plain for metric in metrics.CLASSIFICATION + metrics.REGRESSION):
+        if plain in metrics.NO_HEADLINE:
+            raise InputError(f"The metric '{name}' is reported, but cannot be the headline or a claim.")
+        if any(metric.name == plain for metric in metrics.OF_TWO_CLASSES + metrics.REGRESSION):
             raise InputError(f"The metric '{name}' does not suit a {cls.task} task. Choose from {', '.join(known)}.")
         raise unknown("metric", str(name), known)
+
+    def with_threshold(self, threshold: float) -> Self:
+        raise InputError("--threshold needs an outcome with two classes. To merge several into two, give --positive.")
+
+    @property
+    def reported(self) -> tuple[Metric, ...]:
+        """Those that can be the headline, and any others."""
+        return self.metrics
+
+    @property
+    def metric_labels(self) -> dict[str, str]:
+        """Of all that `performance` may give."""
+        line = {"calibration_slope": "calibration slope", "calibration_intercept": "calibration intercept"}
+        return {metric.name: metric.label for metric in self.reported} | line
+
+    def performance(self, predictions: Predictions, design: Sample, is_held_out: bool = False) -> dict[str, Measure]:
+        """Every metric that has a value on these predictions."""
+        first = predictions.pooled[0]
+        usable = [metric for metric in self.reported if metric.applies_to(first) and len(metric.values([first]))]
+        measured = {metric.name: intervals.estimate(metric, predictions, design, is_held_out) for metric in usable}
+        if calibration.has_line(repeats := calibration.forecasts_in(predictions, self.forecasts)):
+            line = calibration.line(repeats, design, is_held_out)
+            measured |= {"calibration_slope": line.slope, "calibration_intercept": line.intercept}
+        return {name: score for name, score in measured.items() if np.isfinite([score.value, *score.bounds]).all()}
+
+    def cut_off(self, predictions: Predictions, follows_shares: bool) -> str:
+        """A sentence on how its scores became decisions, if they did."""
+        return ""
 
     @property
     def counts(self) -> dict[str, int]:

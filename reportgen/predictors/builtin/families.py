@@ -90,11 +90,13 @@ def builtin(name: str | None, target: Target, seed: int, divide_by_share: bool) 
         raise unknown("model", name, FAMILIES)
     if target.problem not in FAMILIES[name].estimators:
         raise InputError(f"--model {name} cannot do {target.problem}. Its counterpart is '{target.stand_in}'.")
-    return _builtin(name, target.problem, len(target.classes), seed, divide_by_share)
+    return _builtin(name, target.problem, len(target.classes), seed, divide_by_share, target.threshold)
 
 
 @cache
-def _builtin(name: str, problem: str, classes: int, seed: int, divide_by_share: bool) -> BuiltIn:
+def _builtin(
+    name: str, problem: str, classes: int, seed: int, divide_by_share: bool, threshold: float | None
+) -> BuiltIn:
     """Cached, so that two audits that ask for one model share its fits."""
     family = FAMILIES[name]
     estimator = family.estimators[problem]()
@@ -102,7 +104,8 @@ def _builtin(name: str, problem: str, classes: int, seed: int, divide_by_share: 
         estimator.random_state = seed
     rules: dict[str, Any] = {
         "calibrate": "always" if name == "svm" else "when wide",
-        "divide_by_share": divide_by_share,
+        "divide_by_share": divide_by_share and threshold is None,
+        "threshold": threshold,
     }
     learner = LEARNERS[problem](estimator, classes, skips_predict=name == "forest", **rules if classes else {})
     kind = LinearModel if isinstance(estimator, Linear) else BuiltIn

@@ -59,6 +59,7 @@ def own_model(given: Any, dataset: Dataset, settings: Settings) -> tuple[OwnMode
     else:
         coding = coding_for(estimator, target.classes, are_merged=not target.codes.keys() >= set(target.classes))
         learner = LEARNERS[target.problem](estimator, count, coding=coding, splits_rows=splits, ranks_by_margin=True)
+    learner = replace(learner, threshold=target.threshold)
     whole = OwnModel(_name(estimator), tuple(steps), learner, get_config()["transform_output"])
     return whole if is_discriminant else _taken_apart(whole, bool(dataset.categorical)), dataset, notes
 

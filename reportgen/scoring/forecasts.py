@@ -1,19 +1,19 @@
 """What is to be calibrated, for each kind of outcome."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betaincinv, expit, logit
+from sklearn.linear_model import LogisticRegression
 
 from reportgen.arrays import Floats, Integers
-from reportgen.dataset.targets.target import Target
-from reportgen.predictors.solvers import newton
-from reportgen.results import Task, digits_for, number, percent, quoted
-from reportgen.scoring import Predicted
+from reportgen.results import digits_for, number, percent, quoted
+from reportgen.scoring.predictions import Predicted
 
-SUREST = 1e-4  # Judgement: probabilities are kept this far from 0 and 1, so that their log odds are finite.
+SUREST = 1e-4  # Judgement: probabilities of 0 and 1 are moved at most this far in, so that their log odds are finite.
 FEWEST_OVERLAPPING = 3  # Judgement: with fewer mistakes, the slope is barely finite.
 
 
@@ -32,16 +32,20 @@ class Forecasts:
     def of(cls, part: Predicted) -> Self | None:
         return cls(part.rows, part.predicted, part.observed)
 
-    def noun(self, target: Target) -> str:
+    def noun(self, positive: str | None) -> str:
         return "predictions"
 
     def text(self, mean: float) -> str:
         return number(mean, digits_for(float(self.observed.std()), float(self.observed.mean())))
 
-    @property
+    @cached_property
     def linear(self) -> Floats:
         """The forecasts on the scale of the calibration line."""
         return self.predicted
+
+    @property
+    def varies(self) -> bool:
+        return bool(np.ptp(self.linear) > 1e-9 * np.abs(self.linear).max())
 
     @property
     def has_finite_slope(self) -> bool:
@@ -86,15 +90,17 @@ class LikeliestClass(Forecasts):
     def classes_named(scores: Floats) -> Integers:
         return np.asarray(scores.argmax(axis=1))
 
-    def noun(self, target: Target) -> str:
+    def noun(self, positive: str | None) -> str:
         return "probabilities for the likeliest class"
 
     def text(self, mean: float) -> str:
         return percent(mean)
 
-    @property
+    @cached_property
     def linear(self) -> Floats:
-        return np.asarray(logit(np.clip(self.predicted, SUREST, 1 - SUREST)))
+        doubts = np.minimum(self.predicted, 1 - self.predicted)
+        least = max(doubts[doubts > 0].min(initial=SUREST), 1e-15)
+        return np.asarray(logit(np.clip(self.predicted, least, 1 - least)))
 
     @property
     def has_finite_slope(self) -> bool:
@@ -113,8 +119,9 @@ class LikeliestClass(Forecasts):
 
     def regress(self, standardised: Floats) -> tuple[Floats, float]:
         linear, events = self.linear, self.observed.sum()
-        shift = brentq(lambda by: expit(linear + by).sum() - events, -50, 50)
-        return newton(standardised[:, None], self.observed, penalty=1e-6), shift
+        shift = brentq(lambda by: expit(linear + by).sum() - events, -80, 80)
+        fitted = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-9).fit(standardised[:, None], self.observed)
+        return np.append(fitted.coef_, fitted.intercept_), shift
 
     def band(self, observed: Floats, cases: float) -> Floats:
         """Jeffreys' interval."""
@@ -132,8 +139,5 @@ class Risks(LikeliestClass):
     def classes_named(scores: Floats) -> Integers:
         return np.ones(len(scores), dtype=int)
 
-    def noun(self, target: Target) -> str:
-        return f"probabilities of class {quoted(target.positive)}"
-
-
-FORECASTS: dict[Task, type[Forecasts]] = {"binary": Risks, "multiclass": LikeliestClass, "regression": Forecasts}
+    def noun(self, positive: str | None) -> str:
+        return f"probabilities of class {quoted(positive)}"

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import stdtrit
 
 from reportgen.arrays import Floats, Integers
-from reportgen.audits.calibration.predicted_outcomes import Forecasts
 from reportgen.results import Measure
 from reportgen.scoring import intervals
 from reportgen.scoring.association import units_per_level
+from reportgen.scoring.forecasts import Forecasts
+from reportgen.scoring.intervals import Sample
+from reportgen.scoring.predictions import Predictions
 
+MOST_PREDICTIONS = 100_000  # Budget: further repeats are left out.
 MOST_BINS = 10  # Literature: tenths of risk, as in the Hosmer–Lemeshow test.
 UNITS_PER_BIN = 20  # Judgement: enough for a usable band.
 FEWEST_IN_BIN = 5  # Judgement: a smaller bin could point to a person.
@@ -24,8 +26,18 @@ class CalibrationLine(NamedTuple):
     error: float  # The mean distance between the forecasts and the fitted line.
 
 
-def line(repeats: Sequence[Forecasts], blocks: Integers) -> CalibrationLine:
-    """`blocks` gives each row of the dataset a block that is independent of the others."""
+def forecasts_in(predictions: Predictions, kind: type[Forecasts]) -> list[Forecasts]:
+    """Each repeat's, or none if the model gives no probabilities."""
+    repeats = predictions.pooled[: max(1, MOST_PREDICTIONS // len(predictions.pooled[0].rows))]
+    return list(filter(None, map(kind.of, repeats)))
+
+
+def has_line(repeats: Sequence[Forecasts]) -> bool:
+    return bool(repeats) and all(forecasts.varies and forecasts.has_finite_slope for forecasts in repeats)
+
+
+def line(repeats: Sequence[Forecasts], design: Sample, is_held_out: bool = False) -> CalibrationLine:
+    blocks = design.jackknife_blocks(repeats[0].rows)
     slopes, intercepts, errors = [], [], []
     for forecasts in repeats:
         linear, ones = forecasts.linear, np.ones((len(forecasts.rows), 1))
@@ -36,7 +48,11 @@ def line(repeats: Sequence[Forecasts], blocks: Integers) -> CalibrationLine:
         slopes.append(np.append(weights[0], _effects(columns, fitted, forecasts, blocks)) / linear.std())
         intercepts.append(np.append(shift, _effects(ones, forecasts.mean_at(linear + shift), forecasts, blocks)))
         errors.append(np.abs(fitted - forecasts.predicted).mean())
-    return CalibrationLine(_measure(np.array(slopes)), _measure(np.array(intercepts)), float(np.mean(errors)))
+    widening = 1 if is_held_out else intervals.OVERLAP if len(repeats) > 1 else intervals.SINGLE_ROUND
+    # Each holds a repeat's value, and then its effects.
+    means = (np.mean(by_repeat, axis=0) for by_repeat in (slopes, intercepts))
+    slope, intercept = (intervals.around(float(mean[0]), mean[1:], widening) for mean in means)
+    return CalibrationLine(slope, intercept, float(np.mean(errors)))
 
 
 def _effects(columns: Floats, fitted: Floats, forecasts: Forecasts, blocks: Integers) -> Floats:
@@ -49,14 +65,6 @@ def _effects(columns: Floats, fitted: Floats, forecasts: Forecasts, blocks: Inte
     gradients = by_block @ (columns * (fitted - forecasts.observed)[:, None])
     rest = hessians.sum(axis=0) - hessians + 1e-9 * np.eye(width)
     return np.linalg.solve(rest, gradients[..., None])[:, 0, 0]
-
-
-def _measure(by_repeat: Floats) -> Measure:
-    """Each row holds a repeat's value, then its effects."""
-    value, *effects = by_repeat.mean(axis=0)
-    inflation = intervals.OVERLAP if len(by_repeat) > 1 else intervals.SINGLE_ROUND
-    margin = stdtrit(max(1, len(effects) - 1), 0.975) * np.sqrt(inflation * (len(effects) - 1) * np.var(effects))
-    return Measure(float(value), float(value - margin), float(value + margin))
 
 
 def curve(repeats: Sequence[Forecasts], units: Integers) -> Floats:
