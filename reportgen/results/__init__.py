@@ -6,3 +6,4 @@ from .finding import SECTIONS, STATUS_MEANINGS, Corrected, Finding, Section, Sta
 from .measure import Gap, Measure, digits_for
 from .phrases import capitalised, counted, listed, number, p_text, percent, quoted, signed
 from .result import UNREAD, DesignKind, ModelKind, ModelSummary, PageLayout, Result, Run, Statement, Task
+from .validation import Cohort, Pooled, Sites, Span

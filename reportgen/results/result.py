@@ -9,6 +9,7 @@ from msgspec import Struct
 from reportgen.results.exhibits import Figure, Table
 from reportgen.results.finding import Corrected, Finding
 from reportgen.results.measure import Measure
+from reportgen.results.validation import Cohort, Sites
 
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
 DesignKind: TypeAlias = Literal["stratified", "shuffled", "grouped", "blocked", "temporal"]
@@ -101,6 +102,8 @@ class Result(Struct, frozen=True, kw_only=True):
     corrected: Corrected | None = None  # The worst that any audit offers.
     metrics: dict[str, Measure]
     metric_labels: dict[str, str] = {}
+    cohorts: list[Cohort] = []
+    sites: Sites | None = None
     notes: list[str]  # What was inferred, and each departure from the defaults.
     ladder: Figure
     figures: list[Figure]
