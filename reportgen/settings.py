@@ -1,7 +1,7 @@
 """Every option, declared once for the command line and for Python."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, Self, get_type_hints
 
@@ -25,7 +25,15 @@ class Option:
     def is_path(self) -> bool:
         return isinstance(self.type, click.Path)
 
+    def with_paths(self, given: Any, change: Callable[[Any], str]) -> str | list[str]:
+        """Its path, or each of its paths, changed."""
+        return list(map(change, given)) if isinstance(given, list | tuple) else change(given)
+
     def convert(self, given: Any) -> Any:
+        if self.is_path and self.repeated:
+            return tuple(
+                map(replace(self, repeated=False).convert, given if isinstance(given, list | tuple) else [given])
+            )
         if self.is_path and hasattr(given, "columns"):
             # In Python, a DataFrame stands in for a file.
             return given
@@ -100,7 +108,9 @@ class Settings:
     transpose: Annotated[bool, Option("The file has a row for each feature.", type=click.BOOL)] = False
     sheet: Annotated[Text, Option("The worksheet to read.", "NAME")] = None
     metadata_sheet: Annotated[Text, Option("The worksheet of --metadata.", "NAME")] = None
-    test: Annotated[Text, Unrecorded("A held-out table, read with the same options.", "FILE", click.Path())] = None
+    test: Annotated[
+        Names, Unrecorded("A held-out cohort, read with the same options.", "FILE", click.Path(), repeated=True)
+    ] = ()
     split: Annotated[Text, Option("A column that marks rows as train or test.", "COL")] = None
     claimed: Annotated[Text, Option("The paper's figure, to compare with.", "METRIC=SCORE")] = None
     model: Annotated[

@@ -7,10 +7,10 @@ from functools import partial
 
 from reportgen.audits.audit import Audit, Need, skipped
 from reportgen.dataset.targets.target import Target
-from reportgen.engine.holdout import holdout_of, overlap_of
+from reportgen.engine.holdout import holdouts_of, overlap_of
 from reportgen.engine.study import Study
 from reportgen.errors import InputError
-from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, number
+from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, number, quoted
 from reportgen.results.finding import Status
 from reportgen.scoring import Metric, intervals, row_terms
 
@@ -49,15 +49,16 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
     if not claim.metric.applies_to(whole.predictions.pooled[0]):
         return skipped(f"The claim is in {claim.metric.label}, which needs {claim.metric.needs} that this model lacks.")
     study = _in_the_metric_of(claim, whole)
-    if held := _held_out(study):
+    if held := _held_out(study, claim):
         # The shortcuts were priced on the training rows, so they say nothing about this score.
-        reference, rungs = Dot("the held-out score", held), [Dot("Cross-validation on training rows", study.estimate)]
+        reference, rungs = held, [Dot("Cross-validation on training rows", study.estimate)]
     else:
         reference = Dot("this report’s estimate", study.estimate)
         rungs = [rung for rung in shortcuts(study) if _flatters(rung, study)]
     flexible = study.with_reference if _excess(claim, reference.measure, study) > NEAR else None
     if flexible and claim.metric.applies_to(flexible.predictions.pooled[0]):
-        score = (held and _held_out(replace(study, model=flexible.model))) or flexible.estimate
+        also_held = held and _held_out(replace(study, model=flexible.model), claim)
+        score = also_held.measure if also_held else flexible.estimate
         if _excess(claim, score, study) < _excess(claim, reference.measure, study):
             rungs.append(Dot(capitalised(reference.label), reference.measure, "muted"))
             reference = Dot("a random forest on the same table", score)
@@ -118,10 +119,14 @@ def _in_the_metric_of(claim: Claim, study: Study) -> Study:
     return plain if is_within_reach or other.estimate.value <= plain.estimate.value else other
 
 
-def _held_out(study: Study) -> Measure | None:
-    """Not a score on rows or subjects that were also trained on."""
-    held, holdout = study.dataset.held_out, holdout_of(study)
-    return holdout.score(study.metric) if held and holdout and not overlap_of(study, held).spoils_the_score else None
+def _held_out(study: Study, claim: Claim) -> Dot | None:
+    """The cohort's score that is nearest to the claim, but not one on rows or subjects that were also trained on."""
+    holdouts, scores = holdouts_of(study), []
+    for holdout in holdouts:
+        if not overlap_of(study, holdout.dataset).spoils_the_score and (score := holdout.score(study.metric)):
+            name = f"the score in {quoted(holdout.dataset.name)}" if holdouts[1:] else "the held-out score"
+            scores.append(Dot(name, score))
+    return min(scores, key=lambda dot: abs(dot.measure.value - claim.value), default=None)
 
 
 def _flatters(rung: Dot, study: Study) -> bool:

@@ -17,7 +17,7 @@ from reportgen.dependence.units import Grouping
 from reportgen.designs.design import Design
 from reportgen.designs.overlap import FAILING_SHARE, Overlap
 from reportgen.engine.engine import Trial
-from reportgen.engine.holdout import Holdout, holdout_of, overlap_of
+from reportgen.engine.holdout import Holdout, holdouts_of, overlap_of
 from reportgen.engine.study import Study
 from reportgen.predictors.builtin.families import builtin
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, Status, capitalised, counted, listed, percent, quoted
@@ -40,15 +40,17 @@ class Concern(NamedTuple):
 
 
 HELD_OUT = Need(
-    lambda study: study.dataset.held_out is not None,
+    lambda study: bool(study.dataset.cohorts),
     "No held-out set was given. Name a file with --test, or a train-or-test column with --split.",
 )
 
 
 def check(study: Study) -> Finding:
-    holdout, held = holdout_of(study), study.dataset.held_out
-    assert holdout is not None
-    assert held is not None
+    return min((_checked_cohort(study, holdout) for holdout in holdouts_of(study)), key=lambda found: found.rank)
+
+
+def _checked_cohort(study: Study, holdout: Holdout) -> Finding:
+    held = holdout.dataset
     both, count = stacked(study.dataset, held), len(study.dataset.features)
     overlap = overlap_of(study, held)
     shift = tell_apart(both, count, overlap.units, study)

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 
 from reportgen.checklists import wording
-from reportgen.results import Result, capitalised, counted, listed
+from reportgen.results import Result, capitalised, counted, listed, option_for
 
 
 def origin(result: Result) -> str:
@@ -107,7 +107,8 @@ def software(result: Result) -> str:
 
 def verify_command(result: Result) -> str:
     words = ["reportgen", "verify", "report.pdf", result.run.argument("data") or "DATA"]
-    words += [word for role in result.other_inputs for word in (f"--{role}", result.run.argument(role) or "FILE")]
+    for role in result.other_inputs:
+        words += [f"--{option_for(role)}", result.run.argument(role) or "FILE"]
     return shlex.join(words)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +88,8 @@ def init(data: Path, config: Path, flags: dict[str, Any]) -> int:
     if settings.model not in (None, *FAMILIES):
         raise InputError("A settings file cannot name your own model. Pass --model to `reportgen audit` instead.")
     options = {name: getattr(settings, name) for name in flags}
-    options |= {name: _from(config, options[name]) for name in flags if OPTIONS[name].is_path}
+    files = [name for name in flags if OPTIONS[name].is_path]
+    options |= {name: OPTIONS[name].with_paths(options[name], partial(_from, config)) for name in files}
     dataset = build_dataset(load(data, settings), settings)
     notes = [*dataset.notes, *plan(dataset, settings)[1], *overview.left_out(dataset.excluded)]
     roles = {"data": _from(config, data), "target": dataset.target.name}

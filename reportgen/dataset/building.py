@@ -30,7 +30,7 @@ from reportgen.io import column_names as names
 from reportgen.io.cells import label_text, retyped
 from reportgen.io.source import Source
 from reportgen.io.table import RawTable
-from reportgen.results import counted, listed, quoted
+from reportgen.results import counted, quoted
 from reportgen.settings import Settings
 
 FEWEST_ROWS = 10  # Judgement: two for each fold.
@@ -41,11 +41,11 @@ def build_dataset(source: Source, settings: Settings) -> Dataset:
     """Roles and coding are decided on the training rows alone, and then applied to any held-out ones."""
     settings = with_chosen_features(source.table.columns.tolist(), settings)
     check_columns(source.table.columns, settings)
-    table, test = _parted(source, settings)
+    table, tests = _parted(source, settings)
     _check_rows(len(table.frame))
     name, notes = _choose_target(table, settings)
     filled = typed_once(table.frame, name, settings)
-    table, test = filled_down(table, filled), test and filled_down(test, filled)
+    table = filled_down(table, filled)
     if name not in settings.categorical and (code := missing_code(table.frame[name])) is not None:
         settings = replace(settings, missing=(*settings.missing, f"{name}={label_text(code)}"))
         notes.append(f"{label_text(code)} in {quoted(name)} is read as a missing outcome (--categorical).")
@@ -57,20 +57,26 @@ def build_dataset(source: Source, settings: Settings) -> Dataset:
     dataset = _assemble(frame, frame, target, roles, settings)
     notes += cleaned.notes + target_notes + roles.notes + dataset.notes
     notes += note_many_categories(dataset.levels, len(frame), settings) + note_replicate_classes(dataset)
-    held_out = None if test is None else _held_out(test, frame, dataset, roles, settings)
-    if held_out is not None:
-        notes += [f"Held-out set: {note}" for note in held_out.notes if note not in notes]
-    return replace(dataset, notes=notes, unlabelled=unlabelled, held_out=held_out)
+    cohorts = []
+    for label, test in tests.items():
+        which = f"Cohort {quoted(label)}" if len(tests) > 1 else "Held-out set"
+        try:
+            cohorts.append(replace(_held_out(filled_down(test, filled), frame, dataset, roles, settings), name=label))
+        except InputError as error:
+            raise (InputError(f"{which}: {error}") if len(tests) > 1 else error) from None
+        notes += [f"{which}: {note}" for note in cohorts[-1].notes if note not in notes]
+    return replace(dataset, notes=notes, unlabelled=unlabelled, cohorts=tuple(cohorts))
 
 
-def _parted(source: Source, settings: Settings) -> tuple[RawTable, RawTable | None]:
+def _parted(source: Source, settings: Settings) -> tuple[RawTable, dict[str, RawTable]]:
     if settings.split is None:
-        return source.data, source.test
+        return source.data, source.cohorts
     is_held_out, notes = held_out_rows(source.table[settings.split])
     whole, labels = source.table, settings.label_columns
     training, held = (retyped(whole[rows], whole, labels) for rows in (~is_held_out, is_held_out))
     table = source.data
-    return replace(table, frame=training, notes=table.notes + notes), replace(table, frame=held, notes=[])
+    cohort = replace(table, frame=held, notes=[])
+    return replace(table, frame=training, notes=table.notes + notes), {"held-out rows": cohort}
 
 
 def _check_rows(rows: int, which: str = "") -> None:
@@ -135,9 +141,13 @@ def _assemble(frame: pd.DataFrame, like: pd.DataFrame, target: Target, roles: Ro
 
 def _held_out(table: RawTable, like: pd.DataFrame, training: Dataset, roles: Roles, settings: Settings) -> Dataset:
     name = training.target.name
-    absent = like.columns.difference(table.frame.columns, sort=False)
-    if needed := [f"'{column}'" for column in absent if column not in roles.excluded or column == settings.time]:
-        raise InputError(f"The test table lacks {counted(len(needed), 'column')} of the data: {listed(needed)}.")
+    absent = tuple(like.columns.difference(table.frame.columns, sort=False))
+    if name in absent:
+        raise InputError(f"The test table lacks 1 column of the data: '{name}'.")
+    if settings.time in absent:
+        settings = replace(settings, time=None)
+    own_batches = filter(names.names_batch, table.frame.columns.difference(like.columns, sort=False))
+    batches = table.frame[[*(column for column in training.batches if column not in absent), *own_batches]]
     table = replace(table, frame=table.frame.reindex(columns=like.columns))
     cleaned, unlabelled = _cleaned(table, name, settings, like.drop(columns=list(roles.excluded)))
     if len(cleaned.frame) < FEWEST_HELD_OUT:
@@ -148,4 +158,6 @@ def _held_out(table: RawTable, like: pd.DataFrame, training: Dataset, roles: Rol
     # A column that is empty throughout has no type of its own.
     features = held_out.features.astype(dict.fromkeys(set(training.categorical) - set(held_out.categorical), object))
     notes = cleaned.notes + held_out.notes
-    return replace(held_out, features=features, notes=notes, unlabelled=unlabelled, training_levels=training.levels)
+    held_out = replace(held_out, features=features, notes=notes, unlabelled=unlabelled, training_levels=training.levels)
+    sites = None if batches.columns.empty else batches.iloc[:, 0].loc[cleaned.frame.index]
+    return replace(held_out, absent=absent, sites=sites)

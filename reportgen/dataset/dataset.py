@@ -33,8 +33,11 @@ class Dataset:
     subject_column: str | None = None  # The identifier whose values, and not its name, show that it names subjects.
     possible_subjects: tuple[str, ...] = ()  # Columns that may name subjects, but may as well name sites or categories.
     unlabelled: int = 0  # Rows left out for want of a target value.
-    held_out: "Dataset | None" = None
-    """The rows of --test or --split: the same features, classes and matrix columns, and positions in their file."""
+    cohorts: tuple["Dataset", ...] = ()
+    """The sets of --test or --split: the same features, classes and matrix columns, and positions in their files."""
+    name: str = ""  # Of a cohort.
+    absent: tuple[str, ...] = ()  # The training columns that a cohort's file lacks. They are empty here.
+    sites: pd.Series | None = None  # In a cohort, each row's site, if it has a column for that.
     training_levels: dict[str, list[str | None]] | None = None
     """In a held-out set, the levels by which its categories are coded."""
 
@@ -87,6 +90,13 @@ class Dataset:
         made = tuple(f"{name}: " for name in self.sequences.columns)
         return np.flatnonzero([not name.startswith(made) for name in self.origins[: self.numeric.shape[1]]])
 
+    @property
+    def lacking(self) -> list[str]:
+        """The features for which a cohort's file has no column."""
+        made = tuple(f"{name}: " for name in self.absent if name in self.sequences)
+        absent = set(self.absent)
+        return [name for name in self.features.columns.tolist() if name in absent or name.startswith(made)]
+
     def without(self, columns: list[str], reason: str) -> "Dataset":
         if not columns:
             return self
@@ -96,7 +106,7 @@ class Dataset:
             self,
             features=kept,
             excluded=self.excluded | dict.fromkeys(columns, reason),
-            held_out=self.held_out and self.held_out.without(columns, reason),
+            cohorts=tuple(cohort.without(columns, reason) for cohort in self.cohorts),
             training_levels=levels,
         )
 

@@ -54,7 +54,8 @@ class Forward(Ordered):
         return self.when(design)
 
     def interleaving(self, both: Dataset, training_rows: int, are_in_one_file: bool) -> tuple[float, str]:
-        assert both.time is not None
+        if both.time is None:
+            return 0.0, ""
         share = float((both.time.iloc[training_rows:] < both.time.iloc[:training_rows].max()).mean())
         return share, "were collected before the last training row"
 

@@ -1,4 +1,4 @@
-"""The held-out set: the model is fitted once, on all training rows, and predicts it."""
+"""Held-out cohorts: the model is fitted on all training rows, and predicts each."""
 
 from dataclasses import dataclass, replace
 
@@ -17,6 +17,7 @@ from reportgen.scoring import Metric, Predictions, intervals
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
+    dataset: Dataset
     predictions: Predictions  # One fold, whose rows index the held-out table.
     design: Design  # Its independent units.
 
@@ -31,10 +32,12 @@ class Holdout:
         return score if np.isfinite(score.bounds).all() else None
 
 
-def holdout_of(study: Study) -> Holdout | None:
-    if (held := study.dataset.held_out) is None:
-        return None
-    return study.engine.once((Holdout, study.model), lambda: _holdout(study, held))
+def holdouts_of(study: Study) -> list[Holdout]:
+    return [holdout_of(study, cohort) for cohort in study.dataset.cohorts]
+
+
+def holdout_of(study: Study, held: Dataset) -> Holdout:
+    return study.engine.once((Holdout, study.model, held.name), lambda: _holdout(study, held))
 
 
 def _holdout(study: Study, held: Dataset) -> Holdout:
@@ -45,8 +48,10 @@ def _holdout(study: Study, held: Dataset) -> Holdout:
     )
     (part,) = predictions.folds
     design = study.design.splitter.applied_to(grouped_design(held, study.settings), held)
-    return Holdout(Predictions([[replace(part, rows=part.rows - count)]]), design)
+    return Holdout(held, Predictions([[replace(part, rows=part.rows - count)]]), design)
 
 
 def overlap_of(study: Study, held: Dataset) -> Overlap:
-    return study.engine.once(Overlap, lambda: find_overlap(study.dataset, held, study.design, study.settings))
+    return study.engine.once(
+        (Overlap, held.name), lambda: find_overlap(study.dataset, held, study.design, study.settings)
+    )

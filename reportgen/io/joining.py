@@ -40,7 +40,7 @@ class JoinKey:
 
 
 def joined(tables: list[RawTable], metadata: RawTable, name: str | None) -> list[RawTable]:
-    """The data, and the test table if there is one, each with the metadata's columns and without unmatched rows."""
+    """The data, and any test tables, each with the metadata's columns and without unmatched rows."""
     described = metadata.frame.drop_duplicates()
     keys = [_find_key(table, described, metadata.row_names, name) for table in tables]
     results = [_join(table, described, key) for table, key in zip(tables, keys, strict=True)]

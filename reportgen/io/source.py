@@ -29,9 +29,9 @@ Data: TypeAlias = File | pd.DataFrame
 @dataclass(frozen=True)
 class Source:
     data: RawTable  # Its rows are indexed by their place in the file, from 1.
-    test: RawTable | None
+    cohorts: dict[str, RawTable]  # The tables of --test, by name.
     index: pd.Index  # That of the rows as they were given, before any was left out.
-    hashes: dict[str, str]  # By role: data, metadata, test.
+    hashes: dict[str, str]  # By role: data, metadata, test, test 2…
     paths: dict[str, Path] = field(default_factory=dict)
 
     @property
@@ -46,11 +46,13 @@ class Source:
 def load(data: Data, settings: Settings) -> Source:
     if not isinstance(data, str | PathLike | pd.DataFrame):
         raise InputError(f"The data must be a path or a pandas DataFrame, not {type(data).__name__}.")
-    if settings.test is not None and settings.split is not None:
+    if settings.test and settings.split is not None:
         raise InputError("Give the held-out rows either with --test or with --split, not both.")
     if settings.metadata_sheet is not None and settings.metadata is None:
         raise InputError("--metadata-sheet needs --metadata, which may name the same workbook as the data.")
-    inputs: dict[str, Data | None] = {"data": data, "metadata": settings.metadata, "test": settings.test}
+    inputs: dict[str, Data | None] = {"data": data, "metadata": settings.metadata}
+    tests = dict(zip(cohort_roles(len(settings.test)), settings.test, strict=True))
+    inputs |= tests
     paths = {role: Path(given) for role, given in inputs.items() if isinstance(given, str | PathLike)}
     share_a_file = {"data", "metadata"} <= set(paths) and paths["data"].resolve() == paths["metadata"].resolve()
     labels = settings.label_columns
@@ -61,8 +63,7 @@ def load(data: Data, settings: Settings) -> Source:
         read["metadata"] = _read(
             settings.metadata, ReadOptions(labels, False, settings.metadata_sheet, "--metadata-sheet", taken)
         )
-    if settings.test is not None:
-        read["test"] = _read(settings.test, options)
+    read |= {role: _read(given, options) for role, given in tests.items()}
     tables, hashes = {}, {}
     for role, (table, digest) in read.items():
         if settings.transpose and role != "metadata" and not table.is_upright:
@@ -70,12 +71,26 @@ def load(data: Data, settings: Settings) -> Source:
             table = transposed(table, samples, {*settings.keep, *settings.drop, *settings.feature})
         tables[role] = _typed(table, settings)
         hashes[role] = digest or _frame_hash(tables[role].frame)
+    if len({hashes[role] for role in tests}) < len(tests):
+        raise InputError("Two tables of --test are the same. Give each cohort once.")
     index = data.index if isinstance(data, pd.DataFrame) and not settings.transpose else None
     index = pd.RangeIndex(len(tables["data"].frame)) if index is None else index
     if metadata := tables.pop("metadata", None):
         metadata = replace(metadata, notes=[f"Metadata: {note}" for note in metadata.notes])
         tables = dict(zip(tables, joined(list(tables.values()), metadata, settings.id), strict=True))
-    return Source(tables["data"], tables.get("test"), index, hashes, paths)
+    names = _cohort_names([paths.get(role) for role in tests])
+    return Source(tables["data"], dict(zip(names, map(tables.__getitem__, tests), strict=True)), index, hashes, paths)
+
+
+def cohort_roles(count: int) -> list[str]:
+    return [f"test {number}" if number > 1 else "test" for number in range(1, count + 1)]
+
+
+def _cohort_names(paths: list[Path | None]) -> list[str]:
+    """After their files, and numbered where that does not tell them apart."""
+    stems = [Path(path.name.removesuffix(".gz")).stem if path else "cohort" for path in paths]
+    names = [f"{stem} {number}" if stems.count(stem) > 1 else stem for number, stem in enumerate(stems, start=1)]
+    return names if len(set(names)) == len(names) else _cohort_names([None] * len(paths))
 
 
 def _read(given: Data, options: ReadOptions) -> tuple[RawTable, str]:

@@ -15,6 +15,7 @@ from reportgen.predictors.builtin.predictor import BuiltIn
 from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.sklearn.adapting import own_model
 from reportgen.predictors.sklearn.loading import load, names_code
+from reportgen.results import counted, listed
 from reportgen.scoring import ACCURACY, Metric
 from reportgen.settings import Settings
 
@@ -40,6 +41,17 @@ def stand_in(name: str | None, target: Target, metric: Metric, seed: int) -> Bui
 
 
 def choose(given: Any, dataset: Dataset, metric: Metric, settings: Settings) -> ChosenModel:
+    chosen = _chosen(given, dataset, metric, settings)
+    for cohort in chosen.dataset.cohorts:
+        if lacking := [f"'{name}'" for name in cohort.lacking]:
+            table = f"The test table '{cohort.name}'" if len(dataset.cohorts) > 1 else "The test table"
+            raise InputError(
+                f"{table} lacks {counted(len(lacking), 'column')} that the model reads: {listed(lacking)}."
+            )
+    return chosen
+
+
+def _chosen(given: Any, dataset: Dataset, metric: Metric, settings: Settings) -> ChosenModel:
     if given is None or (isinstance(given, str) and (given in FAMILIES or not names_code(given))):
         model = stand_in(given, dataset.target, metric, settings.seed)
         if settings.tune is None:

@@ -17,6 +17,11 @@ ModelKind: TypeAlias = Literal["stand-in", "own"]
 UNREAD = "not read by the model"  # Why a column is excluded, where no option would bring it back.
 
 
+def option_for(role: str) -> str:
+    """The option that gives an input. The second cohort's role is 'test 2'."""
+    return role.partition(" ")[0]
+
+
 class DataSummary(Struct, frozen=True):
     rows: int
     features: int
@@ -120,7 +125,8 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def other_inputs(self) -> list[str]:
         """The roles of what a rerun needs besides the data."""
-        return [role for role in ("metadata", "test") if role in self.inputs] + ["model"] * self.model.is_own
+        files = [role for role in self.inputs if option_for(role) in ("metadata", "test")]
+        return files + ["model"] * self.model.is_own
 
     @property
     def turned_off(self) -> set[str]:

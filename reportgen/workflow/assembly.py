@@ -7,7 +7,7 @@ import pandas as pd
 from msgspec import structs
 
 from reportgen.dataset.dataset import Dataset
-from reportgen.engine.holdout import holdout_of
+from reportgen.engine.holdout import holdouts_of
 from reportgen.engine.study import Study
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, Table, capitalised, counted, listed, number
 from reportgen.results.result import DataSummary, Estimate, Result
@@ -126,8 +126,9 @@ def prediction_table(study: Study) -> pd.DataFrame:
     for repeat, (folds, pooled) in enumerate(zip(predictions.repeats, predictions.pooled, strict=True), start=1):
         fold = np.repeat(np.arange(len(folds)) + 1, [len(fold.rows) for fold in folds])
         parts.append(_lines(dataset, pooled, {"set": "cv", "repeat": repeat, "fold": fold}))
-    if dataset.held_out and (holdout := holdout_of(study)):
-        parts.append(_lines(dataset.held_out, holdout.predictions.folds[0], {"set": "test", "repeat": 1, "fold": 0}))
+    for holdout in holdouts_of(study):
+        lines = _lines(holdout.dataset, holdout.predictions.folds[0], {"set": "test", "repeat": 1, "fold": 0})
+        parts.append(lines.assign(cohort=holdout.dataset.name) if len(dataset.cohorts) > 1 else lines)
     return pd.concat(parts, ignore_index=True)
 
 

@@ -35,7 +35,8 @@ def read_config(path: Path) -> Config:
             raise InputError("It can name only a built-in model, as a file must not run code. Pass yours with --model.")
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
-    paths = {key: str(path.parent / value) for key, value in entries.items() if OPTIONS[key].is_path}
+    files = [key for key in entries if OPTIONS[key].is_path]
+    paths = {key: OPTIONS[key].with_paths(entries[key], lambda name: str(path.parent / name)) for key in files}
     return Config(path.parent / str(data) if data else None, entries | paths, statement)
 
 

@@ -3,18 +3,18 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from reportgen.errors import InputError
-from reportgen.io.source import load
+from reportgen.io.source import cohort_roles, load
 from reportgen.predictors.builtin.families import FAMILIES
 from reportgen.predictors.sklearn.loading import place_and_name
 from reportgen.render import overview
-from reportgen.results import Measure, Result, listed, number
+from reportgen.results import Measure, Result, listed, number, option_for
 from reportgen.results.stored import is_pdf, read_result
 from reportgen.settings import OPTIONS, Settings
 from reportgen.workflow import runner
@@ -30,17 +30,25 @@ class Verification:
     agrees: bool
 
 
-def verify(report: Path, data: Path, files: dict[str, str], model: str | None, jobs: int) -> Verification:
-    """`files` are the other inputs, by role. Nothing that the report itself names is ever opened or run."""
+def verify(report: Path, data: Path, given: dict[str, Any], model: str | None, jobs: int) -> Verification:
+    """`given` are the other inputs, by option. Nothing that the report itself names is ever opened or run."""
     if data.suffix == ".pdf":
         raise InputError(f"Name the report first and then the data: reportgen verify {data.name} DATA.")
     stored = read_result(report)
+    tests = _in_stored_order(stored, Settings.from_options(test=given.get("test")).test)
+    files = {role: path for role, path in given.items() if role != "test"}
+    files |= dict(zip(cohort_roles(len(tests)), tests, strict=True))
     _require_inputs(stored, files, model)
     options = {name: value for name, value in stored.settings.items() if name in OPTIONS and OPTIONS[name].recorded}
     model = model if "model" in stored.other_inputs else _built_in(stored)
-    settings = Settings.from_options(**options | files | {"jobs": jobs})
+    settings = Settings.from_options(**options | given | {"test": tests, "jobs": jobs})
     try:
-        fresh, _ = runner.run(load(data, settings), settings, model, show_progress=True)
+        source = load(data, settings)
+        # A cohort is named after its file, which may have been renamed since.
+        if len(stored.cohorts) == len(source.cohorts):
+            names = (cohort.name for cohort in stored.cohorts)
+            source = replace(source, cohorts=dict(zip(names, source.cohorts.values(), strict=True)))
+        fresh, _ = runner.run(source, settings, model, show_progress=True)
     except InputError as error:
         paths = {"data": data} | {role: Path(path) for role, path in files.items()}
         hashes = {role: runner.sha256(path) for role, path in paths.items() if path.is_file()}
@@ -63,12 +71,23 @@ def verify(report: Path, data: Path, files: dict[str, str], model: str | None, j
     return Verification(lines, agrees)
 
 
+def _in_stored_order(stored: Result, tests: tuple[str, ...]) -> list[str]:
+    """Each cohort's file takes the place of the one with its hash. Any others fill the places that are left."""
+    by_hash = {runner.sha256(Path(path)): path for path in tests if Path(path).is_file()}
+    placed = [by_hash.get(stored.inputs.get(role, "")) for role in cohort_roles(len(tests))]
+    others = list(tests)
+    for path in filter(None, placed):
+        others.remove(path)
+    return [path or others.pop(0) for path in placed]
+
+
 def _require_inputs(stored: Result, files: dict[str, str], model: str | None) -> None:
     needed = set(stored.other_inputs)
     is_same_built_in = "model" not in needed and model == stored.settings.get("model")
     given = set(files) | (set() if model is None or is_same_built_in else {"model"})
     if missing := sorted(needed - given):
-        names = listed(f"--{role} ({stored.run.argument(role) or stored.settings.get(role)})" for role in missing)
+        wanted = {role: stored.run.argument(role) or stored.settings.get(role) for role in missing}
+        names = listed(f"--{option_for(role)} ({file})" for role, file in wanted.items())
         raise InputError(
             f"Missing input: the report was also made with {names}."
             + (" Give a .py file as FILE.py:NAME." if "model" in missing and not stored.run.model_name else "")
@@ -77,7 +96,7 @@ def _require_inputs(stored: Result, files: dict[str, str], model: str | None) ->
     if name and audited and name != audited:
         raise InputError(f"The report is about another model: give --model {stored.run.argument('model')}.")
     if unused := sorted(given - needed):
-        raise InputError(f"The report was not made with that --{unused[0]}, so leave the option out.")
+        raise InputError(f"The report was not made with that --{option_for(unused[0])}, so leave the option out.")
 
 
 def _built_in(stored: Result) -> str | None:

@@ -10,7 +10,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support import cohort, finding_of, plain_logistic, public, simulated, study_of
 
 from reportgen.audits.holdout import AUDIT
-from reportgen.engine.holdout import holdout_of
+from reportgen.engine.holdout import holdouts_of
 from reportgen.errors import InputError
 from reportgen.scoring.metrics import ACCURACY
 
@@ -33,10 +33,10 @@ def test_the_prediction_is_plain_scikit_learns_and_is_made_once(tmp_path):
     coding = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["town"]), remainder="passthrough")
     plain = plain_logistic(coding, StandardScaler()).fit(train.drop(columns="y"), train["y"])
     with study.engine:
-        (part,) = holdout_of(study).predictions.folds
-        score = holdout_of(study).score(ACCURACY)
+        (part,) = holdouts_of(study)[0].predictions.folds
+        score = holdouts_of(study)[0].score(ACCURACY)
     assert study.engine.fits == 1
-    assert study.dataset.held_out.positions[part.rows].tolist() == list(range(2, 101))
+    assert study.dataset.cohorts[0].positions[part.rows].tolist() == list(range(2, 101))
     np.testing.assert_allclose(part.scores, plain.predict_proba(test[1:].drop(columns="y")), atol=2e-3)
     assert score.value == pytest.approx(plain.score(test[1:].drop(columns="y"), test["y"][1:]))
 
@@ -56,9 +56,9 @@ def test_held_out_rows_do_not_touch_the_estimate(tmp_path):
         study_of(marked(TRAIN, TEST), split="part"),
     ]
     assert len({study.estimate for study in studies}) == 1
-    assert holdout_of(studies[0]) is None
-    assert studies[1].dataset.held_out.features["x1"].isna().sum() == 1
-    assert studies[2].dataset.held_out.positions.tolist() == list(range(201, 301))
+    assert holdouts_of(studies[0]) == []
+    assert studies[1].dataset.cohorts[0].features["x1"].isna().sum() == 1
+    assert studies[2].dataset.cohorts[0].positions.tolist() == list(range(201, 301))
 
 
 def test_cells_of_held_out_rows_do_not_change_the_training_columns_types(tmp_path):
@@ -68,15 +68,15 @@ def test_cells_of_held_out_rows_do_not_change_the_training_columns_types(tmp_pat
     for data, options in [(marked(train, test), {"split": "part"}), (train, {"test": written(tmp_path, test)})]:
         dataset = dataset_of(data, **options)
         pd.testing.assert_frame_equal(dataset.features, train.drop(columns="y"))
-        np.testing.assert_array_equal(dataset.held_out.features["smoker"][:3], [np.nan, 1, 0])
-        assert dataset.held_out.features["ward"].dtype == train["ward"].dtype
+        np.testing.assert_array_equal(dataset.cohorts[0].features["smoker"][:3], [np.nan, 1, 0])
+        assert dataset.cohorts[0].features["ward"].dtype == train["ward"].dtype
         assert "score" in finding_of(AUDIT, data, repeats=1, **options).measures
 
 
 def test_classes_and_codes_are_those_of_the_training_rows(tmp_path):
     train = TRAIN.assign(y=np.resize([0, 1, 2], 200), grade=np.resize(["1", "2", "2b"], 200))
     test = TEST.assign(y=np.resize([2, 0], 100), grade=2)
-    held = dataset_of(train, test=written(tmp_path, test), positive=[1, 2]).held_out
+    held = dataset_of(train, test=written(tmp_path, test), positive=[1, 2]).cohorts[0]
     assert held.target.values[:2].tolist() == [1, 0]
     assert held.matrix[0, -3:].tolist() == [0, 1, 0]
 
@@ -84,7 +84,7 @@ def test_classes_and_codes_are_those_of_the_training_rows(tmp_path):
 @pytest.mark.parametrize(
     ("test", "message"),
     [
-        (TEST.drop(columns="x2"), "lacks 1 column of the data: 'x2'"),
+        (TEST.drop(columns="x2"), "lacks 1 column that the model reads: 'x2'"),
         (TEST.drop(columns="y"), "lacks 1 column of the data: 'y'"),
         (TEST.assign(y=TEST["y"] * 2), "not a class of the training rows"),
         (TEST.assign(x1=np.resize(["low", "high"], 100)), "'x1'"),
@@ -92,7 +92,7 @@ def test_classes_and_codes_are_those_of_the_training_rows(tmp_path):
 )
 def test_a_test_table_that_does_not_fit_is_refused(test, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        dataset_of(TRAIN, test=written(tmp_path, test))
+        study_of(TRAIN, test=written(tmp_path, test))
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_a_test_table_that_does_not_fit_is_refused(test, message, tmp_path):
 )
 def test_ways_to_mark_the_split(name, marks, held):
     dataset = dataset_of(TRAIN.assign(**{name: np.resize(marks, 200)}), split=name)
-    assert (len(dataset.held_out.features), len(dataset.features)) == (held, 200 - held)
+    assert (len(dataset.cohorts[0].features), len(dataset.features)) == (held, 200 - held)
 
 
 def test_a_split_of_unexplained_numbers_is_refused():
@@ -202,7 +202,7 @@ def test_repeated_pairs_fail_and_related_sequences_warn():
 
 def test_na_means_in_held_out_rows_what_it_meant_in_training(tmp_path):
     train = TRAIN.assign(y=np.resize(["NA", "EU"], 200))
-    held = dataset_of(train, test=written(tmp_path, TEST.assign(y=["NA"] + ["EU"] * 99))).held_out
+    held = dataset_of(train, test=written(tmp_path, TEST.assign(y=["NA"] + ["EU"] * 99))).cohorts[0]
     assert held.target.counts == {"EU": 99, "NA": 1}
 
 
@@ -217,8 +217,8 @@ def test_golubs_second_cohort():
     options = {"transpose": True, "metadata": public("golub_labels.csv"), "test": public("golub_independent.csv")}
     study = study_of(public("golub_train.csv"), **options)
     with study.engine:
-        found, (part,) = AUDIT.run(study), holdout_of(study).predictions.folds
-    assert study.dataset.held_out.target.counts == {"ALL": 20, "AML": 14}
+        found, (part,) = AUDIT.run(study), holdouts_of(study)[0].predictions.folds
+    assert study.dataset.cohorts[0].target.counts == {"ALL": 20, "AML": 14}
     assert found.status != "fail"
     assert found.measures["score"].value == pytest.approx(balanced_accuracy_score(part.observed, part.predicted))
     assert found.measures["score"].value > 0.75

@@ -44,7 +44,7 @@ def test_other_columns_still_serve_as_subjects_and_batches(name):
 
 def test_the_test_table_needs_only_the_chosen_columns():
     dataset = dataset_of(TABLE[:100], feature="x1*", test=TABLE[100:][["x11", "x10", "x1", "y"]])
-    np.testing.assert_array_equal(dataset.held_out.matrix, TABLE[100:][["x1", "x10", "x11"]])
+    np.testing.assert_array_equal(dataset.cohorts[0].matrix, TABLE[100:][["x1", "x10", "x11"]])
 
 
 @pytest.mark.parametrize("given", ["age", "ag*"])

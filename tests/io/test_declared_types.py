@@ -174,7 +174,7 @@ def test_words_for_no_value_leave_a_numeric_outcome_and_its_held_out_rows_numeri
         y=np.where(ROW % 4, (ROW / 8).astype(str), "not done"), set=np.where(ROW < 32, "train", "test")
     )
     dataset = dataset_of(frame, split="set")
-    assert dataset.held_out.target.values.tolist() == [row / 8 for row in range(32, ROWS) if row % 4]
+    assert dataset.cohorts[0].target.values.tolist() == [row / 8 for row in range(32, ROWS) if row % 4]
 
 
 def test_full_width_letters_make_no_class_of_their_own():

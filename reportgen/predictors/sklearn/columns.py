@@ -84,7 +84,7 @@ def _including(dataset: Dataset, added: list[str], offered: list[str], training:
         excluded={name: reason for name, reason in dataset.excluded.items() if name not in added},
         training_levels=training.levels if training else None,
     )
-    return replace(wider, held_out=dataset.held_out and _including(dataset.held_out, added, offered, wider))
+    return replace(wider, cohorts=tuple(_including(cohort, added, offered, wider) for cohort in dataset.cohorts))
 
 
 def _present(picks: Any, dataset: Dataset) -> Any:
