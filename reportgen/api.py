@@ -67,7 +67,7 @@ def audit(
     Parameters
     ----------
     data : path or DataFrame, optional
-        The table. It may be left out if `config` names it.
+        The table. It may be left out if `config` names it, or if `predictions` holds the outcome too.
     target : str or array-like, optional
         The outcome's column, or its value in each row. Inferred if not given.
     model : estimator, str or path, optional
@@ -110,6 +110,7 @@ class Request:
 def request(data: Data | None, target: Any, model: Any, config: File | None, options: dict[str, Any]) -> Request:
     stored = read_config(Path(config)) if config else Config()
     data = stored.data if data is None else data
+    data = options.get("predictions", stored.options.get("predictions")) if data is None else data
     if data is None:
         raise InputError("Name the table to audit, as in: reportgen audit data.csv")
     model = stored.options.get("model") if model is None else model

@@ -112,6 +112,13 @@ class Settings:
         Names, Unrecorded("A held-out cohort, read with the same options.", "FILE", click.Path(), repeated=True)
     ] = ()
     split: Annotated[Text, Option("A column that marks rows as train or test.", "COL")] = None
+    score: Annotated[
+        Names, Repeated("Your predictions, to audit as they stand: one column, or one for each class.", "COL")
+    ] = ()
+    predictions: Annotated[
+        Text, Unrecorded("A table of your predictions, joined by identifier or by 'row'.", "FILE", click.Path())
+    ] = None
+    fold_column: Annotated[Text, Option("Your own fold of each row, to be audited.", "COL")] = None
     claimed: Annotated[Text, Option("The paper's figure, to compare with.", "METRIC=SCORE")] = None
     model: Annotated[
         Text,
@@ -170,6 +177,10 @@ class Settings:
         """The columns whose cells are names, even when they are digits."""
         named = {self.target, self.group, self.id, *self.batch, *self.pair, *self.categorical}
         return {name for name in named if name}
+
+    @property
+    def has_predictions(self) -> bool:
+        return bool(self.score) or self.predictions is not None
 
     def recorded(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name, option in OPTIONS.items() if option.recorded}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
+from reportgen.audits.comparisons.stand_in import attributed
 from reportgen.engine.study import Study
 from reportgen.results import Finding, Section, Task, Work
 
@@ -32,6 +33,10 @@ class Need:
     otherwise: str  # Why it is skipped, and what would enable it.
 
 
+REFIT = Need(lambda study: study.model.can_refit, "It needs the model, and only its predictions were given.")
+FEATURES = Need(lambda study: study.dataset.features.shape[1] > 0, "It needs the features, and the table holds none.")
+
+
 @dataclass(frozen=True)
 class Audit:
     id: str
@@ -47,6 +52,9 @@ class Audit:
     """The kinds of outcome that it knows. A new kind must be added here, audit by audit."""
     causes: Collection[str] = ()  # Its checks that a checklist may name, where it holds several.
     is_about_the_model: bool = False  # Whether what it finds of a stand-in says nothing of the data or the paper.
+    takes_predictions: bool = False
+    """Whether it can judge stored predictions. Otherwise it runs with the stand-in, where there are features."""
+    ties_rows: bool = False  # Whether its trap is one that folds can be seen to avoid.
     forecast: Callable[[Study], Work] = _little
 
     def run(self, study: Study) -> Finding:
@@ -54,10 +62,18 @@ class Audit:
             return skipped(f"This audit does not apply to an outcome that is {target.noun}.")
         if unmet := next((need for need in self.needs if not need.is_met(study)), None):
             return skipped(unmet.otherwise)
+        if not (study.model.can_refit or self.takes_predictions):
+            return self._with_stand_in(study)
         finding = self.check(study)
         if self.is_about_the_model and study.model.kind == "stand-in" and finding.status in ("open", "warn", "fail"):
             return structs.replace(finding, status="skipped", summary=f"{OF_STAND_IN} {finding.summary}", advice="")
         return finding
+
+    def _with_stand_in(self, study: Study) -> Finding:
+        need = REFIT if self.is_about_the_model else FEATURES
+        if not need.is_met(study):
+            return skipped(need.otherwise)
+        return attributed(self.check(study.refittable), study.refittable, self.ties_rows)
 
 
 def skipped(reason: str) -> Finding:

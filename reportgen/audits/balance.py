@@ -58,7 +58,7 @@ def _classes(study: Study) -> Finding:
     return Finding(
         status=status,
         summary=summary,
-        detail=f"Each test fold holds {in_folds} of class {quoted(target.classes[rare])}.",
+        detail=f"Each test fold holds {in_folds} of class {quoted(target.classes[rare])}." * (len(per_fold) > 1),
         advice=advice,
         measures={
             "ratio": Measure(ratio),
@@ -67,7 +67,7 @@ def _classes(study: Study) -> Finding:
             "minority_cases": Measure(cases),
         },
         figures=[_sizes(target)] if len(counts) > 2 or ratio <= SKEWED_RATIO else [],
-        tables=[_remedies(study, rare)] if ratio > SKEWED_RATIO else [],
+        tables=[_remedies(study, rare)] if ratio > SKEWED_RATIO and study.model.can_refit else [],
     )
 
 
@@ -157,5 +157,6 @@ AUDIT = Audit(
     f"{DOMINANT_VARIANCE:.0%} of the variance.",
     limits="It cannot tell whether the classes are as common here as where the model will be used.",
     check=lambda study: CHECKS[study.target.task](study),
+    takes_predictions=True,
     tasks=CHECKS,
 )

@@ -19,6 +19,7 @@ SHOWN_BELOW = 0.05  # Literature: the conventional significance level.
 FAIL_FROM = 0.25  # Judgement: so far from that level that no choice of seed turns a pass into a fail.
 ENOUGH_UNITS = 100  # Judgement: with fewer, a p-value between the two may only mean too little data.
 PROMISING = 0.10 / intervals.MATTERS  # Judgement: with so few, a lead of 0.10 over guessing is no fail.
+NO_LEAD = 1 / 3  # Judgement: a lead of this share of the interval's margin has about that failing p-value.
 STOP_FROM = 0.10  # Budget: the test stops once the p-value cannot fall below this.
 SETTLED_AT_FIRST_LOOK = 0.01  # Simulation: so small that a second look adds little to the error rate.
 FEWEST_AT_ONCE = 25  # Budget: permutations in one batch.
@@ -41,6 +42,8 @@ class PermutationTest:
 
 def check(whole: Study) -> Finding:
     study = whole.two_sided
+    if not study.model.can_refit:
+        return _of_predictions(study)
     guess, guessed = study.dummy
     dummy, lead = study.guess, study.gap(study.predictions, guessed)
     # Calibration would only cost time here, as it does not change a model's ranking of the rows.
@@ -88,6 +91,32 @@ def check(whole: Study) -> Finding:
 
     figure = _figure(test, study, guess.name)
     return Finding(status, summary, _detail(test, study), advice, measures=measures, figures=[figure])
+
+
+def _of_predictions(study: Study) -> Finding:
+    """By the interval, as shuffling labels against fixed predictions ignores that the labels trained their model."""
+    ranking, lead = (
+        replace(study, metric=_statistic(study, study.predictions)),
+        study.gap(study.predictions, study.dummy[1]),
+    )
+    score, advice = ranking.estimate, "Do not claim that these predictions tell the outcome."
+    scores = (
+        f"{ranking.metric.label} is {score.with_interval()}, against {number(ranking.guess, score.digits)} for guessing"
+    )
+    status: Status
+    if not ranking.has_skill:
+        is_near = score.value - ranking.guess < NO_LEAD * (score.value - score.bounds[0])
+        is_unsettled = study.design.unit_count < ENOUGH_UNITS and not is_near
+        status = "open" if is_unsettled else "fail" if is_near else "warn"
+        units = counted(study.design.unit_count, study.design.unit)
+        summary = f"Skill is not shown: {scores}." + f" Does it hold on more than these {units}?" * is_unsettled
+    elif lead.value <= 0:
+        status, advice = "warn", "Check the cut-off and the calibration before relying on the predictions."
+        summary = f"{capitalised(scores)}, yet {study.metric.label} is no better than guessing."
+    else:
+        status, summary, advice = "pass", f"The predictions beat guessing: {scores}.", ""
+    detail = "Without the model there is no permutation test, so this rests on the interval."
+    return Finding(status, summary, detail, advice, measures={"dummy": Measure(study.guess), "lead": lead.plain()})
 
 
 def _reference_with_skill(study: Study) -> Study | None:
@@ -186,9 +215,11 @@ AUDIT = Audit(
     rule=f"Passes below p = {SHOWN_BELOW}, warns from there, and fails from p = {FAIL_FROM}. With fewer than "
     f"{ENOUGH_UNITS} independent units it is open instead of warning, and instead of failing if the score leads "
     "guessing by 0.10. A stand-in also passes if a random forest clearly beats guessing. The authors’ model is warned "
-    "when it beats shuffled labels but its headline score does not beat guessing.",
+    "when it beats shuffled labels but its headline score does not beat guessing. Ready-made predictions pass "
+    "when their interval lies above guessing.",
     limits="A fail means that skill is not shown, not that there is none: a few dozen rows often cannot show a real "
     "signal. A leak in the table passes this test as skill.",
     check=check,
+    takes_predictions=True,
     forecast=forecast,
 )

@@ -14,13 +14,24 @@ from reportgen.results import Dot, Finding, Work
 from reportgen.settings import Settings
 
 ORDER = (
-    *("balance", "groups", "duplicates", "order", "homology", "pairs", "data_quality", "target_leakage", "traces"),
+    *(
+        "balance",
+        "groups",
+        "duplicates",
+        "order",
+        "homology",
+        "pairs",
+        "split",
+        "data_quality",
+        "target_leakage",
+        "traces",
+    ),
     *("confounding", "sample_size", "preprocessing", "choices", "tuning", "learning_curve", "features", "calibration"),
     *("baseline", "models", "resampling", "subgroups", "holdout"),
 )
 """The modules of the audits, in the order in which they run and are printed. The paper's claim comes last."""
 CORE = ("balance", "baseline", "groups", "preprocessing", "resampling", "learning_curve")
-SHORTCUTS = ("groups", "duplicates", "order", "homology", "preprocessing", "tuning")
+SHORTCUTS = ("groups", "duplicates", "order", "homology", "split", "preprocessing", "tuning")
 """The audits whose rungs are scores that a paper might have reported."""
 
 log = logging.getLogger("reportgen")

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from reportgen.arrays import Floats, Labels
-from reportgen.audits.audit import OF_STAND_IN, Audit, skipped
+from reportgen.audits.audit import OF_STAND_IN, REFIT, Audit, skipped
 from reportgen.audits.comparisons import alternatives
 from reportgen.audits.comparisons.alternatives import Alternative
 from reportgen.dataset.dataset import Dataset
@@ -178,4 +178,5 @@ AUDIT = Audit(
     limits="Scaling also changes how hard a fixed penalty bites, so a difference may vanish with tuning. It does not "
     "try combinations, and cannot know how many choices the authors tried.",
     check=check,
+    needs=(REFIT,),
 )

@@ -146,5 +146,6 @@ def against(shortcuts: Callable[[Study], list[Dot]]) -> Audit:
         f"interval but over {NEAR} better than the score.",
         limits="It states compatibility and accuses no one. A better model than the one audited gives a warning too.",
         check=partial(check, shortcuts=shortcuts),
+        takes_predictions=True,
         needs=(CLAIM,),
     )

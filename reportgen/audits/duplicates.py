@@ -104,5 +104,6 @@ AUDIT = Audit(
     "within one subject, pair or sequence are priced by those audits. Unnamed subjects in a shuffled file go unseen "
     "where their rows are hardly closer than strangers’, although they can still flatter a model.",
     check=check,
+    ties_rows=True,
     needs=(leaky_split.SEARCHED,),
 )

@@ -118,5 +118,6 @@ AUDIT = Audit(
     "patient under two identifiers, go unseen. A random split is the right one if the model is meant for known "
     "subjects.",
     check=check,
+    ties_rows=True,
     needs=(leaky_split.SEARCHED,),
 )

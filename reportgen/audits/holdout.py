@@ -229,6 +229,7 @@ AUDIT = Audit(
     "run 1, 2, 3… in both sets prove nothing, and coarse features repeat by chance, so overlap can hide behind either. "
     "Pairs that share one member are not counted. The classifier sees shifts in level, not in spread.",
     check=check,
+    takes_predictions=True,
     causes=("shift",),
     needs=(HELD_OUT,),
 )

@@ -167,5 +167,6 @@ AUDIT = Audit(
     "70% in protein, and over half at 80% and 60%. For remote homologues, cluster with an aligner and pass the "
     "clusters to --group. Length can be real biology. Members of pairs are not clustered.",
     check=check,
+    ties_rows=True,
     needs=NEEDS,
 )

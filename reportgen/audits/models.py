@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reportgen.audits.audit import Audit
+from reportgen.audits.audit import FEATURES, Audit
 from reportgen.audits.comparisons import alternatives
 from reportgen.audits.comparisons.alternatives import Alternative
 from reportgen.engine.engine import Trial
@@ -83,5 +83,7 @@ AUDIT = Audit(
     "use every column that the model is not known to leave out, but each split of the tree "
     f"looks at no more than {TREE_FEATURES:,}, drawn at random.",
     check=check,
+    takes_predictions=True,
+    needs=(FEATURES,),
     is_about_the_model=True,
 )

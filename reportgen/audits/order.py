@@ -170,4 +170,5 @@ AUDIT = Audit(
     "that it does not hold, such as a site, can look dependent; blocks then test new sites, which may be harsher than "
     "intended.",
     check=check,
+    ties_rows=True,
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.audits.audit import Audit, skipped, work_on
+from reportgen.audits.audit import REFIT, Audit, skipped, work_on
 from reportgen.designs.design import Design
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
@@ -181,5 +181,6 @@ AUDIT = Audit(
     limits="The spread across datasets is rough, and is that of samples smaller than the table. Leave-one-out trains "
     "on more rows, so a higher score from it need not be optimism.",
     check=check,
+    needs=(REFIT,),
     forecast=forecast,
 )

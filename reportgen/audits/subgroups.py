@@ -179,5 +179,6 @@ AUDIT = Audit(
     limits="A pass does not show that the model is fair in every respect. Accuracy, precision, "
     "F1 and the losses also move with a subgroup’s mix of classes. Subgroups are taken one column at a time.",
     check=check,
+    takes_predictions=True,
     needs=(SUBGROUPS,),
 )

@@ -15,6 +15,8 @@ def origin(result: Result) -> str:
 
 def _splits(result: Result) -> str:
     estimate = result.estimate
+    if result.model.kind == "predictions":
+        return f"{capitalised(estimate.scheme)}. This audit did not see which rows trained the model."
     fewest, most = estimate.test_rows
     size = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     design = wording.of_design(result)
@@ -24,6 +26,8 @@ def _splits(result: Result) -> str:
 
 
 def _independence(result: Result) -> str:
+    if result.model.kind == "predictions":
+        return finding.summary if (finding := result.finding("split")) else ""
     if result.settings.get("group") == "none" and not result.settings.get("time"):
         return "Rows are split at random; the search for dependence between them was turned off."
     return wording.of_design(result).independence
@@ -46,6 +50,8 @@ def _encoding(result: Result) -> str:
 
 def _missing(result: Result) -> str:
     data = result.data
+    if not data.features:
+        return ""
     if not data.missing_cells:
         return "No cell of a feature is empty."
     return f"Of {data.rows * data.features:,} feature cells, {data.missing_cells:,} are empty."
@@ -112,6 +118,11 @@ def verify_command(result: Result) -> str:
     return shlex.join(words)
 
 
+def _if_fitted_here(fact: Callable[[Result], str]) -> Callable[[Result], str]:
+    """Ready-made predictions do not show how they were made."""
+    return lambda result: "" if result.model.kind == "predictions" else fact(result)
+
+
 FACTS: dict[str, Callable[[Result], str]] = {
     "size": lambda result: f"{origin(result)}{wording.of_task(result).sizes}.",
     "splits": _splits,
@@ -139,3 +150,5 @@ FACTS: dict[str, Callable[[Result], str]] = {
     "inside": lambda _: "Every step of the audited model is fitted on training rows only.",
     "out_of_fold": lambda _: "Every score here is on rows that its model was not trained on.",
 }
+OF_THE_FITTING = ("meta", "encoding", "parameters", "hyperparameters", "feature_count", "exclusions", "configuration")
+FACTS |= {name: _if_fitted_here(FACTS[name]) for name in (*OF_THE_FITTING, "inside", "out_of_fold")}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.checklists import facts, wording
 from reportgen.checklists.checklist import checklist
-from reportgen.results import Result, counted, listed, p_text
+from reportgen.results import Result, capitalised, counted, listed, p_text
 
 REFERENCES = {
     "sklearn": "Pedregosa F, et al. Scikit-learn: machine learning in Python. J Mach Learn Res 12, 2825 (2011).",
@@ -46,19 +46,30 @@ def methods(result: Result) -> Methods:
     tuned = "Hyperparameters were tuned on inner folds of each training fold." if model.is_tuned else ""
     pooled = "averaged over folds" if estimate.metric in ("roc_auc", "average_precision") else "pooled over folds"
     tested = f" ({counted(estimate.tested_rows, 'row')})" if estimate.tested_rows < data.rows else ""
-    sentences = [
-        f"We evaluated {name} that predicts {wording.of_task(result).in_methods} from a table of "
-        f"{counted(data.features, 'feature')}, with {facts.origin(result)}, using reportgen "
-        f"{versions.get('reportgen')} and scikit-learn {versions.get('scikit-learn')} {cite('sklearn')}.",
-        f"We used {estimate.scheme} (seed {result.settings.get('seed')}), which reportgen chose for the table’s "
-        "structure.",
-        steps if model.steps else "",
-        tuned,
-        model.decision,
-        f"On {estimate.unseen}{tested}, {estimate.label}, {pooled}, was {estimate.with_interval()}.",
-        f"Intervals come from a jackknife over {estimate.blocks}, widened because the folds share their training rows "
-        f"{cite('overlap')}.",
-    ]
+    outcome, software = wording.of_task(result).in_methods, f"reportgen {versions.get('reportgen')}"
+    jackknife = f"Intervals come from a jackknife over {estimate.blocks}"
+    is_resampled = estimate.folds * estimate.repeats > 1
+    widened = f"{jackknife}, widened because the folds share their training rows"
+    if model.kind == "predictions":
+        sentences = [
+            f"We audited {name} of {outcome} in a table of {facts.origin(result)}, using {software}.",
+            f"The design was {estimate.scheme}{tested}; the audit did not see how they were made.",
+            f"{capitalised(estimate.label)}{f', {pooled},' * is_resampled} was {estimate.with_interval()}.",
+            f"{widened} {cite('overlap')}." if is_resampled else f"{jackknife}, and treat the model as fixed.",
+        ]
+    else:
+        sentences = [
+            f"We evaluated {name} that predicts {outcome} from a table of {counted(data.features, 'feature')}, with "
+            f"{facts.origin(result)}, using {software} and scikit-learn {versions.get('scikit-learn')} "
+            f"{cite('sklearn')}.",
+            f"We used {estimate.scheme} (seed {result.settings.get('seed')}), which reportgen chose for the table’s "
+            "structure.",
+            steps if model.steps else "",
+            tuned,
+            model.decision,
+            f"On {estimate.unseen}{tested}, {estimate.label}, {pooled}, was {estimate.with_interval()}.",
+            f"{widened} {cite('overlap')}.",
+        ]
     if corrected := result.corrected:
         sentences.append(f"It was {corrected.with_interval()} {corrected.reason}.")
     if (holdout := result.finding("holdout")) and "score" in holdout.measures:
@@ -67,7 +78,7 @@ def methods(result: Result) -> Methods:
     if (baseline := result.finding("baseline")) and "p_value" in baseline.measures:
         p = p_text(baseline.measures["p_value"].value)
         sentences.append(f"A sequential permutation test {cite('sequential')} against no signal gave {p}.")
-    if result.finding("sample_size"):
+    if (size := result.finding("sample_size")) and "riley_minimum" in size.measures:
         sentences.append(f"The sample size was compared with Riley’s criteria {cite('riley')}.")
     ran = sum(finding.was_checked for finding in result.audits)
     sentences.append(

@@ -41,12 +41,13 @@ def version_2(result: Result) -> dict[str, Any]:
 
 def _typed(result: Result, said: dict[str, str]) -> dict[str, dict[str, Any]]:
     data, model, estimate = result.data, result.model, result.estimate
+    is_fitted_here = model.kind != "predictions" or None
     known_false = wording.of_model(result).known_false
     has_baseline = result.finding("baseline") is not None
     return {
         "dataset.provenance": {"source": result.authors.answers.get("dataset.provenance"), "numDP": data.rows},
         "dataset.splits": {
-            "numSplits": estimate.folds,
+            "numSplits": is_fitted_here and estimate.folds,
             "otherSplits": said["dataset.splits"],
             "splitDist": estimate.scheme,
         },
@@ -55,7 +56,7 @@ def _typed(result: Result, said: dict[str, str]) -> dict[str, dict[str, Any]]:
         "optimization.meta": {"isMeta": model.is_stacked or known_false},
         "optimization.encoding": {"encMeth": said["optimization.encoding"]},
         "optimization.parameters": {"numP": model.parameters, "pSelMeth": facts.FACTS["hyperparameters"](result)},
-        "optimization.features": {"numF": data.features, "featSel": known_false},
+        "optimization.features": {"numF": is_fitted_here and data.features, "featSel": known_false},
         "optimization.fitting": {
             "pGtN": model.parameters > data.rows if model.parameters else None,
             "noOverFit": said["optimization.fitting"],
@@ -64,7 +65,7 @@ def _typed(result: Result, said: dict[str, str]) -> dict[str, dict[str, Any]]:
         "optimization.regularization": {"hasReg": True, "regTechs": [model.regularisation]}
         if model.regularisation
         else {},
-        "optimization.config": {"cfgAvail": True},
+        "optimization.config": {"cfgAvail": is_fitted_here},
         "model.interpretability": {
             "interpType": {True: "black box", False: "transparent", None: None}[model.is_black_box],
             "transpEx": said["model.interpretability"],

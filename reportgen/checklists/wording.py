@@ -53,6 +53,15 @@ MODELS: dict[ModelKind, ModelWords] = {
         selection=". Any selection inside the model sees training rows only.",
         known_false=None,
     ),
+    "predictions": ModelWords(
+        on_page_one="The authors’ own predictions, scored as they stand. This audit did not see how they were made, "
+        "nor whether their model had seen these rows",
+        in_methods="our model’s predictions",
+        algorithm="",
+        untuned="",
+        selection="",
+        known_false=None,
+    ),
 }
 AT_RANDOM = "Rows are split at random, and none are kept together."
 
@@ -63,6 +72,7 @@ DESIGNS: dict[DesignKind, DesignWords] = {
     "grouped": DesignWords("No {unit} has rows on both sides of a cross-validation split.", is_dealt=True),
     "blocked": DesignWords("Neighbouring rows are alike, so each test fold is one block of consecutive rows."),
     "temporal": DesignWords(LATER, training="only earlier rows"),
+    "given": DesignWords(""),
 }
 Words = TypeVar("Words", TaskWords, ModelWords, DesignWords)
 

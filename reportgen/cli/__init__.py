@@ -99,6 +99,15 @@ def init(data: Path, config: Path, **flags: Any) -> None:
     _run("init", data, config, _given(flags))
 
 
+@_with_options(*OPTIONS)
+@main.command()
+@click.argument("data", type=FILE, required=False)
+@click.option("--config", type=FILE, metavar="FILE", help="Options from a reportgen.toml. Flags win.")
+def folds(data: Path | None, config: Path | None, **flags: Any) -> None:
+    """Write the folds that an audit of DATA would use, to folds.csv or the file that --out names."""
+    _run("folds", data, config, _given(flags))
+
+
 @_with_options("out", "format", "paper", "checklist", "quiet")
 @main.command()
 @click.argument("report", type=FILE)
@@ -108,7 +117,7 @@ def render(report: Path, config: Path | None, **flags: Any) -> None:
     _run("render", report, config, _given(flags))
 
 
-@_with_options("metadata", "test", "model", "jobs")
+@_with_options("metadata", "test", "predictions", "model", "jobs")
 @main.command()
 @click.argument("report", type=FILE)
 @click.argument("data", type=FILE)

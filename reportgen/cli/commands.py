@@ -22,6 +22,7 @@ from reportgen.results.stored import read_result
 from reportgen.settings import OPTIONS, Settings
 from reportgen.workflow import verification
 from reportgen.workflow.config import read_config
+from reportgen.workflow.folds import fold_table
 
 FAILING = {None: set(), "fail": {"fail"}, "warn": {"fail", "warn"}, "open": {"fail", "warn", "open"}}
 
@@ -52,6 +53,18 @@ def _saved(save: Callable[[], list[Path]], quiet: bool) -> bool:
     if failure:
         click.echo(f"Error: {failure}", err=True)
     return failure is None
+
+
+def folds(data: Path | None, config: Path | None, flags: dict[str, Any]) -> int:
+    asked = api.request(data, flags.get("target"), None, config, flags)
+    # The `out` of a settings file is the report's folder.
+    settings, path = asked.settings, Path(flags.get("out", "folds.csv"))
+    dataset = build_dataset(load(asked.data, settings), settings)
+    design, notes = plan(dataset, settings)
+    output.save_folds(fold_table(dataset, design), path)
+    if not settings.quiet:
+        click.echo("\n".join([*dataset.notes, *notes, f"Wrote {path}: {design.description.scheme}."]))
+    return DONE
 
 
 def render(path: Path, config: Path | None, flags: dict[str, Any]) -> int:

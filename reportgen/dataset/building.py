@@ -20,6 +20,13 @@ from reportgen.dataset.given_roles import (
     with_chosen_features,
 )
 from reportgen.dataset.identifier_cells import filled_down, typed_once, without_placeholders
+from reportgen.dataset.predictions.attaching import (
+    predicted_rows,
+    with_authors_columns,
+    with_held_out_predictions,
+    without_authors_columns,
+)
+from reportgen.dataset.predictions.table import locate
 from reportgen.dataset.roles import IDENTIFIER, Roles, assign_roles
 from reportgen.dataset.targets.choice import infer_target
 from reportgen.dataset.targets.labels import missing_code
@@ -41,7 +48,9 @@ def build_dataset(source: Source, settings: Settings) -> Dataset:
     """Roles and coding are decided on the training rows alone, and then applied to any held-out ones."""
     settings = with_chosen_features(source.table.columns.tolist(), settings)
     check_columns(source.table.columns, settings)
-    table, tests = _parted(source, settings)
+    source, settings, given = locate(source, settings)
+    raw, tests = _parted(source, settings)
+    table = without_authors_columns(raw, given, settings)
     _check_rows(len(table.frame))
     name, notes = _choose_target(table, settings)
     filled = typed_once(table.frame, name, settings)
@@ -56,12 +65,15 @@ def build_dataset(source: Source, settings: Settings) -> Dataset:
     roles = assign_roles(replace(cleaned, frame=frame.drop(columns=name)), target, settings, next(iter(filled), None))
     dataset = _assemble(frame, frame, target, roles, settings)
     notes += cleaned.notes + target_notes + roles.notes + dataset.notes
-    notes += note_many_categories(dataset.levels, len(frame), settings) + note_replicate_classes(dataset)
+    dataset, given_notes = with_authors_columns(dataset, raw, given, settings)
+    notes += given_notes + note_many_categories(dataset.levels, len(frame), settings) + note_replicate_classes(dataset)
     cohorts = []
     for label, test in tests.items():
         which = f"Cohort {quoted(label)}" if len(tests) > 1 else "Held-out set"
         try:
-            cohorts.append(replace(_held_out(filled_down(test, filled), frame, dataset, roles, settings), name=label))
+            predicted = predicted_rows(filled_down(test, filled), given, label)
+            cohort = replace(_held_out(predicted, frame, dataset, roles, settings), name=label)
+            cohorts.append(with_held_out_predictions(cohort, test, given))
         except InputError as error:
             raise (InputError(f"{which}: {error}") if len(tests) > 1 else error) from None
         notes += [f"{which}: {note}" for note in cohorts[-1].notes if note not in notes]
@@ -139,7 +151,13 @@ def _assemble(frame: pd.DataFrame, like: pd.DataFrame, target: Target, roles: Ro
     )
 
 
-def _held_out(table: RawTable, like: pd.DataFrame, training: Dataset, roles: Roles, settings: Settings) -> Dataset:
+def _held_out(
+    table: RawTable,
+    like: pd.DataFrame,
+    training: Dataset,
+    roles: Roles,
+    settings: Settings,
+) -> Dataset:
     name = training.target.name
     absent = tuple(like.columns.difference(table.frame.columns, sort=False))
     if name in absent:

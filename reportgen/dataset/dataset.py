@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Integers, Labels, one_hot
+from reportgen.dataset.predictions.stored import StoredPredictions
 from reportgen.dataset.targets.target import Target
 from reportgen.io.cells import as_text, label_text
 from reportgen.io.table import with_columns
@@ -38,6 +39,8 @@ class Dataset:
     name: str = ""  # Of a cohort.
     absent: tuple[str, ...] = ()  # The training columns that a cohort's file lacks. They are empty here.
     sites: pd.Series | None = None  # In a cohort, each row's site, if it has a column for that.
+    predictions: StoredPredictions | None = None  # The authors', where those are audited in place of a model.
+    folds: Integers | None = None  # The authors' own fold of each row, with a line for each repeat.
     training_levels: dict[str, list[str | None]] | None = None
     """In a held-out set, the levels by which its categories are coded."""
 
@@ -134,6 +137,9 @@ def stacked(training: Dataset, held_out: Dataset) -> Dataset:
         positions=np.append(training.positions, held_out.positions),
         group=series(training.group, held_out.group),
         time=series(training.time, held_out.time),
+        predictions=training.predictions
+        and held_out.predictions
+        and training.predictions.followed_by(held_out.predictions, len(training.positions)),
         **frames,
     )
 

@@ -20,7 +20,7 @@ def as_features(
     frame: pd.DataFrame, like: pd.DataFrame, sequences: list[str], settings: Settings
 ) -> tuple[pd.DataFrame, list[str]]:
     """The features, and notes. `like` is the training table, which alone decides how each column is coded."""
-    if frame.columns.empty:
+    if frame.columns.empty and not settings.has_predictions:
         raise InputError("No column is left to predict from. Use --keep to make a feature of one that was left out.")
     declared = {*settings.categorical, *settings.pair}
     categories = set(declared)

@@ -66,7 +66,7 @@ def orders(settings: Settings) -> dict[str, list[str]]:
 
 def check_columns(columns: Collection[str], settings: Settings) -> None:
     out, features = given_reasons(settings), given_features(settings)
-    alone = None if settings.metadata is not None else settings.id
+    alone = None if settings.metadata is not None or settings.predictions is not None else settings.id
     for name in [settings.target, alone, *out, *features, *settings.categorical, *settings.subgroup]:
         if name is not None and name not in columns:
             raise unknown("column", name, list(columns))

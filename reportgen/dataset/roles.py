@@ -90,7 +90,7 @@ def assign_roles(table: RawTable, target: Target, settings: Settings, filled: st
     reasons = {name: reason for name, reason in inferred.items() if reason != SEQUENCE} | given
     excluded = {name: reasons[name] for name in frame.columns.tolist() if name in reasons}
     molecules = [name for name in identifiers if artefacts.holds_structures(frame[name])]
-    if molecules and len(excluded) == frame.shape[1]:
+    if molecules and len(excluded) == frame.shape[1] and not settings.has_predictions:
         raise InputError(
             f"No column is left to predict from: '{molecules[0]}' holds chemical structures. Add descriptors or "
             "fingerprints as columns, and a column of scaffolds to name with --group."

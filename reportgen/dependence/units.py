@@ -91,6 +91,8 @@ def find_dependence(dataset: Dataset, classes: Integers, seed: int) -> Dependenc
         tiers = tiers[:1]
     found = replace(found, relatives=relatives).joining("homology", "sequence cluster", tiers, classes)
 
+    if dataset.features.columns.empty:
+        return found
     copies = find_copies(dataset, classes, found.grouping(len(classes)).units, np.random.default_rng(seed))
     return found.with_copies(copies, classes)
 

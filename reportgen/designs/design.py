@@ -72,6 +72,7 @@ class Design:
     splitter: Splitter = field(default_factory=Splitter)
     dependence: Dependence = field(default_factory=Dependence)
     """What was found to tie rows together, for the audits that price it."""
+    is_held_out: bool = False  # Whether the rows are scored by a model that none of them trained.
 
     def __getstate__(self) -> dict[str, Any]:
         """What a worker needs: not the cached folds, nor how the units were found."""

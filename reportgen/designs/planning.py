@@ -29,7 +29,7 @@ def plan(dataset: Dataset, settings: Settings) -> tuple[Design, list[str]]:
     if dataset.time is not None:
         design, notes = _in_time(design, dataset, dataset.time)
         return design, _dependence_notes(design, settings) + notes
-    if settings.group != "none" and not dataset.pairs.shape[1]:
+    if settings.group != "none" and not dataset.pairs.shape[1] and dataset.features.shape[1]:
         design = _blocked_if_dependent(design, dataset)
     notes = _dependence_notes(design, settings)
     if design.splitter.is_ordered:

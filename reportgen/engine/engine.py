@@ -17,6 +17,7 @@ from reportgen.engine.fitting import Fit, FitResult, Job, Question
 from reportgen.predictors.learner import Learner
 from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.search import Candidate, Searched
+from reportgen.predictors.stored import recalled
 from reportgen.scoring import Predicted, Predictions
 
 Answer = TypeVar("Answer")
@@ -104,6 +105,15 @@ class Engine(ExitStack):
         return answer
 
     def _run(self, trials: Sequence[Trial], may_fail: bool) -> list[Predictions | None]:
+        fitted = iter(self._fitted([trial for trial in trials if trial.model.can_refit], may_fail))
+        return [next(fitted) if trial.model.can_refit else self._recalled(trial) for trial in trials]
+
+    def _recalled(self, trial: Trial) -> Predictions:
+        stored, labels = self._features(trial), self.dataset.target.values if trial.labels is None else trial.labels
+        repeats = enumerate(trial.splits)
+        return Predictions([[recalled(stored, number, f.test, labels) for f in folds] for number, folds in repeats])
+
+    def _fitted(self, trials: Sequence[Trial], may_fail: bool) -> list[Predictions | None]:
         wanted = {key: (t, fold) for t in trials for fold in t.folds if (key := t.key(fold)) not in self._kept}
         fresh = self._fit(wanted, may_fail)
         known = ChainMap({key: result.predicted for key, result in fresh.items()}, self._kept)

@@ -28,7 +28,7 @@ class Holdout:
             design, part = design.among(rows), part.among(rows)
         if len(part.rows) < 2 or design.unit_count < 2 or not metric.applies_to(part) or not len(metric.values([part])):
             return None
-        score = intervals.estimate(metric, Predictions([[part]]), design, is_held_out=True)
+        score = intervals.estimate(metric, Predictions([[part]]), design)
         return score if np.isfinite(score.bounds).all() else None
 
 
@@ -48,7 +48,7 @@ def _holdout(study: Study, held: Dataset) -> Holdout:
     )
     (part,) = predictions.folds
     design = study.design.splitter.applied_to(grouped_design(held, study.settings), held)
-    return Holdout(held, Predictions([[replace(part, rows=part.rows - count)]]), design)
+    return Holdout(held, Predictions([[replace(part, rows=part.rows - count)]]), replace(design, is_held_out=True))
 
 
 def overlap_of(study: Study, held: Dataset) -> Overlap:

@@ -3,9 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from reportgen.dataset.dataset import Dataset
 from reportgen.dataset.targets.target import Target
-from reportgen.designs.design import Design
+from reportgen.designs.design import Design, Splits
+from reportgen.designs.given import as_predicted, describe
+from reportgen.designs.splitter import Description
 from reportgen.engine.engine import Engine, Trial
 from reportgen.predictors.builtin.families import guesser, reference
 from reportgen.predictors.builtin.predictor import BuiltIn, Guesser
@@ -38,7 +42,24 @@ class Study:
 
     def predict(self, *wanted: Trial | Predictor) -> list[Predictions]:
         """A bare model is tried on the design's own folds. Ask for much at once: fits then share work and workers."""
-        return self.engine.run([Trial(w, self.design.splits) if isinstance(w, Predictor) else w for w in wanted])
+        return self.engine.run([Trial(w, self._splits_for(w)) if isinstance(w, Predictor) else w for w in wanted])
+
+    def _splits_for(self, model: Predictor) -> Splits:
+        return self.design.splits if model.can_refit else as_predicted(self.dataset, self.design)
+
+    @property
+    def description(self) -> Description:
+        """Of what is behind the estimate."""
+        design = self.design
+        return design.description if self.model.can_refit else describe(self.predictions, self.dataset, design)
+
+    @cached_property
+    def refittable(self) -> "Study":
+        """With the stand-in, on every row, in place of predictions that cannot be made again."""
+        if self.model.can_refit:
+            return self
+        design = replace(self.design, rows=np.arange(len(self.design.units), dtype=np.int32), is_held_out=False)
+        return replace(self, design=design, model=self.default_model)
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -51,6 +72,8 @@ class Study:
     @property
     def cut_off(self) -> str:
         """A sentence on when a row is called positive, where there are two classes."""
+        if not self.model.can_refit and (stored := self.dataset.predictions) and stored.cut_off is not None:
+            return f"A row is called positive from a score of {stored.cut_off:.3g}, set here to match the prevalence."
         return self.target.cut_off(self.predictions, self.model.learner.divide_by_share)
 
     def score(self, predictions: Predictions) -> Measure:

@@ -42,7 +42,7 @@ class JoinKey:
 def joined(tables: list[RawTable], metadata: RawTable, name: str | None) -> list[RawTable]:
     """The data, and any test tables, each with the metadata's columns and without unmatched rows."""
     described = metadata.frame.drop_duplicates()
-    keys = [_find_key(table, described, metadata.row_names, name) for table in tables]
+    keys = [find_key(table, described, metadata.row_names, name, "metadata") for table in tables]
     results = [_join(table, described, key) for table, key in zip(tables, keys, strict=True)]
     own, other = quoted(keys[0].own), quoted(keys[0].other)
     columns = other if own == other else f"{other} = {own}"
@@ -50,7 +50,7 @@ def joined(tables: list[RawTable], metadata: RawTable, name: str | None) -> list
     is_unused = ~np.isin(np.arange(len(described)), np.concatenate([key.rows for key in keys]))
     if is_unused.any():
         notes.append(f"Not in the data: {counted(int(is_unused.sum()), 'row')} of the metadata.")
-        _name_unmatched(described.loc[is_unused, keys[0].other], "data")
+        name_unmatched(described.loc[is_unused, keys[0].other], "data")
     first = results[0]
     return [replace(first, notes=first.notes + notes, repeated=first.repeated + metadata.repeated), *results[1:]]
 
@@ -58,7 +58,7 @@ def joined(tables: list[RawTable], metadata: RawTable, name: str | None) -> list
 def _join(table: RawTable, described: pd.DataFrame, key: JoinKey) -> RawTable:
     frame = table.frame
     if key.matches < len(frame):
-        _name_unmatched(frame.loc[key.rows < 0, key.own], "metadata")
+        name_unmatched(frame.loc[key.rows < 0, key.own], "metadata")
         frame = retyped(frame[key.rows >= 0], frame, [key.own])
     added = retyped(described.iloc[key.rows[key.rows >= 0]].set_axis(frame.index), described, [key.other])
     for name in added.columns.intersection(frame.columns):
@@ -79,13 +79,14 @@ def _join(table: RawTable, described: pd.DataFrame, key: JoinKey) -> RawTable:
     )
 
 
-def _name_unmatched(identifiers: pd.Series, lacking: str) -> None:
+def name_unmatched(identifiers: pd.Series, lacking: str) -> None:
     """On the terminal only: a report may hold no identifier."""
     unmatched = [f"'{name}'" for name in as_text(identifiers).fillna("").unique()]
     log.warning("No match in the %s for %s.", lacking, listed(unmatched, MOST_NAMED))
 
 
-def _find_key(table: RawTable, described: pd.DataFrame, row_names: list[str], name: str | None) -> JoinKey:
+def find_key(table: RawTable, described: pd.DataFrame, row_names: list[str], name: str | None, role: str) -> JoinKey:
+    """`role` is what messages call the table that is joined on."""
     frame = table.frame
     if name is not None and name not in frame and name not in described:
         raise unknown("column", name, [*described.columns, *frame.columns])
@@ -118,10 +119,10 @@ def _find_key(table: RawTable, described: pd.DataFrame, row_names: list[str], na
         keys = keyed(affixed_rows, uncounted)
     best = max(keys, key=lambda key: (key.matches, key.own == key.other), default=None)
     if best is None or best.matches < fewest:
-        raise _no_key(frame, described, owns, others)
+        raise _no_key(frame, described, owns, others, role)
     if rivals := [key for key in keys if key.matches == best.matches and (key.rows != best.rows).any()]:
         options = listed(dict.fromkeys(f"'{column}'" for key in [best, *rivals] for column in (key.own, key.other)))
-        raise InputError(f"The metadata can be joined in several ways, with {options}. Choose the column with --id.")
+        raise InputError(f"The {role} can be joined in several ways, with {options}. Choose the column with --id.")
     return best
 
 
@@ -150,13 +151,13 @@ def _counts(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf" and column.min() <= 1
 
 
-def _no_key(frame: pd.DataFrame, described: pd.DataFrame, owns: list[str], others: list[str]) -> InputError:
+def _no_key(frame: pd.DataFrame, described: pd.DataFrame, owns: list[str], others: list[str], role: str) -> InputError:
     own, other = frame[owns[0]].dropna(), described[others[0]].dropna()
     repeats = other[other.duplicated()]
     if len(repeats) and as_text(other).isin(as_text(own)).any():
-        return InputError(f"The metadata has several different rows with '{repeats.iloc[0]}' as '{other.name}'.")
+        return InputError(f"The {role} has several different rows with '{repeats.iloc[0]}' as '{other.name}'.")
     left, right = (", ".join(as_text(side.iloc[:2])) for side in (own, other))
     return InputError(
-        f"No identifiers match between the data ('{own.name}': {left}…) and the metadata ('{other.name}': {right}…). "
+        f"No identifiers match between the data ('{own.name}': {left}…) and the {role} ('{other.name}': {right}…). "
         "Name the column with --id, or give --transpose if the samples are columns."
     )

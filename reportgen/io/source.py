@@ -31,8 +31,9 @@ class Source:
     data: RawTable  # Its rows are indexed by their place in the file, from 1.
     cohorts: dict[str, RawTable]  # The tables of --test, by name.
     index: pd.Index  # That of the rows as they were given, before any was left out.
-    hashes: dict[str, str]  # By role: data, metadata, test, test 2…
+    hashes: dict[str, str]  # By role: data, metadata, predictions, test, test 2…
     paths: dict[str, Path] = field(default_factory=dict)
+    predictions: RawTable | None = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def load(data: Data, settings: Settings) -> Source:
         raise InputError("Give the held-out rows either with --test or with --split, not both.")
     if settings.metadata_sheet is not None and settings.metadata is None:
         raise InputError("--metadata-sheet needs --metadata, which may name the same workbook as the data.")
-    inputs: dict[str, Data | None] = {"data": data, "metadata": settings.metadata}
+    inputs: dict[str, Data | None] = {"data": data, "metadata": settings.metadata, "predictions": settings.predictions}
     tests = dict(zip(cohort_roles(len(settings.test)), settings.test, strict=True))
     inputs |= tests
     paths = {role: Path(given) for role, given in inputs.items() if isinstance(given, str | PathLike)}
@@ -64,9 +65,11 @@ def load(data: Data, settings: Settings) -> Source:
             settings.metadata, ReadOptions(labels, False, settings.metadata_sheet, "--metadata-sheet", taken)
         )
     read |= {role: _read(given, options) for role, given in tests.items()}
+    if settings.predictions is not None:
+        read["predictions"] = _read(settings.predictions, ReadOptions(labels, sheet_flag="save the one to read alone"))
     tables, hashes = {}, {}
     for role, (table, digest) in read.items():
-        if settings.transpose and role != "metadata" and not table.is_upright:
+        if settings.transpose and role not in ("metadata", "predictions") and not table.is_upright:
             samples = _names_in(read["metadata"][0]) if "metadata" in read else set()
             table = transposed(table, samples, {*settings.keep, *settings.drop, *settings.feature})
         tables[role] = _typed(table, settings)
@@ -75,11 +78,14 @@ def load(data: Data, settings: Settings) -> Source:
         raise InputError("Two tables of --test are the same. Give each cohort once.")
     index = data.index if isinstance(data, pd.DataFrame) and not settings.transpose else None
     index = pd.RangeIndex(len(tables["data"].frame)) if index is None else index
+    predictions = tables.pop("predictions", None)
     if metadata := tables.pop("metadata", None):
         metadata = replace(metadata, notes=[f"Metadata: {note}" for note in metadata.notes])
         tables = dict(zip(tables, joined(list(tables.values()), metadata, settings.id), strict=True))
     names = _cohort_names([paths.get(role) for role in tests])
-    return Source(tables["data"], dict(zip(names, map(tables.__getitem__, tests), strict=True)), index, hashes, paths)
+    return Source(
+        tables["data"], dict(zip(names, map(tables.__getitem__, tests), strict=True)), index, hashes, paths, predictions
+    )
 
 
 def cohort_roles(count: int) -> list[str]:

@@ -15,6 +15,7 @@ from reportgen.predictors.builtin.predictor import BuiltIn
 from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.sklearn.adapting import own_model
 from reportgen.predictors.sklearn.loading import load, names_code
+from reportgen.predictors.stored import stored_model
 from reportgen.results import counted, listed
 from reportgen.scoring import ACCURACY, Metric
 from reportgen.settings import Settings
@@ -41,6 +42,10 @@ def stand_in(name: str | None, target: Target, metric: Metric, seed: int) -> Bui
 
 
 def choose(given: Any, dataset: Dataset, metric: Metric, settings: Settings) -> ChosenModel:
+    if dataset.predictions:
+        if given is not None or settings.tune:
+            raise InputError("Predictions are audited as they stand, so they cannot go with --model or --tune.")
+        return ChosenModel(stored_model(dataset), dataset)
     chosen = _chosen(given, dataset, metric, settings)
     for cohort in chosen.dataset.cohorts:
         if lacking := [f"'{name}'" for name in cohort.lacking]:

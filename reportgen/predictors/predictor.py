@@ -30,6 +30,7 @@ class Predictor(ABC):
 
     kind: ClassVar[ModelKind]
     is_thread_safe: ClassVar[bool] = True  # Whether it leaves the process's state alone and can always be pickled.
+    can_refit: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False
     """Whether it is an L2-penalised linear model of ours: cheap to fit, and with weights that can be read."""
     is_light: ClassVar[bool] = False  # Whether a few of its small fits are done sooner than sent to a worker.

@@ -10,12 +10,13 @@ import pandas as pd
 
 from reportgen.errors import FormatError, InputError
 from reportgen.render.files import contents
-from reportgen.render.spreadsheet import predictions_csv
+from reportgen.render.spreadsheet import safe_csv
 from reportgen.results import Result
 from reportgen.results.stored import ATTACHMENT, read_result
 
 PREDICTIONS = "predictions.csv"
 FILES = ("report.html", "report.pdf", ATTACHMENT, PREDICTIONS, "methods.md", "dome.json", "dome-v2.json")
+FOLDS_HEADER = re.compile(rb"row,(.*,)?repeat,fold(,train_\d+)+\n")
 FIGURE = re.compile(r"figure-\d\d[a-d]?-\w+\.(svg|png)")
 
 
@@ -56,13 +57,26 @@ def save(result: Result, formats: Collection[str], folder: Path, predictions: pd
     """Raises FormatError, after writing the rest, if one format could not be made."""
     files, failure = contents(result, formats)
     if predictions is not None:
-        files[PREDICTIONS] = predictions_csv(predictions)
+        files[PREDICTIONS] = safe_csv(predictions)
     # Predictions are not in report.json, so under a redrawn report they stay only if they are its run's.
     earlier = read_result(folder / ATTACHMENT) if predictions is None and (folder / ATTACHMENT).exists() else None
     written = write(files, folder, kept=[PREDICTIONS] if earlier and earlier.run == result.run else [])
     if failure:
         raise FormatError(failure, written)
     return written
+
+
+def save_folds(folds: pd.DataFrame, path: Path) -> None:
+    """Only an earlier file of folds is replaced, and not one to which predictions were added."""
+    try:
+        if path.exists():
+            with path.open("rb") as earlier:
+                if not FOLDS_HEADER.fullmatch(earlier.readline(10_000)):
+                    raise InputError(f"{path} would be overwritten, and is not a file of folds. Choose another --out.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(safe_csv(folds))
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Name a file with --out.") from None
 
 
 def write(files: dict[str, bytes], folder: Path, kept: Collection[str] = ()) -> list[Path]:

@@ -1,4 +1,4 @@
-"""The predictions as a file that a spreadsheet can safely open."""
+"""Predictions or folds as a file that a spreadsheet can safely open."""
 
 import re
 from io import BytesIO
@@ -12,15 +12,15 @@ FORMULA = re.compile(r"^(?='*(?:[=@\t\r]|[+-](?![\d.]*$)))")
 NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
-def predictions_csv(predictions: pd.DataFrame) -> bytes:
+def safe_csv(table: pd.DataFrame) -> bytes:
     """Arrow writes numbers ten times as fast as pandas, but quotes either all text or none."""
     labels = {
         str(name): column.cat.rename_categories(lambda label: FORMULA.sub("'", label))
-        for name, column in predictions.select_dtypes("category").items()
+        for name, column in table.select_dtypes("category").items()
     }
     is_quoted = any(NEEDS_QUOTES.search(label) for column in labels.values() for label in column.cat.categories)
     file = BytesIO()
-    predictions[:0].to_csv(file, index=False, lineterminator="\n")
+    table[:0].to_csv(file, index=False, lineterminator="\n")
     options = csv.WriteOptions(include_header=False, quoting_style="needed" if is_quoted else "none")
-    csv.write_csv(pa.Table.from_pandas(predictions.assign(**labels), preserve_index=False, nthreads=1), file, options)
+    csv.write_csv(pa.Table.from_pandas(table.assign(**labels), preserve_index=False, nthreads=1), file, options)
     return file.getvalue()

@@ -12,8 +12,8 @@ from reportgen.results.measure import Measure
 from reportgen.results.validation import Cohort, Sites
 
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
-DesignKind: TypeAlias = Literal["stratified", "shuffled", "grouped", "blocked", "temporal"]
-ModelKind: TypeAlias = Literal["stand-in", "own"]
+DesignKind: TypeAlias = Literal["stratified", "shuffled", "grouped", "blocked", "temporal", "given"]
+ModelKind: TypeAlias = Literal["stand-in", "own", "predictions"]
 UNREAD = "not read by the model"  # Why a column is excluded, where no option would bring it back.
 
 
@@ -125,8 +125,8 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def other_inputs(self) -> list[str]:
         """The roles of what a rerun needs besides the data."""
-        files = [role for role in self.inputs if option_for(role) in ("metadata", "test")]
-        return files + ["model"] * self.model.is_own
+        files = [role for role in self.inputs if option_for(role) in ("metadata", "test", "predictions")]
+        return files + ["model"] * (self.model.kind == "own")
 
     @property
     def turned_off(self) -> set[str]:

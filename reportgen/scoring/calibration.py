@@ -36,7 +36,7 @@ def has_line(repeats: Sequence[Forecasts]) -> bool:
     return bool(repeats) and all(forecasts.varies and forecasts.has_finite_slope for forecasts in repeats)
 
 
-def line(repeats: Sequence[Forecasts], design: Sample, is_held_out: bool = False) -> CalibrationLine:
+def line(repeats: Sequence[Forecasts], design: Sample) -> CalibrationLine:
     blocks = design.jackknife_blocks(repeats[0].rows)
     slopes, intercepts, errors = [], [], []
     for forecasts in repeats:
@@ -48,7 +48,7 @@ def line(repeats: Sequence[Forecasts], design: Sample, is_held_out: bool = False
         slopes.append(np.append(weights[0], _effects(columns, fitted, forecasts, blocks)) / linear.std())
         intercepts.append(np.append(shift, _effects(ones, forecasts.mean_at(linear + shift), forecasts, blocks)))
         errors.append(np.abs(fitted - forecasts.predicted).mean())
-    widening = 1 if is_held_out else intervals.OVERLAP if len(repeats) > 1 else intervals.SINGLE_ROUND
+    widening = 1 if design.is_held_out else intervals.OVERLAP if len(repeats) > 1 else intervals.SINGLE_ROUND
     # Each holds a repeat's value, and then its effects.
     means = (np.mean(by_repeat, axis=0) for by_repeat in (slopes, intercepts))
     slope, intercept = (intervals.around(float(mean[0]), mean[1:], widening) for mean in means)

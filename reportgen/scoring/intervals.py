@@ -35,16 +35,18 @@ class Sample(Protocol):
     def effective_cases(self) -> Floats: ...
     @property
     def tests_every_row(self) -> bool: ...
+    @property
+    def is_held_out(self) -> bool: ...
     def jackknife_blocks(self, scored: Integers) -> Integers: ...
     def variance_inflation(self, metric: Metric) -> float: ...
     def against_the_rest(self, label: int) -> Self: ...
 
 
-def estimate(metric: Metric, predictions: Predictions, design: Sample, is_held_out: bool = False) -> Measure:
+def estimate(metric: Metric, predictions: Predictions, design: Sample) -> Measure:
     """Held-out rows trained nothing, so their interval is not widened for that."""
     value, by_repeat, effects = _jackknife(metric, predictions, design.jackknife_blocks(predictions.pooled[0].rows))
     jackknife = _variance(effects) * design.variance_inflation(metric)
-    error = float(np.sqrt(jackknife if is_held_out else _cross_validated(metric, by_repeat, jackknife)))
+    error = float(np.sqrt(jackknife if design.is_held_out else _cross_validated(metric, by_repeat, jackknife)))
     quantile = _quantile(effects)
     cases = _cases(metric, design.effective_cases)
     if metric.scale == "share":

@@ -21,7 +21,7 @@ DISCLOSED_OPTIONS = ("folds", "repeats", "seed", "effort", "keep", "missing")
 
 def assemble(study: Study, findings: list[Finding], notes: list[str], **provenance: Any) -> Result:
     """`provenance` holds the model's summary, the inputs and the run."""
-    target, predictions, repeats = study.target, study.predictions, study.design.repeats
+    target, predictions, repeats = study.target, study.predictions, len(study.predictions.repeats)
     measured = target.performance(predictions, study.design)
     offered = [finding.corrected for finding in findings if finding.corrected]
     return Result(
@@ -58,20 +58,20 @@ def _data(study: Study) -> DataSummary:
 
 
 def _estimate(study: Study) -> Estimate:
-    design, score = study.design, study.estimate
+    description, score, repeats = study.description, study.estimate, study.predictions.repeats
     sizes = [len(fold.rows) for fold in study.predictions.folds]
     return Estimate(
         *structs.astuple(score),
         metric=study.metric.name,
-        design=design.kind,
+        design=description.kind,
         label=study.metric.label,
-        unit=design.unit,
-        blocks=design.description.jackknife,
+        unit=study.design.unit,
+        blocks=description.jackknife,
         tested_rows=len(study.predictions.pooled[0].rows),
-        scheme=design.description.scheme,
-        unseen=design.description.unseen,
-        folds=design.fold_count,
-        repeats=design.repeats,
+        scheme=description.scheme,
+        unseen=description.unseen,
+        folds=len(repeats[0]),
+        repeats=len(repeats),
         test_rows=(min(sizes), max(sizes)),
         cut_off=study.cut_off,
     )
@@ -92,8 +92,10 @@ def _convergence(study: Study) -> list[str]:
 
 def _ladder(study: Study, findings: list[Finding]) -> Figure:
     guess = Dot("Guessing", Measure(study.guess), "muted")
-    estimate = Dot(f"This report’s estimate, on {study.design.description.unseen}", study.estimate)
+    estimate = Dot(f"This report’s estimate, on {study.description.unseen}", study.estimate)
     offered = [rung for finding in findings for rung in finding.rungs]
+    if offered and not study.model.can_refit:
+        offered.insert(0, Dot("Stand-in, on this report’s own folds", study.refittable.estimate))
     # Harmless shortcuts give way when the ladder is full.
     room = max(MOST_RUNGS, sum(rung.tone != "muted" for rung in offered))
     kept = sorted(offered, key=lambda rung: rung.tone == "muted")[:room]
@@ -113,11 +115,17 @@ def _performance(study: Study, measured: dict[str, Measure]) -> Table:
         spread = [folds.mean(), folds.std(ddof=1)] if len(folds) > 1 else []
         by_fold = " ± ".join(number(float(value), measure.digits) for value in spread) or "–"
         rows.append([capitalised(study.target.metric_labels[name]), measure.text(), measure.interval(), by_fold])
-    caption = "Cross-validated performance. Predictions are pooled within each repeat, and the repeats averaged"
+    header, notes = (
+        ["Metric", "Estimate", "95% CI", "Fold mean ± SD"],
+        f"{study.target.metrics_note} {study.cut_off}".rstrip(),
+    )
+    caption = "Cross-validated performance." if study.model.can_refit else "The authors’ predictions, as they stand."
+    if len(study.predictions.folds) == 1:
+        return Table(caption + notes, header[:-1], [row[:-1] for row in rows])
+    caption += " Predictions are pooled within each repeat, and the repeats averaged"
     if ranking := [metric.label for metric in metrics.values() if metric.is_ranking]:
         caption += f"; {listed(ranking)} are averaged over folds"
-    caption += f". The SD over folds is not an error bar.{study.target.metrics_note} {study.cut_off}".rstrip()
-    return Table(caption, ["Metric", "Estimate", "95% CI", "Fold mean ± SD"], rows)
+    return Table(f"{caption}. The SD over folds is not an error bar.{notes}", header, rows)
 
 
 def prediction_table(study: Study) -> pd.DataFrame:

@@ -14,7 +14,9 @@ import pandas as pd
 
 from reportgen.audits import battery, claim
 from reportgen.dataset.building import build_dataset
+from reportgen.dataset.dataset import Dataset
 from reportgen.designs.design import Design, Fold
+from reportgen.designs.given import of_predictions
 from reportgen.designs.planning import plan
 from reportgen.engine.engine import Engine
 from reportgen.engine.fitting import Fitted, take
@@ -22,9 +24,10 @@ from reportgen.engine.study import Study
 from reportgen.errors import InputError, WorkerError, one_line
 from reportgen.io.source import Source
 from reportgen.predictors.choice import choose
+from reportgen.predictors.stored import Stored
 from reportgen.render.progress import Progress
 from reportgen.results import ModelSummary, Result, Run, Work
-from reportgen.scoring.metrics import SPEARMAN
+from reportgen.scoring.metrics import ROC_AUC, SPEARMAN, Metric
 from reportgen.settings import Settings
 from reportgen.workflow.assembly import assemble, prediction_table
 
@@ -36,7 +39,7 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
     """The result, and the content of predictions.csv. `model` is as the user gave it."""
     battery.chosen(settings)
     dataset = build_dataset(source, settings)
-    metric = dataset.target.metric_named(settings.metric)
+    metric = headline_metric(dataset, settings)
     if metric == SPEARMAN:
         raise InputError("Spearman correlation is reported, but cannot be the headline: guessing has no value in it.")
     if settings.claimed is not None:
@@ -44,6 +47,9 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
     choice = choose(model, dataset, metric, settings)
     # From every column, so that the folds are the same whichever model is audited.
     design, design_notes = plan(dataset, settings)
+    if dataset.predictions:
+        design = of_predictions(dataset, design)
+        design_notes = ["For intervals and for the stand-in:", *design_notes] if design_notes else []
 
     engine = Engine(choice.dataset, settings.jobs)
     study = Study(choice.dataset, design, choice.model.literal, metric, settings, engine)
@@ -68,6 +74,12 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         record = _record(files, choice.name, engine, progress.seconds | timing)
         notes = [*dataset.notes, *choice.notes, *model_notes, *design_notes]
         return assemble(study, findings, notes, model=description, inputs=hashes, run=record), prediction_table(study)
+
+
+def headline_metric(dataset: Dataset, settings: Settings) -> Metric:
+    """Scores that come without decisions are judged free of any cut-off of ours."""
+    is_uncut = dataset.predictions is not None and not dataset.predictions.has_decisions
+    return dataset.target.metric_named(settings.metric or (ROC_AUC.name if is_uncut else None))
 
 
 def _fit_headline(study: Study) -> None:
@@ -114,6 +126,8 @@ def _record(files: dict[str, str], model_name: str, engine: Engine, seconds: dic
 
 def inspect(study: Study) -> tuple[ModelSummary, dict[str, float]]:
     """The model's description, and the mean seconds that it takes to predict one row."""
+    if isinstance(study.model, Stored):
+        return study.model.summary(), {}
     dataset, fold = study.dataset, study.for_comparisons().design.splits[0][-1]
     width, has_categories, model = dataset.matrix.shape[1], bool(dataset.categorical), study.model
 

@@ -20,7 +20,7 @@ from reportgen.settings import OPTIONS, Settings
 from reportgen.workflow import runner
 
 NOT_COMPARED = ("run", "inputs", "settings", "authors", "layout")
-FILE_ROLES: tuple[str, ...] = ("metadata", "test")
+FILE_ROLES: tuple[str, ...] = ("metadata", "test", "predictions")
 LISTED = 12  # Layout.
 
 

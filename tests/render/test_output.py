@@ -73,7 +73,7 @@ def test_labels_are_not_formulas_in_a_spreadsheet(tmp_path):
 
 
 @pytest.mark.parametrize("labels", [["well", "ill"], ['said "no"', "a, b"], ["two\nlines", "Größe"]])
-def test_predictions_csv_reads_back_whatever_the_labels(labels, tmp_path):
+def test_safe_csv_reads_back_whatever_the_labels(labels, tmp_path):
     table = simulated().replace({"y": dict(enumerate(labels))})
     report = reportgen.audit(table, only=["balance"], repeats=1, format="json")
     report.save(tmp_path)

@@ -21,7 +21,6 @@ TABLES = {
     "studies/gbsg_5y.csv": ("event", INFERRED, None, ["pid"]),
     "studies/gusto_development.csv": ("day30", UNCLEAR, None, []),
     "studies/gusto_external.csv": ("day30", UNCLEAR, None, []),
-    "studies/gusto_external_risks.csv": ("day30", UNCLEAR, None, []),
     "studies/icu.csv": ("Survive", UNCLEAR, None, ["rownames", "ID"]),
     "studies/ischemic_stroke.csv": ("stroke", UNCLEAR, None, ["rownames"]),
     "studies/lung_kaggle.csv": ("Level", UNCLEAR, None, ["index"]),

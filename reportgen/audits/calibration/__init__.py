@@ -118,5 +118,6 @@ AUDIT = Audit(
     "only where the classes are as common as here, which in a case-control study they are not. The slope of a model "
     "that gives probabilities of exactly 0 or 1 shows the direction of its fault but not the size.",
     check=check,
+    takes_predictions=True,
     is_about_the_model=True,
 )

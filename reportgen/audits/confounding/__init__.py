@@ -81,5 +81,6 @@ AUDIT = Audit(
     "patients. Unnamed replicates can make a link look surer than it is. Under RMSE or MAE the scores within batches "
     "are R², and the corrected score is that on batches left out.",
     check=check,
+    takes_predictions=True,
     tasks=EFFECTS,
 )

@@ -164,7 +164,8 @@ class BatchEffect(ABC):
     def left_out(self) -> Predictions | None:
         """Leaving batches out would train on the future under a temporal design, and part neighbours under blocks."""
         design = self.study.design
-        splits = None if design.splitter.is_ordered else within_batches.leaving_out(design, self.levels.codes)
+        may_leave_out = self.study.model.can_refit and not design.splitter.is_ordered
+        splits = within_batches.leaving_out(design, self.levels.codes) if may_leave_out else None
         return self.study.engine.attempt([Trial(self.study.model, splits)])[0] if splits else None
 
     @cached_property

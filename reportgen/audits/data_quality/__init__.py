@@ -1,6 +1,6 @@
 """Are cells missing, openly or in disguise, and is anything else in the table not what it seems?"""
 
-from reportgen.audits.audit import Audit
+from reportgen.audits.audit import FEATURES, Audit
 from reportgen.audits.data_quality import missingness, numeric_columns
 from reportgen.audits.data_quality.defect import Defect
 from reportgen.audits.data_quality.missingness import missing_cells, missing_outcomes
@@ -82,4 +82,6 @@ AUDIT = Audit(
     "shows the habit, and outliers in long-tailed columns. Missingness can be honest signal, such as a level too low "
     "to detect.",
     check=check,
+    takes_predictions=True,
+    needs=(FEATURES,),
 )

@@ -23,6 +23,7 @@ DISTANCE_ROWS = 200  # Budget.
 PROBE_ROWS = 1_000  # Budget.
 WIDE = 0.15  # Judgement: an interval this wide leaves a poor model and a useful one both possible.
 FAR_SHORT = 1 / 3  # Judgement: as a share of Riley's minimum.
+TO_VALIDATE = 100  # Literature: events for an external validation (Collins, Ogundimu and Altman 2016).
 ADVICE_IF_SHORT = "Keep the model simple or penalised, and do not over-read single coefficients."
 
 
@@ -35,6 +36,8 @@ class Guide(NamedTuple):
 
 
 def check(study: Study) -> Finding:
+    if not study.model.can_refit:
+        return _for_validation(study)
     dataset, design = study.dataset, study.design
     features = dataset.matrix.shape[1]
     # A category's levels add up to one, so one of them is no parameter.
@@ -111,6 +114,25 @@ def check(study: Study) -> Finding:
     return Finding(status, summary, detail.strip(), advice, measures=measures, tables=[table])
 
 
+def _for_validation(study: Study) -> Finding:
+    """The size of the model is not known, so this asks only whether there are enough cases to score it."""
+    cases, total = _cases(study)
+    noun = study.design.unit if total < len(study.design.rows) else "row"
+    guide = GUIDES[study.target.task](study, 1, cases, noun)
+    width = np.ptp(study.estimate.bounds) / intervals.yardstick(study.metric, study.predictions)
+    is_unsure = cases < TO_VALIDATE and width >= WIDE
+    status: Status = "warn" if cases < guide.fewest_cases else "open" if is_unsure else "pass"
+    return Finding(
+        status=status,
+        summary=f"The score rests on {guide.scarce}, and its 95% interval runs from {study.estimate.interval()}."
+        + " Is there a second sample to confirm it?" * (status == "open"),
+        detail=f"A common guide for validating a model is at least {TO_VALIDATE}. Whether there were enough to develop "
+        "it cannot be told from its predictions.",
+        advice="" if status == "pass" else f"Quote the interval, and confirm the result on new {noun}s.",
+        measures={"units": Measure(study.design.unit_count), "cases": Measure(cases)},
+    )
+
+
 def _cases(study: Study) -> tuple[int, int]:
     """Independent outcomes in the smallest class, and in all."""
     design = study.design
@@ -185,9 +207,10 @@ AUDIT = Audit(
     "It is open with under a third of Riley’s minimum and an interval "
     f"at least {WIDE} wide. Otherwise it is avoided when features outnumber units, since only a held-out score then "
     "means anything. Falling short of Riley’s minimum alone is reported and passes: it makes the model unstable, not "
-    "the estimate wrong.",
+    f"the estimate wrong. For ready-made predictions it is open with under {TO_VALIDATE} cases and such an interval.",
     limits="Riley’s formulas are for unpenalised regression, and want a strength known from earlier studies. They ask "
     "too much of a penalised model on correlated features, and too little of a flexible one.",
     check=check,
+    takes_predictions=True,
     tasks=GUIDES,
 )

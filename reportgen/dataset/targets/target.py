@@ -73,13 +73,13 @@ class Target(ABC):
         line = {"calibration_slope": "calibration slope", "calibration_intercept": "calibration intercept"}
         return {metric.name: metric.label for metric in self.reported} | line
 
-    def performance(self, predictions: Predictions, design: Sample, is_held_out: bool = False) -> dict[str, Measure]:
+    def performance(self, predictions: Predictions, design: Sample) -> dict[str, Measure]:
         """Every metric that has a value on these predictions."""
         first = predictions.pooled[0]
         usable = [metric for metric in self.reported if metric.applies_to(first) and len(metric.values([first]))]
-        measured = {metric.name: intervals.estimate(metric, predictions, design, is_held_out) for metric in usable}
+        measured = {metric.name: intervals.estimate(metric, predictions, design) for metric in usable}
         if calibration.has_line(repeats := calibration.forecasts_in(predictions, self.forecasts)):
-            line = calibration.line(repeats, design, is_held_out)
+            line = calibration.line(repeats, design)
             measured |= {"calibration_slope": line.slope, "calibration_intercept": line.intercept}
         return {name: score for name, score in measured.items() if np.isfinite([score.value, *score.bounds]).all()}
 

@@ -1,0 +1,174 @@
+"""Do the authors' own folds keep related rows apart?"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reportgen.audits.audit import FEATURES, Audit, Need, skipped
+from reportgen.audits.comparisons.leaky_split import PROBE_ROWS, Comparison
+from reportgen.designs.crossing import NEGLIGIBLE, crossing_shares
+from reportgen.designs.design import Splits
+from reportgen.designs.given import MOST_FOLDS, can_rank, given_splits
+from reportgen.engine.engine import Trial
+from reportgen.engine.study import Study
+from reportgen.predictors.builtin.families import memoriser
+from reportgen.predictors.predictor import Predictor
+from reportgen.results import (
+    Corrected,
+    Dot,
+    Dots,
+    Figure,
+    Finding,
+    Measure,
+    Status,
+    capitalised,
+    number,
+    percent,
+)
+from reportgen.scoring import Predictions, intervals
+
+MANY = 0.1  # Judgement: with this share of test rows tied to training, the folds are at fault whatever that adds.
+MOST_FITS = 25  # Budget: further repeats are counted, but not priced.
+FOLDS = Need(
+    lambda study: study.dataset.folds is not None,
+    "The authors’ folds were not given. Name a column that holds each row’s fold with --fold-column.",
+)
+NOTHING_KNOWN = "The table shows nothing that could tie rows together. Add the features, or give --group or --time."
+ADVICE = "Run the model on the folds that “reportgen folds” writes, and report that score."
+
+
+class Price(NamedTuple):
+    model: Comparison
+    probe: Comparison
+
+
+def check(whole: Study) -> Finding:
+    study = whole.refittable
+    splits = given_splits(study.dataset, study.design)
+    if not all(len(fold.train) for repeat in splits for fold in repeat):
+        return skipped("The predictions are all of one fold, and its training rows are not in the table.")
+    shares = crossing_shares(study.dataset, study.design, splits)
+    has_features = FEATURES.is_met(study)
+    if not shares and not (has_features and study.settings.group != "none"):
+        return skipped(NOTHING_KNOWN)
+    crossing = sum(shares.values())
+    price = _price(study, splits) if has_features else None
+    status = _status(crossing, price, is_the_estimate=not whole.model.can_refit)
+    measures = {"crossing": Measure(crossing)} | {
+        f"crossing_{cause}": Measure(share) for cause, share in shares.items()
+    }
+    summary = _counted(study, shares)
+    question = " Is the model meant for rows that are so tied to its training rows?" * (status == "open")
+    advice = ADVICE if status != "pass" else ""
+    if price is None:
+        return Finding(status, summary + question, advice=advice, measures=measures)
+
+    own, who = price.model, "the authors’ model" if study.model.kind == "own" else "a stand-in"
+    theirs = number(own.leaky.value, own.sound.digits)
+    summary += f" {capitalised(who)} scores {theirs} on those folds, and {own.sound.text()} on this report’s."
+    if status != "pass" and price.probe.gap.counts and not own.gap.counts:
+        summary += f" That gap is not clear, but a model that memorises gains {price.probe.gap.size()}."
+    reason = f"for a stand-in on {study.design.description.unseen}, from {theirs}"
+    return Finding(
+        status=status,
+        summary=summary + question,
+        detail=f"The gap is {own.gap.with_interval()} for {who} and {price.probe.gap.with_interval()} for a nearest "
+        "neighbour, which memorises. Both sets of folds are scored on the same rows.",
+        advice=advice,
+        measures=measures
+        | {"theirs": own.leaky, "ours": own.sound, "gap": own.gap.plain(), "probe_gap": price.probe.gap.plain()},
+        rungs=[_rung(own, whole)] if status != "pass" else [],
+        corrected=Corrected.of(own.sound, reason) if status == "fail" else None,
+        figures=[_figure(study, price, who)] if status != "pass" else [],
+    )
+
+
+def _status(crossing: float, price: Price | None, is_the_estimate: bool) -> Status:
+    if crossing < NEGLIGIBLE:
+        return "pass"
+    if price is None:
+        return "warn" if crossing >= MANY else "open"
+    if price.model.gap.counts and is_the_estimate:
+        return "fail"
+    return "warn" if price.model.gap.counts or price.probe.gap.counts else "open" if crossing >= MANY else "pass"
+
+
+def _counted(study: Study, shares: dict[str, float]) -> str:
+    subjects = study.design.dependence.subjects
+    ties = {
+        "groups": f"a row of the same {subjects.noun if subjects else 'subject'}",
+        "pairs": "the same pair",
+        "homology": "a related sequence",
+        "duplicates": "a copy or a very similar row",
+        "order": "a later row" if study.dataset.time is not None else "both neighbours in the file",
+    }
+    if found := [(percent(share), ties[cause]) for cause, share in shares.items() if share]:
+        (share, tie), *others = found
+        further = "".join(f" A further {share} have {tie}." for share, tie in others)
+        return f"In the authors’ folds, {share} of test rows have {tie} in training.{further}"
+    if not shares:
+        return "No subjects, copies or order were found that the authors’ folds could have cut across."
+    return f"In the authors’ folds, no test row has {' or '.join(ties[cause] for cause in shares)} in training."
+
+
+def _price(study: Study, splits: Splits) -> Price | None:
+    splits = splits[: max(1, MOST_FITS // len(splits[0]))]
+    model = _compared(study.for_comparisons(), splits, study.model)
+    probe = _compared(study.for_comparisons(PROBE_ROWS), splits, memoriser(study.target))
+    return Price(model, probe) if model and probe else None
+
+
+def _compared(study: Study, splits: Splits, model: Predictor) -> Comparison | None:
+    """None where the model cannot be fitted on the authors' folds, or they test too few of the rows that ours do."""
+    rows = study.design.rows
+    sampled = [
+        [replace(f, train=np.intersect1d(f.train, rows), test=np.intersect1d(f.test, rows)) for f in folds]
+        for folds in splits
+    ]
+    usable = [[fold for fold in folds if len(fold.train) and len(fold.test)] for folds in sampled]
+    theirs, ours = (
+        study.engine.attempt([Trial(model, usable), Trial(model, study.design.splits)]) if all(usable) else (None, None)
+    )
+    if not theirs or not ours or len(both := np.intersect1d(theirs.rows, ours.rows)) < 2:
+        return None
+    theirs, ours, study = theirs.among(both), ours.among(both), study.on(study.design.unordered().among(both))
+    if not can_rank([fold.observed for fold in theirs.folds]):
+        theirs, ours = (Predictions([[part] for part in side.pooled]) for side in (theirs, ours))
+    compared = Comparison(study.score(ours), study.score(theirs), study.gap(theirs, ours))
+    return compared if np.isfinite(compared.gap.bounds).all() else None
+
+
+def _rung(own: Comparison, whole: Study) -> Dot:
+    label = "The authors’ own folds" if whole.model.can_refit else "Stand-in: the authors’ folds"
+    return Dot(label, own.leaky, "alert" if own.gap.counts else "muted")
+
+
+def _figure(study: Study, price: Price, who: str) -> Figure:
+    dots = []
+    for name, pair in ((capitalised(who), price.model), ("Nearest neighbour", price.probe)):
+        dots.append(Dot(f"{name}, this report’s folds", pair.sound))
+        dots.append(Dot(f"{name}, the authors’ folds", pair.leaky, "alert" if pair.gap.counts else "muted"))
+    caption = "Scores with 95% intervals on the two sets of folds. Diamonds mark a clear gain."
+    return Figure("split", caption, [Dots(capitalised(study.metric.label), dots)])
+
+
+AUDIT = Audit(
+    id="split",
+    title="The authors’ folds",
+    section="Data",
+    question="Do the authors’ own folds keep related rows on one side?",
+    method="Counts the test rows that have a row of the same subject, a copy, a related sequence or, under --time, a "
+    "later row in training. It prices that by fitting the model, or else the stand-in, and a nearest neighbour on the "
+    "authors’ folds and on this report’s.",
+    rule=f"Passes when under {NEGLIGIBLE:.0%} of test rows are tied to training. Otherwise it warns when either model "
+    f"clearly gains {intervals.MATTERS}, and fails when the stand-in does and the estimate is of predictions made on "
+    f"those folds. Without a clear gain it is open from {MANY:.0%}. Without features to price it, it warns from "
+    f"{MANY:.0%} and is open below.",
+    limits="It knows only the ties that the other audits find. A fold is taken to train on all other folds, unless the "
+    "folds are those of “reportgen folds”, or follow each other in time after rows that none tests. More than "
+    f"{MOST_FOLDS} folds are dealt into that many. It cannot see whether the predictions were made on these folds.",
+    check=check,
+    needs=(FOLDS,),
+    takes_predictions=True,
+)
