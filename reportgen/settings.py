@@ -97,6 +97,9 @@ class Settings:
     pair: Annotated[Names, Option("The two members of each pair, such as drug and protein.", "COL COL", count=2)] = ()
     sequence: Annotated[Text, Option("A DNA, RNA or protein column. Inferred if not given.", "COL")] = None
     subgroup: Annotated[Names, Repeated("Also give the score for each level of a column.", "COL")] = ()
+    covariate: Annotated[
+        Names, Repeated("What is already known, which the model must add to. By default age and sex.", "COL")
+    ] = ()
     feature: Annotated[Names, Repeated("Use only these features: a name, or a pattern like 'gene_*'.", "COL")] = ()
     drop: Annotated[Names, Repeated("Hide a column from the model, though not from the audits.", "COL")] = ()
     keep: Annotated[Names, Repeated("Use a column as a feature that would be left out.", "COL")] = ()

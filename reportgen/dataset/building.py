@@ -101,7 +101,9 @@ def _choose_target(table: RawTable, settings: Settings) -> tuple[str, list[str]]
         name, notes = settings.target, []
     else:
         chosen = [name for name in settings.feature if not names.names_outcome(name)]
-        free = table.frame.drop(columns=[*given_reasons(settings), *given_features(settings), *chosen])
+        free = table.frame.drop(
+            columns=[*given_reasons(settings), *given_features(settings), *chosen, *settings.covariate]
+        )
         name, note = infer_target(free, [name for name in table.metadata if name in free.columns])
         notes = [note]
     if any(name == repeated or name.rpartition(".")[0] == repeated for repeated in table.repeated):

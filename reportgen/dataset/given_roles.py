@@ -67,10 +67,11 @@ def orders(settings: Settings) -> dict[str, list[str]]:
 def check_columns(columns: Collection[str], settings: Settings) -> None:
     out, features = given_reasons(settings), given_features(settings)
     alone = None if settings.metadata is not None or settings.predictions is not None else settings.id
-    for name in [settings.target, alone, *out, *features, *settings.categorical, *settings.subgroup]:
+    described = [*settings.categorical, *settings.subgroup, *settings.covariate]
+    for name in [settings.target, alone, *out, *features, *described]:
         if name is not None and name not in columns:
             raise unknown("column", name, list(columns))
-    if settings.target in [*out, *features]:
+    if settings.target in [*out, *features, *settings.covariate]:
         raise InputError(f"'{settings.target}' is the target, so it cannot also have another role.")
     for name in features:
         # A pair's member may be the group too: the estimate is then for unseen members.

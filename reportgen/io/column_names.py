@@ -6,7 +6,12 @@ TARGETS = {"target", "label", "labels", "y"}
 OUTCOMES = TARGETS | {"class", "outcome", "diagnosis", "status", "response", "phenotype"}
 OUTCOME_QUALIFIERS = {"variable", "var", "true", "binary", "name"}
 EVENT = re.compile(r"event|death|dead|died|mortality|surviv\w+|relaps\w+|recur\w+|disease")
-TRAITS = {"sex", "gender", "male", "female", "race", "ethnicity"}
+SEXES = {"sex", "gender", "male", "female"}
+TRAITS = SEXES | {"race", "ethnicity"}
+AT_BASELINE = {"at", "in", "is", "of", "baseline", "bl", "entry", "enrolment", "enrollment", "recruitment", "consent"}
+AT_BASELINE |= {"diagnosis", "dx", "admission", "surgery", "visit", "scan", "collection", "sampling", "host", "birth"}
+AT_BASELINE |= {"year", "years", "yr", "yrs", "y", "months", "days", "group", "band", "cat", "category", "m", "f"}
+"""What may stand beside 'age' or 'sex'. An age at death or at onset follows from the outcome."""
 MEASURES = {"age", "dose", "weight", "height", "price", "score", "count", "time", "day", "week", "month", "year"}
 
 BATCHES = {"batch", "site", "plate", "centre", "center", "hospital", "scanner", "lab", "institution", "flowcell"}
@@ -36,6 +41,7 @@ _JOINED_ON = re.compile(rf"(?<=\w\w\w)(?:{'|'.join(sorted(NUMBERINGS))})$")
 _STEMS = {*BATCHES, *KIN, *REGISTERS, *SUBJECTS, *SUBJECT_CODES, *RECORDS, *IDENTIFIERS, *COUNTERS, *DATES}
 _STEMS |= {"#", "...", "level", "no"}
 _ANY_STEM = re.compile("|".join(map(re.escape, sorted(_STEMS))))
+_ANY_SEX = re.compile("|".join(sorted(SEXES)), re.IGNORECASE)
 
 
 def words(name: str) -> list[str]:
@@ -77,6 +83,14 @@ def names_event(name: str) -> bool:
 
 def names_trait(name: str) -> bool:
     return not TRAITS.isdisjoint(words(name))
+
+
+def names_age(name: str) -> bool:
+    return "age" in name.lower() and set(words(name)) - AT_BASELINE - SUBJECTS == {"age"}
+
+
+def names_sex(name: str) -> bool:
+    return bool(_ANY_SEX.search(name)) and set() < set(words(name)) - AT_BASELINE - SUBJECTS <= SEXES
 
 
 def names_measure(name: str) -> bool:

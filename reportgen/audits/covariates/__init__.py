@@ -1,0 +1,82 @@
+"""Does the model add to what is already known?"""
+
+from msgspec import structs
+
+from reportgen.audits.audit import OF_STAND_IN, Audit, Need, skipped
+from reportgen.audits.covariates import comparison, verdict
+from reportgen.audits.covariates.comparison import AddedValue
+from reportgen.audits.covariates.matching import MATCHINGS
+from reportgen.audits.covariates.verdict import Conclusion
+from reportgen.audits.covariates.wording import finding_for
+from reportgen.dataset.covariates import column_of, covariate_names
+from reportgen.engine.study import Study
+from reportgen.results import Finding, Status, counted, listed, quoted
+
+STATUSES: dict[Conclusion, tuple[Status, Status]] = {
+    Conclusion.NO_SKILL: ("skipped", "skipped"),
+    Conclusion.IRRELEVANT: ("pass", "pass"),
+    Conclusion.ADDS: ("pass", "pass"),
+    Conclusion.UNCLEAR: ("skipped", "open"),
+    Conclusion.ADDS_NOTHING: ("open", "warn"),
+    Conclusion.MAY_TRACK: ("open", "open"),
+    Conclusion.TRACKS: ("warn", "warn"),
+    Conclusion.NO_OVERLAP: ("open", "open"),
+}
+"""For age and sex, and for covariates that the authors named, which their own model must add to."""
+OTHERS_ADD = "Another model finds more in this table, so audit the authors’ own with --model."
+OTHERS_AGREE = "A forest and a model of a few selected features do not change that, though the authors’ own might."
+
+COVARIATES = Need(
+    lambda study: bool(covariate_names(study.dataset, study.settings)),
+    "No column of age or sex was found. Name what is already known, such as a clinical score, with --covariate.",
+)
+
+
+def check(study: Study) -> Finding:
+    dataset, settings = study.dataset, study.settings
+    names = covariate_names(dataset, settings)
+    named = listed(map(quoted, names))
+    if set(dataset.features.columns) <= set(names):
+        return skipped(f"The model reads nothing but {named}, so it has nothing to add.")
+    compared = AddedValue.of(study, [column_of(dataset, name, name in settings.categorical) for name in names])
+    if compared is None:
+        return skipped(
+            f"Too few rows have a value of {named}: it takes {counted(comparison.FEWEST_UNITS, study.design.unit)}, "
+            f"and {comparison.FEWEST_OF_A_CLASS} of any class."
+        )
+    found, compared = verdict.verdict_on(compared, [name for name in names if name not in dataset.features])
+    is_stand_in = study.model.kind == "stand-in"
+    status = STATUSES[found][bool(settings.covariate) and not is_stand_in]
+    if not (is_stand_in and status in ("open", "warn")):
+        return finding_for(compared, found, status, study)
+    if verdict.another_model_adds(compared, found):
+        finding = finding_for(compared, found, "skipped", study)
+        return structs.replace(finding, summary=f"{OF_STAND_IN} {finding.summary} {OTHERS_ADD}")
+    finding = finding_for(compared, found, status, study)
+    return structs.replace(finding, detail=f"{OTHERS_AGREE} {finding.detail}".strip())
+
+
+AUDIT = Audit(
+    id="covariates",
+    title="Added value",
+    section="Evaluation",
+    question="Does the model add to what is already known, such as age and sex?",
+    method="Takes the --covariate columns, or else age and sex, whether or not they are features. It cross-validates "
+    "a regression on them alone, with splines for measurements, and another that also gets the model’s out-of-fold "
+    "score; the gain is their paired difference. It then scores the model at equal covariates: classes are balanced "
+    "by overlap weights and ranked by what the score says beyond the covariates, and for a quantity both outcome "
+    "and prediction are adjusted for them. The model itself is not refitted.",
+    rule="Skill is the ROC AUC above 0.5, or for a quantity Spearman’s correlation. Warns when the model is not given "
+    "a covariate, yet clearly loses over half of its skill at equal values of it, and is open when that is likely. "
+    "A model that reads the covariates passes if it has clear skill beyond them. It is open if it clearly has little "
+    "or none, or if the other features only track them. With --covariate and the authors’ own model, adding nothing "
+    "warns, and too few rows to tell is open. The corrected score is that at equal covariates. A stand-in is not "
+    "flagged where a forest, or a model of a few selected features, finds what it missed.",
+    limits="A marker may track age because it is how age causes the disease; it still adds nothing to a birth date. "
+    "The covariates do not interact, and rows that lack one are left out. Age and sex are known by their names. "
+    "Ready-made predictions, and a model that picks columns in its own code, are taken to read every covariate that "
+    "is not dropped.",
+    check=check,
+    needs=(COVARIATES,),
+    tasks=MATCHINGS,
+)

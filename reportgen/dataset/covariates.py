@@ -1,0 +1,37 @@
+"""What is known of each participant before any model is asked: the --covariate columns, or else age and sex."""
+
+import numpy as np
+import pandas as pd
+
+from reportgen.dataset.dataset import Dataset
+from reportgen.io import column_names as names
+from reportgen.io.cells import as_text
+from reportgen.settings import Settings
+
+FEW_VALUES = 6  # Judgement: numbers with more distinct values are a measurement.
+MOSTLY = 0.9  # Judgement: with this share of numbers, the other cells ('>89', 'unknown') are gaps in a measurement.
+
+
+def covariate_names(dataset: Dataset, settings: Settings) -> list[str]:
+    return list(settings.covariate) or age_and_sex(dataset)
+
+
+def age_and_sex(dataset: Dataset) -> list[str]:
+    """At most one column for each, and none where the outcome itself is a matter of age or of sex."""
+    outcome, found = set(names.words(dataset.target.name)), []
+    for is_named, stems in ((names.names_age, {"age"}), (names.names_sex, names.SEXES)):
+        columns = [column_of(dataset, name) for name in dataset.table.columns.tolist() if is_named(name)]
+        usable = [column for column in columns if column.nunique() > 1 and 2 * column.count() >= len(column)]
+        if usable and outcome.isdisjoint(stems):
+            found.append(str(max(usable, key=lambda column: column.nunique()).name))
+    return found
+
+
+def column_of(dataset: Dataset, name: str, is_category: bool = False) -> pd.Series:
+    """A column, feature or not: as floats if it is a measurement, and as text otherwise."""
+    column = dataset.table[name].reset_index(drop=True)
+    if is_category or isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in "bM":
+        return as_text(column)
+    numbers = pd.to_numeric(column, errors="coerce").astype(float).replace([np.inf, -np.inf], np.nan)
+    is_measurement = numbers.nunique() > FEW_VALUES and numbers.count() >= MOSTLY * column.count()
+    return numbers if is_measurement else as_text(column)
