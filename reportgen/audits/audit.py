@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
-from reportgen.audits.comparisons.stand_in import attributed
+from reportgen.audits.comparisons.ready_made import attributed
 from reportgen.engine.study import Study
 from reportgen.results import Finding, Section, Task, Work
 
@@ -73,7 +73,7 @@ class Audit:
         need = REFIT if self.is_about_the_model else FEATURES
         if not need.is_met(study):
             return skipped(need.otherwise)
-        return attributed(self.check(study.refittable), study.refittable, self.ties_rows)
+        return attributed(self.check(study.refittable), study, self.ties_rows)
 
 
 def skipped(reason: str) -> Finding:

@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 from reportgen.audits.audit import Audit, work_on
+from reportgen.audits.comparisons.ready_made import doubted
 from reportgen.designs.permutation import folds_for, is_small, permuted_labels
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
@@ -43,7 +44,7 @@ class PermutationTest:
 def check(whole: Study) -> Finding:
     study = whole.two_sided
     if not study.model.can_refit:
-        return _of_predictions(study)
+        return doubted(_of_predictions(study), study)
     guess, guessed = study.dummy
     dummy, lead = study.guess, study.gap(study.predictions, guessed)
     # Calibration would only cost time here, as it does not change a model's ranking of the rows.

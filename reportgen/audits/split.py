@@ -29,6 +29,7 @@ from reportgen.results import (
 from reportgen.scoring import Predictions, intervals
 
 MANY = 0.1  # Judgement: with this share of test rows tied to training, the folds are at fault whatever that adds.
+LARGE = 0.10 / intervals.MATTERS  # Judgement: a gain of 0.10.
 MOST_FITS = 25  # Budget: further repeats are counted, but not priced.
 FOLDS = Need(
     lambda study: study.dataset.folds is not None,
@@ -41,6 +42,12 @@ ADVICE = "Run the model on the folds that “reportgen folds” writes, and repo
 class Price(NamedTuple):
     model: Comparison
     probe: Comparison
+
+    @property
+    def is_large(self) -> bool:
+        """With few subjects a model's gain is seldom clear by itself, and the memoriser's bears it out."""
+        gap = self.model.gap
+        return gap.counts or (self.probe.gap.counts and gap.value >= LARGE * gap.limit)
 
 
 def check(whole: Study) -> Finding:
@@ -68,7 +75,9 @@ def check(whole: Study) -> Finding:
     theirs = number(own.leaky.value, own.sound.digits)
     summary += f" {capitalised(who)} scores {theirs} on those folds, and {own.sound.text()} on this report’s."
     if status != "pass" and price.probe.gap.counts and not own.gap.counts:
-        summary += f" That gap is not clear, but a model that memorises gains {price.probe.gap.size()}."
+        summary += f" A model that memorises gains {price.probe.gap.size()}."
+    label = "The authors’ own folds" if whole.model.can_refit else "Stand-in: The authors’ folds"
+    is_corrected = status != "pass" and not whole.model.can_refit and own.gap.value >= own.gap.limit
     reason = f"for a stand-in on {study.design.description.unseen}, from {theirs}"
     return Finding(
         status=status,
@@ -78,8 +87,8 @@ def check(whole: Study) -> Finding:
         advice=advice,
         measures=measures
         | {"theirs": own.leaky, "ours": own.sound, "gap": own.gap.plain(), "probe_gap": price.probe.gap.plain()},
-        rungs=[_rung(own, whole)] if status != "pass" else [],
-        corrected=Corrected.of(own.sound, reason) if status == "fail" else None,
+        rungs=[Dot(label, own.leaky, "alert" if price.is_large else "muted")] if status != "pass" else [],
+        corrected=Corrected.of(own.sound, reason) if is_corrected else None,
         figures=[_figure(study, price, who)] if status != "pass" else [],
     )
 
@@ -89,7 +98,7 @@ def _status(crossing: float, price: Price | None, is_the_estimate: bool) -> Stat
         return "pass"
     if price is None:
         return "warn" if crossing >= MANY else "open"
-    if price.model.gap.counts and is_the_estimate:
+    if price.is_large and is_the_estimate:
         return "fail"
     return "warn" if price.model.gap.counts or price.probe.gap.counts else "open" if crossing >= MANY else "pass"
 
@@ -139,11 +148,6 @@ def _compared(study: Study, splits: Splits, model: Predictor) -> Comparison | No
     return compared if np.isfinite(compared.gap.bounds).all() else None
 
 
-def _rung(own: Comparison, whole: Study) -> Dot:
-    label = "The authors’ own folds" if whole.model.can_refit else "Stand-in: the authors’ folds"
-    return Dot(label, own.leaky, "alert" if own.gap.counts else "muted")
-
-
 def _figure(study: Study, price: Price, who: str) -> Figure:
     dots = []
     for name, pair in ((capitalised(who), price.model), ("Nearest neighbour", price.probe)):
@@ -162,9 +166,9 @@ AUDIT = Audit(
     "later row in training. It prices that by fitting the model, or else the stand-in, and a nearest neighbour on the "
     "authors’ folds and on this report’s.",
     rule=f"Passes when under {NEGLIGIBLE:.0%} of test rows are tied to training. Otherwise it warns when either model "
-    f"clearly gains {intervals.MATTERS}, and fails when the stand-in does and the estimate is of predictions made on "
-    f"those folds. Without a clear gain it is open from {MANY:.0%}. Without features to price it, it warns from "
-    f"{MANY:.0%} and is open below.",
+    f"clearly gains {intervals.MATTERS}. Predictions that were made on those folds fail when the stand-in clearly "
+    f"gains, or gains 0.10 while the nearest neighbour clearly does. Without a clear gain it is open from {MANY:.0%}. "
+    f"Without features to price it, it warns from {MANY:.0%} and is open below.",
     limits="It knows only the ties that the other audits find. A fold is taken to train on all other folds, unless the "
     "folds are those of “reportgen folds”, or follow each other in time after rows that none tests. More than "
     f"{MOST_FOLDS} folds are dealt into that many. It cannot see whether the predictions were made on these folds.",

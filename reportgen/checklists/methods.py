@@ -53,7 +53,7 @@ def methods(result: Result) -> Methods:
     if model.kind == "predictions":
         sentences = [
             f"We audited {name} of {outcome} in a table of {facts.origin(result)}, using {software}.",
-            f"The design was {estimate.scheme}{tested}; the audit did not see how they were made.",
+            f"The audit did not see how they were made, and is of {estimate.scheme}{tested}.",
             f"{capitalised(estimate.label)}{f', {pooled},' * is_resampled} was {estimate.with_interval()}.",
             f"{widened} {cite('overlap')}." if is_resampled else f"{jackknife}, and treat the model as fixed.",
         ]

@@ -82,7 +82,8 @@ def _join(table: RawTable, described: pd.DataFrame, key: JoinKey) -> RawTable:
 def name_unmatched(identifiers: pd.Series, lacking: str) -> None:
     """On the terminal only: a report may hold no identifier."""
     unmatched = [f"'{name}'" for name in as_text(identifiers).fillna("").unique()]
-    log.warning("No match in the %s for %s.", lacking, listed(unmatched, MOST_NAMED))
+    if unmatched:
+        log.warning("No match in the %s for %s.", lacking, listed(unmatched, MOST_NAMED))
 
 
 def find_key(table: RawTable, described: pd.DataFrame, row_names: list[str], name: str | None, role: str) -> JoinKey:

@@ -49,7 +49,7 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
     design, design_notes = plan(dataset, settings)
     if dataset.predictions:
         design = of_predictions(dataset, design)
-        design_notes = ["For intervals and for the stand-in:", *design_notes] if design_notes else []
+        design_notes = [f"For intervals and the stand-in: {note}" for note in design_notes]
 
     engine = Engine(choice.dataset, settings.jobs)
     study = Study(choice.dataset, design, choice.model.literal, metric, settings, engine)

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 from support import BRIEF, cohort, findings_in, folds_in, shared, simulated
 
@@ -141,3 +143,11 @@ def test_folds_replace_only_an_earlier_file_of_folds(run, table_file):
     before = table_file.read_bytes()
     assert "is not a file of folds" in run("folds", table_file, "--out", table_file).stderr
     assert table_file.read_bytes() == before
+
+
+def test_predictions_for_a_model_s_own_training_rows_draw_a_question():
+    table = simulated(200, signal=0.5)
+    X, y, forest = table.filter(like="x"), table["y"], RandomForestClassifier(30, random_state=0)
+    honest, seen = cross_val_predict(forest, X, y, method="predict_proba"), forest.fit(X, y).predict_proba(X)
+    found = [reportgen.audit(table.assign(p=p[:, 1]), score="p", **QUICK | {"only": "models"}) for p in (honest, seen)]
+    assert [findings_in(report)["models"]["status"] == "open" for report in found] == [False, True]

@@ -53,7 +53,8 @@ def table(study: Study, whole: Study, heading: str, first: tuple[str, Measure], 
         verdict = "better" if other.is_better else "worse" if other.is_worse else "no"
         rows.append([capitalised(other.name), number(other.score.value, score.digits), lead, verdict])
     caption = (
-        f"{capitalised(study.metric.label)} on the same folds. A positive lead favours the alternative; its interval "
-        f"is paired and allows for the number of comparisons.{study.reduction(whole)}"
+        f"{capitalised(study.metric.label)} on the same {'folds' if study.model.can_refit else 'rows'}. A positive "
+        "lead favours the alternative; its interval is paired and allows for the number of "
+        f"comparisons.{study.reduction(whole)}"
     )
     return Table(caption, [heading, "Score", "Lead (95% CI)", "Clear difference"], rows)

@@ -73,7 +73,7 @@ class Quantity(Target):
         density = Density("Predicted", "Observed", edges.tolist(), grid.tolist())
         histogram = Histogram("Observed − predicted", "Rows", error_edges.tolist(), (counts / repeats).tolist())
         caption = (
-            f"(a) Out-of-fold predictions of {quoted(self.name)} against its observed values; darker cells hold more "
+            f"(a) Predictions of {quoted(self.name)} against its observed values; darker cells hold more "
             f"rows, and the line marks a perfect prediction. (b) The errors{averaged}."
         )
         return [Figure("predictions", caption, [density, histogram])]
