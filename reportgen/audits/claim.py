@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from reportgen.audits.audit import Audit, Need, skipped
+from reportgen.audits.comparisons.ready_made import doubted
 from reportgen.dataset.targets.target import Target
 from reportgen.engine.holdout import holdouts_of, overlap_of
 from reportgen.engine.study import Study
@@ -21,6 +22,7 @@ CLAIM = Need(
     "Give the paper’s figure to compare it, as in --claimed roc_auc=0.91.",
 )
 ADVICE = "Audit the paper’s own model (--model), and say how its split differs from this one."
+ABOUT_PREDICTIONS = "Say which predictions, rows and cut-off gave the paper’s figure."
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
         reference, rungs = held, [Dot("Cross-validation on training rows", study.estimate)]
     else:
         reference = Dot("this report’s estimate", study.estimate)
-        rungs = [rung for rung in shortcuts(study) if _flatters(rung, study)]
+        rungs = [rung for rung in shortcuts(study) if _flatters(rung, study) and study.model.can_refit]
     flexible = study.with_reference if _excess(claim, reference.measure, study) > NEAR else None
     if flexible and claim.metric.applies_to(flexible.predictions.pooled[0]):
         also_held = held and _held_out(replace(study, model=flexible.model), claim)
@@ -81,6 +83,8 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
     status: Status = "warn" if is_higher and (is_far or not study.with_reference) else "open" if is_far else "pass"
     if status == "open":
         summary += " The table is too small to confirm or rule it out: what else supports the paper’s figure?"
+    if status == "warn" and _cut_off_is_ours(study):
+        status, summary = "open", f"{summary} {study.cut_off} Which cut-off did the paper use?"
     detail = "Nearness does not show how the paper was scored."
     if study.model.kind == "stand-in":
         detail += f" This report scores {study.model.name}, and the paper’s own model may be better or worse."
@@ -90,14 +94,20 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
     dots = [Dot(capitalised(reference.label), reference.measure), *rungs, claimed]
     caption = f"The paper’s figure beside the scores measured here, in {claim.metric.label}, with 95% intervals."
     caption += " The line marks the paper’s figure."
-    return Finding(
+    finding = Finding(
         status=status,
         summary=summary,
         detail=detail,
-        advice=ADVICE if status != "pass" else "",
+        advice=(ADVICE if study.model.can_refit else ABOUT_PREDICTIONS) * (status != "pass"),
         measures={"claimed": claimed.measure, "estimate": reference.measure, "nearest": nearest.measure},
         figures=[Figure("claim", caption, [Dots(capitalised(claim.metric.label), dots, claim.value)])],
     )
+    return doubted(finding, whole)
+
+
+def _cut_off_is_ours(study: Study) -> bool:
+    stored, is_cut = study.dataset.predictions, study.metric.terms is row_terms.confusion
+    return is_cut and stored is not None and not stored.has_decisions and study.target.threshold is None
 
 
 def _excess(claim: Claim, score: Measure, study: Study) -> float:

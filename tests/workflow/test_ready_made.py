@@ -151,3 +151,24 @@ def test_predictions_for_a_model_s_own_training_rows_draw_a_question():
     honest, seen = cross_val_predict(forest, X, y, method="predict_proba"), forest.fit(X, y).predict_proba(X)
     found = [reportgen.audit(table.assign(p=p[:, 1]), score="p", **QUICK | {"only": "models"}) for p in (honest, seen)]
     assert [findings_in(report)["models"]["status"] == "open" for report in found] == [False, True]
+
+
+def test_a_claim_is_not_faulted_at_a_cut_off_that_the_authors_did_not_set():
+    table = simulated(400).assign(risk=lambda t: expit(t["x0"] - 3))
+    options = QUICK | {"only": "claim", "score": "risk", "claimed": "sensitivity=0.9"}
+    found = [findings_in(reportgen.audit(table, **options, threshold=cut))["claim"]["status"] for cut in (None, 0.5)]
+    assert found == ["open", "warn"]
+
+
+def test_a_claim_that_leaky_predictions_bear_out_is_no_pass():
+    table = cohort().assign(risk=lambda t: expit(t["x0"]), fold=np.arange(150) % 5)
+    report = reportgen.audit(table, score="risk", claimed="roc_auc=0.5", **QUICK | {"only": "claim,baseline"})
+    assert {findings_in(report)[name]["status"] for name in ("claim", "baseline")} == {"open"}
+
+
+def test_sequencing_depth_is_priced_with_the_stand_in():
+    random = np.random.default_rng(0)
+    y = np.arange(120) % 2
+    counts = pd.DataFrame(random.poisson(20 * (1 + y[:, None]), (120, 60))).add_prefix("gene")
+    report = reportgen.audit(counts.assign(y=y, risk=0.2 + 0.6 * y), score="risk", **QUICK | {"only": "confounding"})
+    assert findings_in(report)["confounding"]["status"] == "open"

@@ -27,8 +27,10 @@ def doubted(finding: Finding, study: Study) -> Finding:
     return replace(finding, status="open", summary=f"{finding.summary} {question}")
 
 
-def attributed(finding: Finding, study: Study, ties_rows: bool) -> Finding:
+def attributed(finding: Finding, study: Study, ties_rows: bool = False) -> Finding:
     """A finding that was made with the stand-in. That it steps around a trap does not show that the authors did."""
+    if study.model.can_refit:
+        return finding
     if any(measure.interval() for measure in finding.measures.values()):
         finding = _of_the_stand_in(finding, study.refittable)
     if finding.status != "avoided":

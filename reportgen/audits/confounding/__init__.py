@@ -5,6 +5,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from reportgen.audits.audit import Audit, skipped
+from reportgen.audits.comparisons.ready_made import attributed
 from reportgen.audits.confounding import depth, search, verdict
 from reportgen.audits.confounding.batch_effect import DEPENDS, EFFECTS, UNCOMPARED_WARNS, Batching
 from reportgen.audits.confounding.wording import finding_for
@@ -39,7 +40,7 @@ def check(whole: Study) -> Finding:
             finding = finding_for(effect, found, whole)
             findings.append(structs.replace(finding, detail=finding.detail + study.reduction(whole)))
     if len(counts := depth.count_columns(whole)):
-        findings.append(depth.depth_finding(whole, counts))
+        findings.append(attributed(depth.depth_finding(whole.refittable, counts), whole))
 
     note = f"Batches can be compared when there are from 2 to {most} of them, which is not so in {unchecked}."
     if not findings:
