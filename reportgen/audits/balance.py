@@ -89,7 +89,7 @@ def _resists_skew(study: Study, rare: int) -> bool:
 
 def _remedies(whole: Study, rare: int) -> Table:
     study = whole.for_comparisons(REMEDY_ROWS)
-    model = study.editable_model
+    model = study.editable_model.with_default_penalty
     plain = model.uncorrected
     variants = {"None": plain}
     if model.learner.divide_by_share:

@@ -100,7 +100,8 @@ def _across_datasets(study: Study) -> AcrossDatasets | None:
     ]
     if not all(_can_be_scored(half) for half in halves):
         return None
-    trials = [Trial(study.model, splits) for half in halves for splits in (half.leave_one_out(), [half.partition()])]
+    model = study.model.with_default_penalty
+    trials = [Trial(model, splits) for half in halves for splits in (half.leave_one_out(), [half.partition()])]
     scores = np.reshape([study.metric.value(p) if p else np.nan for p in study.engine.attempt(trials)], (pairs, 2, 2))
     loo, k_fold = np.sqrt(np.mean(np.square(scores[:, 0] - scores[:, 1]), axis=0) / 2)
     return AcrossDatasets(pairs, halves[0].unit_count, loo, k_fold) if np.isfinite(scores).all() else None

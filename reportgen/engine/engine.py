@@ -51,7 +51,8 @@ class Engine(ExitStack):
     """A tuned model's first trial is taken for the estimate, and searches in every fold.
 
     A later fit on the true labels reuses the hyperparameters of the estimate's fold that held out all of its test rows,
-    so they were never chosen on those rows. Where no fold did, it searches afresh.
+    so they were never chosen on those rows. Where no fold did, it searches afresh. A chosen penalty suits only the
+    features that it was chosen for, so only the estimate's own model reuses one, and on the dataset's own table.
     """
 
     def __init__(self, dataset: Dataset, cores: int) -> None:
@@ -64,6 +65,7 @@ class Engine(ExitStack):
         self.dispatcher = self.enter_context(Dispatcher(cores))
         self.on_fits: Callable[[int], None] = lambda count: None
         """Hears of fits as they are done."""
+        self._estimated: Predictor | None = None
         self._kept: dict[Hashable, Predicted] = {}
         self._answers: dict[Hashable, Any] = {}
 
@@ -115,6 +117,7 @@ class Engine(ExitStack):
 
     def _fitted(self, trials: Sequence[Trial], may_fail: bool) -> list[Predictions | None]:
         wanted = {key: (t, fold) for t in trials for fold in t.folds if (key := t.key(fold)) not in self._kept}
+        self._estimated = self._estimated or next((trial.model for trial in trials), None)
         fresh = self._fit(wanted, may_fail)
         known = ChainMap({key: result.predicted for key, result in fresh.items()}, self._kept)
         for key, result in fresh.items():
@@ -161,10 +164,19 @@ class Engine(ExitStack):
 
     def _settled(self, trial: Trial, fold: Fold) -> Candidate | None:
         searches = self.searches.get(trial.model.learner)
-        if not searches or trial.labels is not None or not trial.model.learner.has_search:
+        is_estimated = trial.model == self._estimated and trial.features is None
+        if not searches or trial.labels is not None or not (trial.model.learner.has_search or is_estimated):
             return None
-        unseen = np.setdiff1d(fold.test, fold.train)
-        return next((searched.chosen for other, searched in searches if np.isin(unseen, other.test).all()), None)
+        is_held_out = self.once(("held out", trial.model.learner), lambda: self._held_out(searches))
+        (suitable,) = np.nonzero(is_held_out[:, fold.test[~np.isin(fold.test, fold.train)]].all(axis=1))
+        return searches[suitable[0]][1].chosen if len(suitable) else None
+
+    def _held_out(self, searches: list[tuple[Fold, Searched]]) -> Labels:
+        """Whether each of these folds tests each row."""
+        is_held_out = np.zeros((len(searches), len(self.dataset.features)), dtype=bool)
+        for own, (fold, _) in zip(is_held_out, searches, strict=True):
+            own[fold.test] = True
+        return is_held_out
 
     def use_cluster(self, address: str, model: Predictor) -> None:
         tables = {id(table): table for table in (self.dataset.matrix, self.features_for(model))}

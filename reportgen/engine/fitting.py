@@ -156,6 +156,9 @@ def _fit(model: Predictor, labels: Labels, fold: Fold, train: Any, test: Any) ->
     rows = done.features, done.labels, done.inner_folds
     if learner.search:
         searched = search(learner, *rows)
+    elif learner.chooses_penalty:
+        searched = Searched(learner.template.chosen_penalty(*rows), [])
+    if searched:
         learner = learner.fixed(searched.chosen)
     last = learner.fit(*rows)
     *_, final = steps_of(last.estimator)

@@ -38,6 +38,7 @@ class Learner(ABC):
     ranks_by_margin: bool = False  # Whether `decision_function` ranks the rows, as it does for scikit-learn's scorers.
     skips_predict: bool = False  # Whether its decision is taken to be the likeliest class, without asking.
     search: Search | None = None  # For a built-in model: the candidates that the engine chooses among before each fit.
+    chooses_penalty: bool = False  # Whether, without a search, its estimator's `chosen_penalty` comes before each fit.
 
     @property
     def has_search(self) -> bool:
@@ -48,7 +49,7 @@ class Learner(ABC):
         estimator = deepcopy(self.template.estimator if is_search(self.template) else self.template)
         estimator.set_params(**clone(dict(candidate), safe=False))
         still_splits = self.splits_rows and any(map(splits_rows, parts(estimator)))
-        return replace(self, template=estimator, splits_rows=still_splits, search=None)
+        return replace(self, template=estimator, splits_rows=still_splits, search=None, chooses_penalty=False)
 
     @abstractmethod
     def fit(self, features: Any, labels: Labels, inner_folds: InnerFolds) -> "FittedLearner": ...

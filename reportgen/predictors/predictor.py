@@ -120,7 +120,7 @@ class Predictor(ABC):
 
     @cached_property
     def untuned(self) -> Self:
-        """A built-in model with its default hyperparameters."""
+        """A built-in model as it is without --tune."""
         return self.with_learner(search=None) if self.learner.search else self
 
     @cached_property
@@ -133,8 +133,14 @@ class Predictor(ABC):
         learner = self.learner
         if is_search(learner.template):
             return self.with_learner(template=lightened(learner.template))
-        is_plain = learner.calibrate == "never" and not learner.divide_by_share and not learner.search
-        return self if is_plain else self.with_learner(calibrate="never", divide_by_share=False, search=None)
+        plain = {"calibrate": "never", "divide_by_share": False, "search": None, "chooses_penalty": False}
+        is_plain = all(getattr(learner, name) == value for name, value in plain.items())
+        return self if is_plain else self.with_learner(**plain)
+
+    @cached_property
+    def with_default_penalty(self) -> Self:
+        """For fits that must be alike but for one thing, or that are too many to choose a penalty in each."""
+        return self.with_learner(chooses_penalty=False) if self.learner.chooses_penalty else self
 
     @cached_property
     def with_fewer_trees(self) -> Self:

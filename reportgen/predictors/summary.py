@@ -51,7 +51,7 @@ def summarise(
     """What cannot be read off the estimator is left empty, for the authors to answer."""
     *leading, final = unwrapped(fitted.estimator)
     everything, is_readable = parts(learner.template), all(map(_keeps_inputs, leading))
-    is_tuned = learner.has_search or any(map(_tunes, everything))
+    is_tuned = learner.has_search or learner.chooses_penalty or any(map(_tunes, everything))
     is_black_box, interpretability = _interpretability(final, is_readable)
     return ModelSummary(
         name=name,

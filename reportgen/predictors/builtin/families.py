@@ -107,8 +107,11 @@ def _builtin(
         "divide_by_share": divide_by_share and threshold is None,
         "threshold": threshold,
     }
-    learner = LEARNERS[problem](estimator, classes, skips_predict=name == "forest", **rules if classes else {})
-    kind = LinearModel if isinstance(estimator, Linear) else BuiltIn
+    is_linear = isinstance(estimator, Linear)
+    learner = LEARNERS[problem](
+        estimator, classes, skips_predict=name == "forest", chooses_penalty=is_linear, **rules if classes else {}
+    )
+    kind = LinearModel if is_linear else BuiltIn
     return kind(family.name, (IMPUTE, *STANDARDISE), learner, family.axes, family.is_tree_based)
 
 

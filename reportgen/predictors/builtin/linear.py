@@ -9,12 +9,18 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from reportgen.arrays import Floats, Labels
+from reportgen.predictors.builtin.penalty import best_ridge
+from reportgen.predictors.inner_folds import InnerFolds
+from reportgen.predictors.search import Candidate
 from reportgen.predictors.solvers import multinomial_newton, newton, solver
 
 MOST_WEIGHTS = 300  # Budget: above this, forming the Hessian costs more than scikit-learn's L-BFGS.
+WEAKEST_PENALTY = 0.01  # Judgement: separable classes would otherwise get none.
+LOG_ODDS_VARIANCE = 4.0  # Simulation: what the features are expected to explain, before any label is seen.
 
 
 class Linear:
+    description: str
     coef_: Floats
     intercept_: Floats
 
@@ -22,23 +28,37 @@ class Linear:
         vars(self).update(settings)
         return self
 
+    def __repr__(self) -> str:
+        return self.description
+
 
 class NewtonLogistic(Linear):
     description = "reportgen’s own solver for L2-penalised logistic regression"
-    C = 1.0
+    C: float | None = None  # By default it follows from the features alone.
+
+    def chosen_penalty(self, features: Floats, labels: Labels, inner_folds: InnerFolds) -> Candidate:
+        """Log odds are about least squares' predictions over their error variance, as in discriminant analysis.
+
+        So a ridge penalty on the indicators, times that variance, is the same prior on the log odds' weights.
+        """
+        classes = np.flatnonzero(np.bincount(labels))
+        indicators = labels[:, None] == (classes if len(classes) > 2 else classes[-1:])
+        ridge = best_ridge(features, indicators.astype(float), inner_folds)
+        return {"C": 1 / max(ridge.penalty * ridge.error, WEAKEST_PENALTY)} if ridge else {}
 
     def fit(self, features: Floats, labels: Labels, sample_weight: Floats | None = None) -> Self:
         self.classes_ = np.flatnonzero(np.bincount(labels))
+        penalty = 1 / self.C if self.C else _total_variance(features) / LOG_ODDS_VARIANCE
         if (len(self.classes_) - 1) * features.shape[1] > MOST_WEIGHTS or sample_weight is not None:
             from sklearn.linear_model import LogisticRegression
 
-            fitted = LogisticRegression(C=self.C, max_iter=100_000).fit(features, labels, sample_weight)
+            fitted = LogisticRegression(C=1 / penalty, max_iter=100_000).fit(features, labels, sample_weight)
             self.coef_, self.intercept_ = fitted.coef_, fitted.intercept_
             return self
         if len(self.classes_) == 2:
-            weights = newton(features, labels == self.classes_[1], 1 / self.C)[None]
+            weights = newton(features, labels == self.classes_[1], penalty)[None]
         else:
-            weights = multinomial_newton(features, labels == self.classes_[:, None], 1 / self.C)
+            weights = multinomial_newton(features, labels == self.classes_[:, None], penalty)
         self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
         return self
 
@@ -53,23 +73,28 @@ class NewtonLogistic(Linear):
     def predict(self, features: Floats) -> Labels:
         return np.asarray(self.classes_[self.predict_proba(features).argmax(axis=1)])
 
-    def __repr__(self) -> str:
-        return f"{self.description}, with C = {self.C:g}"
-
 
 class CholeskyRidge(Linear):
     description = "reportgen’s own solver for ridge regression"
-    alpha = 1.0
+    alpha: float | None = None  # By default, what suits features that explain half of the variance.
+
+    def chosen_penalty(self, features: Floats, labels: Labels, inner_folds: InnerFolds) -> Candidate:
+        ridge = best_ridge(features, labels[:, None], inner_folds)
+        return {"alpha": ridge.penalty} if ridge else {}
 
     def fit(self, features: Floats, labels: Labels) -> Self:
         centre = features.mean(axis=0)
         centred = features - centre
-        self.coef_ = solver(centred.T @ centred, self.alpha)((labels - labels.mean()) @ centred)
+        penalty = self.alpha or _total_variance(centred)
+        self.coef_ = solver(centred.T @ centred, penalty)((labels - labels.mean()) @ centred)
         self.intercept_ = labels.mean() - centre @ self.coef_
         return self
 
     def predict(self, features: Floats) -> Floats:
         return features @ self.coef_ + self.intercept_
 
-    def __repr__(self) -> str:
-        return f"{self.description}, with alpha = {self.alpha:g}"
+
+def _total_variance(features: Floats) -> float:
+    """After standard scaling, the number of features."""
+    mean = features.mean(axis=0)
+    return max(float(np.einsum("ij,ij->", features, features) / len(features) - mean @ mean), 1e-12)

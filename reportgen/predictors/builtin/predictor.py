@@ -58,9 +58,7 @@ class LinearModel(BuiltIn):
         summary = super().summary(fitted, width, has_categories)
         # Counted before the rotation onto the row space, which is only a way to solve it.
         parameters = np.size(getattr(fitted.estimator, "intercept_", 0)) * (width + 1)
-        penalty = "an L2 penalty " + (
-            "that is tuned inside each training fold" if summary.is_tuned else "of strength 1"
-        )
+        penalty = "an L2 penalty that is tuned inside each training fold"
         return structs.replace(summary, parameters=parameters, regularisation=penalty)
 
     @property
