@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import reportgen
+from benchmarks.stand_in import PlainLogistic
 from reportgen.dataset.building import build_dataset
 from reportgen.designs.planning import plan
 from reportgen.engine.engine import Engine
@@ -93,6 +94,10 @@ def findings_in(report):
 
 def plain_logistic(*steps):
     return make_pipeline(*steps, LogisticRegression(tol=1e-10, max_iter=10_000))
+
+
+def plain_stand_in(*steps):
+    return make_pipeline(*steps, PlainLogistic())
 
 
 def plain_predictions(model, X, y, folds):

@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.scoreboard.populations import TARGET
+from benchmarks.stand_in import PlainLogistic, PlainRidge
 from reportgen.dataset.sequences import kmer_features
 
 FOLDS = 5
@@ -83,7 +84,7 @@ def _encoded(*tables):
     return np.split(features.to_numpy(dtype=float), np.cumsum([len(table) for table in tables])[:-1])
 
 
-def _predict(model, known, outcomes, units, new):
+def _predict(model, known, outcomes, units, new, penalty=None):
     """The built-in models as the documentation describes them: decisions, and for classes also scores."""
     is_forest = model == "forest"
     if np.isnan(known).any() or np.isnan(new).any():
@@ -91,26 +92,38 @@ def _predict(model, known, outcomes, units, new):
         known, new = (np.where(np.isnan(part), medians, part) for part in (known, new))
     scaler = StandardScaler().fit(known)
     known, new = scaler.transform(known), scaler.transform(new)
+    is_wide = not is_forest and known.shape[1] >= len(known)
+    if is_wide:
+        # Under an L2 penalty the fit is the same in the space that the rows span, and much quicker.
+        axes = np.linalg.qr(known.T)[0]
+        known, new = known @ axes, new @ axes
+    folds = _folds(outcomes, units)
+    inner = folds if len(np.unique(units)) < len(units) else None
     if not _are_classes(outcomes):
-        return ((RandomForestRegressor(random_state=0) if is_forest else Ridge()).fit(known, outcomes).predict(new),)
-    estimator = RandomForestClassifier(random_state=0) if is_forest else LogisticRegression(max_iter=1_000)
-    if is_forest or known.shape[1] < len(known):
-        chances = estimator.fit(known, outcomes).predict_proba(new)
+        linear = Ridge(penalty) if penalty else PlainRidge(inner)
+        return ((RandomForestRegressor(random_state=0) if is_forest else linear).fit(known, outcomes).predict(new),)
+    if is_forest or penalty:
+        estimator = (
+            RandomForestClassifier(random_state=0) if is_forest else LogisticRegression(C=1 / penalty, max_iter=1_000)
+        )
+        estimator.fit(known, outcomes)
     else:
-        chances = _calibrated(estimator, known, outcomes, units, new)
+        estimator = PlainLogistic(inner, tol=1e-4).fit(known, outcomes).model_
+    chances = _calibrated(estimator, known, outcomes, folds, new) if is_wide else estimator.predict_proba(new)
     return (chances / np.bincount(outcomes)).argmax(axis=1), chances
 
 
-def _calibrated(estimator, known, outcomes, units, new):
-    """Platt's method on folds that keep units whole, with a curve that never falls."""
-    # Under an L2 penalty the fit is the same in the space that the rows span, and much quicker.
-    axes = np.linalg.qr(known.T)[0]
-    known, new = known @ axes, new @ axes
+def _folds(outcomes, units):
+    """Stratified, with units whole."""
     _, firsts, members = np.unique(units, return_index=True, return_inverse=True)
     fold = (outcomes[firsts].argsort(kind="stable").argsort() % FOLDS)[members]
-    folds = [(np.flatnonzero(fold != number), np.flatnonzero(fold == number)) for number in range(FOLDS)]
+    return [(np.flatnonzero(fold != number), np.flatnonzero(fold == number)) for number in range(FOLDS)]
+
+
+def _calibrated(estimator, known, outcomes, folds, new):
+    """Platt's method, with a curve that never falls."""
     held = cross_val_predict(estimator, known, outcomes, cv=folds, method="decision_function").reshape(len(known), -1)
-    margins = estimator.fit(known, outcomes).decision_function(new).reshape(len(new), -1)
+    margins = estimator.decision_function(new).reshape(len(new), -1)
     chances = []
     for column, label in enumerate(estimator.classes_[-held.shape[1] :]):
         curve = LogisticRegression(C=100).fit(held[:, [column]], outcomes == label)

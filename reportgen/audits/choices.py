@@ -175,8 +175,7 @@ AUDIT = Audit(
     rule=f"A difference is clear from {intervals.MATTERS}, with a paired interval that excludes zero after allowing "
     "for the number of choices, or two intervals that do not overlap. Passes if no choice makes one. Otherwise "
     "the differences are given as information, since they are those of a built-in model.",
-    limits="Scaling also changes how hard a fixed penalty bites, so a difference may vanish with tuning. It does not "
-    "try combinations, and cannot know how many choices the authors tried.",
+    limits="It does not try combinations, and cannot know how many choices the authors tried.",
     check=check,
     needs=(REFIT,),
 )

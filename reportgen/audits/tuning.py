@@ -36,7 +36,8 @@ def check(whole: Study) -> Finding:
     scores, gap = (study.score(peeked), study.score(nested)), study.gap(peeked, nested)
     # An unlucky search can lose to the defaults; then peeking has gained nothing that an author would report.
     counts = gap.counts and study.gap(peeked, study.predictions).value >= gap.limit
-    opening = "The estimate is nested" if whole.model.learner.has_search else "The estimate uses no tuning"
+    is_nested = whole.model.learner.has_search or whole.model.learner.chooses_penalty
+    opening = "The estimate is nested" if is_nested else "The estimate uses no tuning"
     peeking, honest = (number(score.value, gap.decimals) for score in scores)
     return Finding(
         status="avoided" if counts else "pass",
@@ -89,6 +90,8 @@ def _chosen(choices: Sequence[Candidate]) -> str:
 
 def _context(study: Study) -> str:
     model = study.model
+    if model.learner.chooses_penalty:
+        return f" With its own choice of penalty in each fold, the model scores {study.estimate.text()} on these folds."
     if not model.learner.has_search:
         return f" Untuned, the model scores {study.estimate.text()} on these folds."
 
@@ -139,7 +142,7 @@ AUDIT = Audit(
     question="What would tuning on the test folds add?",
     method="Scores each setting of a search on the outer folds and takes the best, as a search’s own best score does, "
     "and compares that with nested cross-validation, where the choice is made inside each training fold. With --tune "
-    "or a search as the model, the estimate is the nested figure. An untuned built-in model is priced with its grid.",
+    "or a search as the model, the estimate is the nested figure. Without --tune, a built-in model is priced with its grid.",
     rule=f"Avoided when the gap is at least {intervals.MATTERS} and its paired interval excludes zero. Warns when the "
     "search could score none of its settings. Skipped for the authors’ own model unless that is a search.",
     limits="It cannot see what was tried before: fixed hyperparameters, a list of features, or the grid itself may "

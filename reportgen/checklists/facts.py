@@ -59,9 +59,7 @@ def _missing(result: Result) -> str:
 
 def _hyperparameters(result: Result) -> str:
     if result.model.is_tuned:
-        return (
-            "A search on inner folds of each training fold tunes hyperparameters, so for those the estimate is nested."
-        )
+        return "Cross-validation inside each training fold tunes hyperparameters, so for those the estimate is nested."
     return wording.of_model(result).untuned
 
 

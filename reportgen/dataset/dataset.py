@@ -9,6 +9,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Integers, Labels, one_hot
 from reportgen.dataset.predictions.stored import StoredPredictions
+from reportgen.dataset.row_order import content_ranks
 from reportgen.dataset.targets.target import Target
 from reportgen.io.cells import as_text, label_text
 from reportgen.io.table import with_columns
@@ -64,6 +65,12 @@ class Dataset:
             places = {level: place for place, level in enumerate(levels)}
             indicators.append(one_hot(np.array([places.get(level, -1) for level in found])[codes], len(levels)))
         return np.hstack([self.numeric, *indicators]) if indicators else self.numeric
+
+    @cached_property
+    def ranks(self) -> Integers:
+        """Each row's place in an order that no shuffle of the file changes."""
+        roles = [self.identifiers, self.batches, self.subgroups, self.pairs, self.sequences, self.group]
+        return content_ranks(self.matrix, self.target.values, pd.concat(roles, axis=1))
 
     @cached_property
     def _coded(self) -> list[tuple[Integers, list[str | None]]]:

@@ -9,6 +9,7 @@ from scipy.special import pdtrc
 
 from reportgen.arrays import Floats, Integers, Labels, Random
 from reportgen.dataset.dataset import Dataset
+from reportgen.dataset.row_order import cell_hashes, row_hashes
 from reportgen.dependence.distances import some_of
 from reportgen.dependence.links import NO_LINKS, Links, first_alike, firsts_of, links_within, matter
 from reportgen.dependence.near_copies import NONE_NEAR, NearCopies, find_near_copies
@@ -41,7 +42,7 @@ def find_copies(dataset: Dataset, classes: Integers, units: Integers, random: Ra
     # Different sequences can have the same k-mers.
     codes += [pd.factorize(column)[0] for _, column in dataset.sequences.items()]
     cells = np.column_stack([dataset.numeric, *codes]) if codes else dataset.numeric
-    original = first_alike(_row_hashes(cells))
+    original = first_alike(row_hashes(cells))
     # Related sequences are alike, and so are pairs that share a member. Each has an audit of its own.
     is_explained = not (dataset.sequences.empty and dataset.pairs.empty)
     columns = measurements(dataset.numeric[:, : 0 if is_explained else None], firsts_of(original))
@@ -54,18 +55,6 @@ def find_copies(dataset: Dataset, classes: Integers, units: Integers, random: Ra
     samples = partial(samples_of, dataset.numeric, columns, classes, random)
     near = find_near_copies(samples, original, units) if len(columns) else NONE_NEAR
     return Copies(original, are_by_chance, exact if matter(exact, classes, units) else NO_LINKS, near, len(columns) > 0)
-
-
-def _hashed(cells: Floats, columns: Integers | None = None) -> Integers:
-    """A hash of each cell and its column. Their sum is the row's hash, from which one column can be taken out."""
-    columns = np.arange(cells.shape[1]) if columns is None else columns
-    # Adding zero turns −0.0 into 0.0, and missing values have more than one bit pattern.
-    bits = np.where(np.isnan(cells), np.inf, cells + 0.0).astype(float, copy=False).view(np.uint64)
-    return pd.util.hash_array((bits + pd.util.hash_array(columns + 1)).ravel()).reshape(cells.shape)
-
-
-def _row_hashes(cells: Floats) -> Integers:
-    return np.concatenate([_hashed(part).sum(axis=1) for part in np.array_split(cells, 1 + cells.size // 100_000)])
 
 
 def _untied(cells: Floats) -> Floats:
@@ -93,12 +82,12 @@ def _are_copied(cells: Floats, original: Integers, is_fine: bool) -> Labels:
     A row that repeats by chance has near misses: rows that agree with it in all columns but one. Their number, times
     the odds of agreeing in that column too, gives its expected repeats. Independent columns give a second estimate.
     """
-    hashes = _row_hashes(cells)
+    hashes = row_hashes(cells)
     alike = _counts(hashes)
     columns = some_of(cells.shape[1], MOST_COLUMNS)
     by_misses, by_independence = np.zeros(len(cells)), np.full(len(cells), float(len(cells)))
     for column in columns:
-        own = _hashed(cells[:, [column]], np.array([column]))[:, 0]
+        own = cell_hashes(cells[:, [column]], np.array([column]))[:, 0]
         sharing = _counts(own)
         by_misses += (_counts(hashes - own) - alike) * (sharing - 1) / np.maximum(1, len(cells) - sharing)
         by_independence *= sharing / len(cells)

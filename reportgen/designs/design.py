@@ -42,7 +42,7 @@ class Fold:
     def smaller(self, share: float, pool: "Design | None" = None) -> "Fold":
         """The fold with a share of its training units, or of a pool of them. Each share holds the smaller ones."""
         pool = pool or self.training
-        random = pool.random("training", crc32(self.key))
+        random = pool.random("training", crc32(np.sort(self.design.ranks_of(self.test)).astype(np.int32).tobytes()))
         return replace(self, train=pool.less_data(max(4, round(share * pool.unit_count)), random).rows)
 
     def inner_folds(self) -> list[tuple[Integers, Integers]]:
@@ -73,15 +73,17 @@ class Design:
     dependence: Dependence = field(default_factory=Dependence)
     """What was found to tie rows together, for the audits that price it."""
     is_held_out: bool = False  # Whether the rows are scored by a model that none of them trained.
+    ranks: Integers | None = None  # The dataset's. Without them, random draws follow the order of its rows.
 
     def __getstate__(self) -> dict[str, Any]:
         """What a worker needs: not the cached folds, nor how the units were found."""
         return {field.name: getattr(self, field.name) for field in fields(self)} | {"dependence": Dependence()}
 
     @classmethod
-    def of(cls, grouping: Grouping, classes: Integers, settings: Settings) -> Self:
+    def of(cls, grouping: Grouping, classes: Integers, settings: Settings, ranks: Integers | None = None) -> Self:
         rows = np.arange(len(classes), dtype=np.int32)
-        return cls(grouping.unit, grouping.units, classes, rows, settings.folds, settings.repeats, settings.seed)
+        folds, repeats, seed = settings.folds, settings.repeats, settings.seed
+        return cls(grouping.unit, grouping.units, classes, rows, folds, repeats, seed, ranks=ranks)
 
     @property
     def description(self) -> Description:
@@ -103,15 +105,32 @@ class Design:
         """A stream of its own for each purpose, so that no audit's numbers depend on which others ran."""
         return np.random.default_rng([self.seed, crc32(purpose.encode()), number])
 
+    def ranks_of(self, rows: Integers) -> Integers:
+        """What sorts rows before a random draw: their content, unless their order means something."""
+        return rows if self.ranks is None or self.splitter.is_ordered else self.ranks[rows]
+
+    def ranked(self, rows: Integers) -> Integers:
+        return rows[np.argsort(self.ranks_of(rows))]
+
+    def draws(self, random: Random) -> Floats:
+        """A uniform number for each row in play."""
+        draws = np.empty(len(self.rows))
+        draws[np.argsort(self.ranks_of(self.rows))] = random.random(len(draws))
+        return draws
+
     @cached_property
     def members(self) -> Integers:
-        """The unit of each row in play, numbered from 0."""
-        return np.unique(self.units[self.rows], return_inverse=True)[1]
+        """The unit of each row in play, numbered from 0 by its lowest rank."""
+        units = self.units[self.rows]
+        lowest = np.full(units.max() + 1, len(self.units), dtype=np.int32)
+        np.minimum.at(lowest, units, self.ranks_of(self.rows).astype(np.int32))
+        return np.unique(lowest[units], return_inverse=True)[1]
 
     @property
     def one_row_each(self) -> Integers:
-        """The first row of each unit."""
-        return self.rows[firsts_of(self.members)]
+        """The first row of each unit, with both in the order of their ranks."""
+        rows = self.ranked(self.rows)
+        return rows[firsts_of(self.units[rows])]
 
     @cached_property
     def holds(self) -> Labels:
@@ -233,9 +252,10 @@ class Design:
         sample = self.subsample(min(wanted, units or wanted), random)
         if len(sample.rows) <= 1.25 * rows:
             return sample
-        is_kept = random.random(len(sample.rows)) < rows / len(sample.rows)
+        is_kept = sample.draws(random) < rows / len(sample.rows)
         unit_and_class = sample.members * sample.holds.shape[1] + self.classes[sample.rows]
-        is_kept[np.unique(unit_and_class, return_index=True)[1]] = True
+        order = np.argsort(self.ranks_of(sample.rows))
+        is_kept[order[firsts_of(unit_and_class[order])]] = True
         return replace(self, rows=sample.rows[is_kept])
 
     def halves(self, number: int) -> tuple[Self, Self]:

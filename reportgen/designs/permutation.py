@@ -82,7 +82,7 @@ def p_value_between(design: Design, levels: Integers, values: Floats, given: Flo
         return float(np.square(axes.T @ part).sum() / rest) if rest > 1e-12 * np.square(values).sum() else 0.0
 
     observed, as_large = between(residuals), 0
-    random, rows = design.random("batches"), UnitRows(design.members, design.rows)
+    random, rows = design.random("batches"), UnitRows(design.members, design.ranks_of(design.rows))
     for tried in range(1, PERMUTATIONS + 1):
         order = rows.exchanged(random.permutation(design.unit_count), rows.order, int(random.integers(len(levels))))
         as_large += between(residuals[order]) >= observed - 1e-12

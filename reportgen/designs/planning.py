@@ -41,7 +41,7 @@ def grouped_design(dataset: Dataset, settings: Settings) -> Design:
     """Random folds that keep together whatever is found to belong together."""
     classes = dataset.target.strata
     found = Dependence() if settings.group == "none" else find_dependence(dataset, classes, settings.seed)
-    return replace(Design.of(found.grouping(len(classes)), classes, settings), dependence=found)
+    return replace(Design.of(found.grouping(len(classes)), classes, settings, dataset.ranks), dependence=found)
 
 
 def _grouped(design: Design, found: Dependence) -> Design:

@@ -89,11 +89,11 @@ class Splitter:
 
     def times(self, design: "Design") -> Integers:
         """What puts the rows in play in order."""
-        return design.rows
+        return design.ranks_of(design.rows)
 
     def permute_within(self, sets: Integers, order: Integers, random: Random) -> Integers:
         """Another order which, like the given one, is sorted by set."""
-        return np.argsort(sets + random.random(len(sets)))
+        return order[np.argsort(sets[order] + random.random(len(sets)))]
 
     def permuted(self, design: "Design", labels: Labels, order: Integers) -> Labels:
         """The labels after each row in play has taken that of the row that `order` gives it."""

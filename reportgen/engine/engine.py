@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -136,7 +136,8 @@ class Engine(ExitStack):
     ) -> dict[Hashable, FitResult]:
         sharing: dict[Hashable, list[Hashable]] = {}
         for key, (trial, fold) in wanted.items():
-            shared = id(self._features(trial)), id(trial.places), trial.model.stages[0], fold.key
+            shared: tuple[Hashable, ...] = id(self._features(trial)), id(trial.places), trial.model.stages[0], fold.key
+            shared += (trial.model.takes_ranked_rows,)
             sharing.setdefault(shared, []).append(key)
         pieces = [piece for keys in sharing.values() for piece in self._shared_out(keys)]
         jobs = [self._task([wanted[key] for key in keys], may_fail, question) for keys in pieces]
@@ -155,12 +156,13 @@ class Engine(ExitStack):
         return [keys[start::count] for start in range(count)]
 
     def _task(self, sharing: list[tuple[Trial, Fold]], may_fail: bool, question: Question | None) -> Job:
-        fits = []
-        for trial, fold in sharing:
+        fits, (first, fold) = [], sharing[0]
+        if first.model.takes_ranked_rows:
+            fold = replace(fold, train=fold.design.ranked(fold.train))
+        for trial, _ in sharing:
             labels = self.dataset.target.values if trial.labels is None else trial.labels
             fits.append(Fit(trial.model, labels[fold.train], labels[fold.test], self._settled(trial, fold), question))
-        trial, fold = sharing[0]
-        return Job(self._features(trial), trial.places, fold, fits, trial.model.rejections if may_fail else ())
+        return Job(self._features(first), first.places, fold, fits, first.model.rejections if may_fail else ())
 
     def _settled(self, trial: Trial, fold: Fold) -> Candidate | None:
         searches = self.searches.get(trial.model.learner)

@@ -77,6 +77,11 @@ class Predictor(ABC):
         return False
 
     @property
+    def takes_ranked_rows(self) -> bool:
+        """Whether its training rows are sorted by content first, so that the file's order cannot move its fit."""
+        return False
+
+    @property
     def authors_steps(self) -> list[int]:
         """The places of the steps that a paper might have fitted before the split."""
         return []

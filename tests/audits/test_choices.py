@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, MinMaxScaler, StandardScaler
 from support import finding_of, simulated, study_of
 
+from benchmarks.stand_in import PlainRidge
 from reportgen.audits.choices import AUDIT
 
 
@@ -29,7 +30,7 @@ def test_each_choice_equals_scikit_learn():
         ("knn", [scale, KNNImputer(), StandardScaler()], folds),
         ("complete_cases", [median, scale], complete),
     ]:
-        predicted = cross_val_predict(make_pipeline(*steps, Ridge()), X, y, cv=cv)
+        predicted = cross_val_predict(make_pipeline(*steps, PlainRidge()), X, y, cv=cv)
         assert measures[key].value == pytest.approx(r2_score(y, predicted)), key
 
 

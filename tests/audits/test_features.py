@@ -5,7 +5,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from support import finding_of, plain_logistic, public, simulated, study_of
+from support import finding_of, plain_stand_in, public, simulated, study_of
 
 from reportgen.audits.features import AUDIT
 from reportgen.audits.features.importance import weights
@@ -19,7 +19,7 @@ def leading(finding):
 def test_weights_equal_scikit_learns_standardised_coefficients(width):
     study = study_of(simulated(50, width).assign(x2=lambda table: 1000 * table["x2"]), repeats=1)
     X, y, folds = study.dataset.matrix, study.target.values, study.design.splits[0]
-    expected = [plain_logistic(StandardScaler()).fit(X[f.train], y[f.train])[-1].coef_[0] for f in folds]
+    expected = [plain_stand_in(StandardScaler()).fit(X[f.train], y[f.train])[-1].model_.coef_[0] for f in folds]
     np.testing.assert_allclose(weights(study, study.model, folds), expected, atol=1e-4)
 
 

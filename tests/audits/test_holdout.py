@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score, r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from support import cohort, finding_of, plain_logistic, public, simulated, study_of
+from support import cohort, finding_of, plain_stand_in, public, simulated, study_of
 
 from reportgen.audits.holdout import AUDIT
 from reportgen.engine.holdout import holdouts_of
@@ -31,7 +31,7 @@ def test_the_prediction_is_plain_scikit_learns_and_is_made_once(tmp_path):
     test.loc[0, "y"] = np.nan
     study = study_of(train, test=written(tmp_path, test[test.columns[::-1]]), metric="accuracy")
     coding = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["town"]), remainder="passthrough")
-    plain = plain_logistic(coding, StandardScaler()).fit(train.drop(columns="y"), train["y"])
+    plain = plain_stand_in(coding, StandardScaler()).fit(train.drop(columns="y"), train["y"])
     with study.engine:
         (part,) = holdouts_of(study)[0].predictions.folds
         score = holdouts_of(study)[0].score(ACCURACY)

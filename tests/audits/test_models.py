@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from support import EXAMPLES, finding_of, public, simulated, study_of
 
+from benchmarks.stand_in import PlainLogistic
 from reportgen.audits.models import AUDIT
 
 
@@ -23,7 +24,7 @@ def test_references_equal_scikit_learn():
     X, y, folds = study.dataset.matrix, study.target.values, [f.rows for f in study.design.splits[0]]
     measures = AUDIT.run(study).measures
     for key, model in {
-        "linear": LogisticRegression(tol=1e-10),
+        "linear": PlainLogistic(),
         "tree": DecisionTreeClassifier(max_depth=3, random_state=0),
         "neighbours": KNeighborsClassifier(),
     }.items():

@@ -9,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score, log_loss
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler, scale
-from support import finding_of, plain_logistic, plain_predictions, simulated, study_of
+from support import finding_of, plain_logistic, plain_predictions, plain_stand_in, simulated, study_of
 
 from reportgen.audits.preprocessing import AUDIT
 from reportgen.audits.preprocessing.trials import shortcuts
@@ -32,8 +32,8 @@ def test_gaps_equal_scikit_learn():
         "min_max": [MinMaxScaler()],
         "selection": [StandardScaler(), SelectKBest(k=6)],
     }.items():
-        before = score(plain_logistic(), plain_logistic(*steps)[:-1].fit_transform(X, y))
-        inside = score(plain_logistic(*steps), X)
+        before = score(plain_stand_in(), plain_stand_in(*steps)[:-1].fit_transform(X, y))
+        inside = score(plain_stand_in(*steps), X)
         assert measures[f"{key}_before"].value == pytest.approx(before), key
         assert measures[f"{key}_gap"].value == pytest.approx(before - inside), key
 
@@ -46,7 +46,7 @@ def test_a_scaling_gap_too_small_to_flip_a_decision_equals_scikit_learn():
     folds = [fold.rows for fold in study.design.splits[0]]
     before, inside = (
         log_loss(y, cross_val_predict(model, features, y, cv=folds, method="predict_proba"))
-        for model, features in ((plain_logistic(), scale(X)), (plain_logistic(StandardScaler()), X))
+        for model, features in ((plain_stand_in(), scale(X)), (plain_stand_in(StandardScaler()), X))
     )
     assert abs(inside - before) > 1e-3
     assert AUDIT.run(study).measures["scaling_gap"].value == pytest.approx(inside - before, abs=1e-6)

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
-from sklearn.metrics import balanced_accuracy_score, r2_score
+from sklearn.metrics import r2_score
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import cohort, finding_of, plain_logistic, plain_predictions, simulated
+from support import cohort, finding_of, plain_logistic, simulated
 
 from reportgen.audits.resampling import AUDIT
 
@@ -14,9 +14,9 @@ from reportgen.audits.resampling import AUDIT
 def test_leave_one_out_equals_scikit_learn():
     table = simulated(60, signal=0.8, shares=(0.6, 0.4))
     X, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
-    predicted = plain_predictions(plain_logistic(StandardScaler()), X, y, LeaveOneOut().split(X))
-    finding = finding_of(AUDIT, table)
-    assert finding.measures["loo"].value == pytest.approx(balanced_accuracy_score(y, predicted))
+    predicted = cross_val_predict(plain_logistic(StandardScaler()), X, y, cv=LeaveOneOut())
+    finding = finding_of(AUDIT, table, model=plain_logistic(StandardScaler()), metric="accuracy")
+    assert finding.measures["loo"].value == pytest.approx(np.mean(y == predicted))
     assert {"k_fold", "k_2", "k_5", "k_10", "holdout", "loo_sd_datasets"} <= set(finding.measures)
     assert finding.status == "pass"
 
@@ -26,7 +26,7 @@ def test_grouped_rows_leave_one_patient_out():
     model = make_pipeline(StandardScaler(), Ridge())
     X, y = table.filter(like="x"), table["y"]
     predicted = cross_val_predict(model, X, y, groups=table["patient_id"], cv=LeaveOneGroupOut())
-    finding = finding_of(AUDIT, table, repeats=1)
+    finding = finding_of(AUDIT, table, model=model, repeats=1)
     assert finding.measures["loo"].value == pytest.approx(r2_score(y, predicted))
     assert finding.summary.startswith("Leave-one-patient-out")
 

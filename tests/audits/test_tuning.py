@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifierCV
 from sklearn.metrics import balanced_accuracy_score, make_scorer, r2_score
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -34,8 +34,8 @@ def test_a_tuned_estimate_equals_a_nested_search_written_by_hand():
 @pytest.mark.parametrize("method", ["grid", "random", "halving"])
 def test_each_search_finds_the_penalty_that_many_noisy_features_need(method):
     table = simulated(75, 58, signal=0.7, shares=None)
-    tuned, untuned = (study_of(table, repeats=1, tune=tune) for tune in (method, None))
-    assert tuned.estimate.value > untuned.estimate.value + 0.3
+    tuned, weakly_penalised = study_of(table, repeats=1, tune=method), study_of(table, Ridge(), repeats=1)
+    assert tuned.estimate.value > weakly_penalised.estimate.value + 0.3
     finding = AUDIT.run(tuned)
     assert finding.measures["nested"] == tuned.estimate
     assert finding.summary.startswith("The estimate is nested")

@@ -163,7 +163,7 @@ def test_the_temporal_estimate_equals_scikit_learn_trained_on_the_past():
     X, y = ordered.drop(columns="y"), ordered["y"]
     model = make_pipeline(StandardScaler(), Ridge())
     predicted = [model.fit(X[:start], y[:start]).predict(X[start : start + 20]) for start in range(50, 150, 20)]
-    assert study_of(table, time="t").estimate.value == pytest.approx(r2_score(y[50:], np.concatenate(predicted)))
+    assert study_of(table, model, time="t").estimate.value == pytest.approx(r2_score(y[50:], np.concatenate(predicted)))
 
 
 @pytest.mark.parametrize(

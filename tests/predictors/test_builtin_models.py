@@ -2,6 +2,7 @@
 
 import pickle
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from support import simulated, study_of
 
+from benchmarks.stand_in import PlainLogistic, PlainRidge
+from reportgen.engine.fitting import inner_folds
 from reportgen.predictors.builtin.linear import CholeskyRidge, NewtonLogistic
 from reportgen.predictors.sklearn.fast_steps import FastStep
 from reportgen.predictors.steps import DROP_CONSTANT, IMPUTE, ROW_SPACE, SCALE
@@ -110,7 +113,7 @@ def test_ridge_regression(width):
 
 
 PLAIN = {
-    "default": (exact_logistic(), Ridge()),
+    "default": (PlainLogistic(), PlainRidge()),
     "knn": (neighbors.KNeighborsClassifier(), neighbors.KNeighborsRegressor()),
     "tree": (tree.DecisionTreeClassifier(random_state=0), tree.DecisionTreeRegressor(random_state=0)),
     "forest": (ensemble.RandomForestClassifier(random_state=0), ensemble.RandomForestRegressor(random_state=0)),
@@ -139,10 +142,13 @@ def test_each_estimate(name, kind):
     X = pd.get_dummies(table.drop(columns="y"), dtype=float).to_numpy()
     for fold, part in zip(study.design.splits[0], study.predictions.folds, strict=True):
         model = PLAIN[name][kind == "regression"]
+        prepare = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+        train = study.design.ranked(fold.train)
+        if (name, kind) == ("default", "wide"):
+            model = exact_logistic(C=clone(model).fit(prepare.fit_transform(X[train]), y[train]).model_.C)
         if kind == "wide" or (name == "svm" and kind != "regression"):
-            model = CalibratedClassifierCV(model, cv=fold.inner_folds(), ensemble=False)
-        plain = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), clone(model))
-        plain.fit(X[fold.train], y[fold.train])
+            model = CalibratedClassifierCV(model, cv=inner_folds(replace(fold, train=train))(), ensemble=False)
+        plain = make_pipeline(prepare, clone(model)).fit(X[train], y[train])
         if kind == "regression":
             predicted[fold.test] = plain.predict(X[fold.test])
         else:
@@ -163,11 +169,11 @@ def rare_and_wide(shift, seed):
 def test_calibration_lets_a_wide_model_find_a_rare_class():
     studies = [rare_and_wide(0.5, seed) for seed in range(10)]
     assert np.mean([study.estimate.value for study in studies]) == pytest.approx(0.8, abs=0.08)
-    assert max(study.score(study.predict(study.model.uncorrected)[0]).value for study in studies) < 0.55
+    assert max(study.score(study.predict(study.model.uncorrected.fixed({"C": 1}))[0]).value for study in studies) < 0.55
 
 
 def test_calibration_never_changes_the_ranking():
     study = rare_and_wide(0, seed=0)
-    calibrated, raw = study.predict(study.model, study.model.uncorrected)
+    calibrated, raw = study.predict(study.model, study.model.with_learner(calibrate="never"))
     assert ROC_AUC.values(calibrated.folds) == pytest.approx(ROC_AUC.values(raw.folds))
     assert min(np.ptp(fold.scores[:, 1]) for fold in calibrated.folds) < 0.01

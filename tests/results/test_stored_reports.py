@@ -50,7 +50,7 @@ def test_the_released_sample_loses_nothing(run, tmp_path):
 @pytest.mark.parametrize(
     "model",
     [
-        None,
+        "knn",
         make_pipeline(StandardScaler(), SelectKBest(k=3), GridSearchCV(SVC(), {"C": [1, 2]})),
         VotingClassifier([("a", GaussianNB()), ("b", LogisticRegression())]),
     ],

@@ -5,24 +5,30 @@ import pytest
 from scipy.stats import spearmanr
 from sklearn import metrics as sk
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import cohort, folds_in, plain_logistic, simulated, study_of
+from support import cohort, folds_in, simulated, study_of
 
 import reportgen
+from benchmarks.stand_in import PlainLogistic, PlainRidge
+from reportgen.designs.design import Fold
 from reportgen.scoring.predictions import Predicted, Predictions
 
 
 def audited(table, **options):
     report = reportgen.audit(table, only=["balance"], repeats=2, jobs=1, **options)
-    X = table.filter(like="x").to_numpy()
-    return report.to_dict(), X, table["y"].to_numpy(), folds_in(report.predictions)
+    X, design = table.filter(like="x").to_numpy(), study_of(table).design
+    repeats = [[Fold(train, test, design) for train, test in folds] for folds in folds_in(report.predictions)]
+    return report.to_dict(), X, table["y"].to_numpy(), repeats
 
 
 def out_of_fold(model, method, X, y, folds):
-    outputs = [getattr(clone(model).fit(X[train], y[train]), method)(X[test]) for train, test in folds]
-    return np.concatenate(outputs)[np.argsort(np.concatenate([test for _, test in folds]))]
+    outputs = []
+    for fold in folds:
+        inner = None if fold.design.rows_are_independent else fold.inner_folds()
+        fitted = make_pipeline(StandardScaler(), clone(model).set_params(cv=inner)).fit(X[fold.train], y[fold.train])
+        outputs.append(getattr(fitted, method)(X[fold.test]))
+    return np.concatenate(outputs)[np.argsort(np.concatenate([fold.test for fold in folds]))]
 
 
 @pytest.mark.parametrize(
@@ -41,8 +47,8 @@ def test_classification_metrics_equal_scikit_learn(table, tolerance):
     average = "binary" if is_binary else "macro"
     expected = []
     for folds in repeats:
-        chances = out_of_fold(plain_logistic(StandardScaler()), "predict_proba", X, y, folds)
-        predicted = np.empty_like(y)
+        chances = out_of_fold(PlainLogistic(), "predict_proba", X, y, folds)
+        predicted, folds = np.empty_like(y), [fold.rows for fold in folds]
         for train, test in folds:
             predicted[test] = (chances[test] / np.bincount(y[train])).argmax(axis=1)
         scores = chances[:, 1] if is_binary else chances
@@ -72,7 +78,7 @@ def test_classification_metrics_equal_scikit_learn(table, tolerance):
 @pytest.mark.parametrize("table", [simulated(80, shares=None), cohort(shares=None)], ids=["shuffled", "grouped"])
 def test_regression_metrics_equal_scikit_learn(table):
     result, X, y, repeats = audited(table)
-    predictions = [out_of_fold(make_pipeline(StandardScaler(), Ridge()), "predict", X, y, folds) for folds in repeats]
+    predictions = [out_of_fold(PlainRidge(), "predict", X, y, folds) for folds in repeats]
     plain = {
         "r2": sk.r2_score,
         "root_mean_squared_error": sk.root_mean_squared_error,
@@ -87,7 +93,7 @@ def test_regression_metrics_equal_scikit_learn(table):
 
 def test_under_accuracy_the_decision_is_plain_predict():
     result, X, y, repeats = audited(simulated(100, shares=(0.8, 0.2), signal=1), metric="accuracy")
-    predictions = [out_of_fold(plain_logistic(StandardScaler()), "predict", X, y, folds) for folds in repeats]
+    predictions = [out_of_fold(PlainLogistic(), "predict", X, y, folds) for folds in repeats]
     assert result["estimate"]["value"] == pytest.approx(np.mean(np.equal(predictions, y)))
 
 

@@ -138,7 +138,8 @@ def _before(study: Study, steps: list[Step], rest: Predictor, features: Any = No
 def _with_made_up(design: Design, classes: Labels) -> Splits:
     """The same folds, with an oversampler's rows dealt among them. Only real rows are scored."""
     added = len(design.units) + np.arange(len(classes))
-    wider = replace(design, units=np.append(design.units, added), classes=np.append(design.classes, classes))
+    units, ranks = (np.append(own, added) for own in (design.units, design.ranks_of(np.arange(len(design.units)))))
+    wider = replace(design, units=units, classes=np.append(design.classes, classes), ranks=ranks)
 
     def widened(fold: Fold, number: int) -> Fold:
         return Fold(np.append(fold.train, added[added % design.fold_count != number]), fold.test, wider)

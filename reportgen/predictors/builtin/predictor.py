@@ -47,6 +47,10 @@ class BuiltIn(Predictor):
     def ignores_scale(self) -> bool:
         return self.is_tree_based
 
+    @property
+    def takes_ranked_rows(self) -> bool:
+        return not self.is_light or any(step.is_sampler for step in self.steps)
+
     def tuned(self, method: str, metric: Metric, seed: int) -> Self:
         return self if self.learner.search else self.with_learner(search=search_over(self.axes, method, metric, seed))
 

@@ -1,0 +1,57 @@
+"""The stand-in's choice of penalty."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import RidgeCV
+from sklearn.metrics import r2_score
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from support import cohort, simulated, study_of
+
+from benchmarks.stand_in import PlainLogistic
+from reportgen.engine.engine import Trial
+
+
+def test_with_as_many_features_as_training_rows_it_does_as_well_as_ridge_cv():
+    table = simulated(125, 100, shares=None)
+    study = study_of(table, repeats=1)
+    model = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-2, 5, 29)))
+    predicted = cross_val_predict(
+        model, table.drop(columns="y"), table["y"], cv=[f.rows for f in study.design.splits[0]]
+    )
+    assert study.estimate.value == pytest.approx(r2_score(table["y"], predicted), abs=0.03)
+
+
+def test_risks_from_many_idle_features_are_not_too_extreme():
+    """At C = 1 the slope is about 0.5."""
+    slopes = []
+    for seed in range(5):
+        study = study_of(simulated(200, 30, signal=0.8, seed=seed), repeats=1)
+        slopes.append(study.target.metric_named("calibration_slope").value(study.predictions))
+    assert np.mean(slopes) == pytest.approx(1, abs=0.25)
+
+
+@pytest.mark.parametrize("design", ["grouped", "blocked"])
+def test_related_rows_do_not_reward_a_weak_penalty(design):
+    """Nothing predicts new patients, but a weak penalty lets the model recognise known ones."""
+    table = cohort(40, 6, likeness=4, features=40, signal=0, shares=None)
+    study = study_of(table if design == "grouped" else table.drop(columns="patient_id"), repeats=1)
+    assert not study.design.rows_are_independent
+    by_row = study.on(study.design.regrouped("row", np.arange(len(table))))
+    folds = [[by_row.design.holding_out(np.isin(by_row.design.rows, fold.test)) for fold in study.design.splits[0]]]
+    (fooled,) = study.predict(Trial(study.model, folds, study.dataset.matrix))
+    assert study.estimate.value > -0.25 > -0.75 > study.metric.value(fooled)
+
+
+def test_a_refit_reuses_only_a_choice_that_never_saw_its_test_rows():
+    study = study_of(simulated(60, 20), repeats=1)
+    X, y, folds = study.dataset.matrix, study.target.values, study.design.splits[0]
+    assert study.estimate.value > 0.5
+    for row in (0, 1):
+        (outer,) = (fold for fold in folds if row in fold.test)
+        fold = study.design.holding_out(study.design.rows == row)
+        (ours,) = study.predict(Trial(study.model, [[fold]]))
+        chosen = make_pipeline(StandardScaler(), PlainLogistic()).fit(X[outer.train], y[outer.train])[-1].model_
+        plain = make_pipeline(StandardScaler(), chosen).fit(X[fold.train], y[fold.train])
+        np.testing.assert_allclose(ours.folds[0].scores, plain.predict_proba(X[fold.test]), atol=1e-5)
