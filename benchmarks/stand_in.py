@@ -1,4 +1,4 @@
-"""The default models as docs/models.md describes them, in plain scikit-learn. Tests and the scoreboard compare with them.
+"""The default models as docs/models.md describes them, in plain scikit-learn, for tests and the scoreboard.
 
 `cv` holds inner folds, for rows that are not independent. Without it, each row is left out in turn.
 """

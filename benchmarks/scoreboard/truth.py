@@ -102,11 +102,10 @@ def _predict(model, known, outcomes, units, new, penalty=None):
     if not _are_classes(outcomes):
         linear = Ridge(penalty) if penalty else PlainRidge(inner)
         return ((RandomForestRegressor(random_state=0) if is_forest else linear).fit(known, outcomes).predict(new),)
-    if is_forest or penalty:
-        estimator = (
-            RandomForestClassifier(random_state=0) if is_forest else LogisticRegression(C=1 / penalty, max_iter=1_000)
-        )
-        estimator.fit(known, outcomes)
+    if is_forest:
+        estimator = RandomForestClassifier(random_state=0).fit(known, outcomes)
+    elif penalty:
+        estimator = LogisticRegression(C=1 / penalty, max_iter=1_000).fit(known, outcomes)
     else:
         estimator = PlainLogistic(inner, tol=1e-4).fit(known, outcomes).model_
     chances = _calibrated(estimator, known, outcomes, folds, new) if is_wide else estimator.predict_proba(new)

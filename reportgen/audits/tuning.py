@@ -142,7 +142,7 @@ AUDIT = Audit(
     question="What would tuning on the test folds add?",
     method="Scores each setting of a search on the outer folds and takes the best, as a search’s own best score does, "
     "and compares that with nested cross-validation, where the choice is made inside each training fold. With --tune "
-    "or a search as the model, the estimate is the nested figure. Without --tune, a built-in model is priced with its grid.",
+    "or a search as the model, the estimate is the nested figure. Any other built-in model is priced by its grid.",
     rule=f"Avoided when the gap is at least {intervals.MATTERS} and its paired interval excludes zero. Warns when the "
     "search could score none of its settings. Skipped for the authors’ own model unless that is a search.",
     limits="It cannot see what was tried before: fixed hyperparameters, a list of features, or the grid itself may "

@@ -247,7 +247,7 @@ def test_referral_centres_under_one_risk_model_pass():
 
 
 def test_too_few_rows_earn_no_pass():
-    finding = finding_of(AUDIT, batched(0.5, rows=24, signal=1), repeats=1)
+    finding = finding_of(AUDIT, batched(0.5, rows=24, signal=1, seed=3), repeats=1)
     assert finding.measures["gap"].high > 0.1
     assert finding.status == "open"
 

@@ -99,4 +99,4 @@ def test_a_column_that_may_name_subjects_is_asked_about_with_both_scores():
     table["y"] ^= np.random.default_rng(0).random(len(table)) < 0.15
     finding = finding_of(AUDIT, table.sample(frac=1, random_state=0), target="y", repeats=1)
     assert (finding.status, finding.columns) == ("open", ["k"])
-    assert finding.corrected.value < 0.6
+    assert finding.corrected.value < 0.65

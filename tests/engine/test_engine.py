@@ -175,7 +175,7 @@ def test_later_fits_reuse_only_a_search_that_never_saw_their_test_rows():
         chosen = study.model.learner.template.fit(X[fold.train], y[fold.train]).best_params_
         for row in fold.test:
             plain = KNeighborsClassifier(**chosen).fit(np.delete(X, row, axis=0), np.delete(y, row))
-            assert left_out.folds[row].scores == pytest.approx(plain.predict_proba(X[[row]]))
+            assert left_out.folds[study.design.members[row]].scores == pytest.approx(plain.predict_proba(X[[row]]))
 
 
 def test_permutations_and_other_folds_search_afresh():

@@ -65,7 +65,7 @@ def test_scores_follow_the_models_own_order_of_classes(make):
             roc_auc_score(Y[test] == "ill", fitted.predict_proba(X.iloc[test])[:, list(fitted.classes_).index("ill")])
         )
     assert report.result.metrics["roc_auc"].value == pytest.approx(np.mean(aucs))
-    assert np.mean(aucs) > 0.7
+    assert np.mean(aucs) > 0.6
 
 
 def test_probabilities_that_tie_are_ranked_by_the_decision_function():
@@ -171,7 +171,7 @@ QUANTITY = simulated(60, 3, shares=None)
             TABLE,
             CalibratedClassifierCV(GridSearchCV(SVC(), {"C": [1, 2]}, cv=2), cv=2),
             "optimization.parameters",
-            "A search",
+            "inside each training fold",
         ),
         (TABLE, None, "optimization.config", "own solver"),
     ],

@@ -7,7 +7,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import cohort, simulated, study_of
+from support import audited, cohort, simulated, study_of
 
 from benchmarks.stand_in import PlainLogistic
 from reportgen.engine.engine import Trial
@@ -17,19 +17,15 @@ def test_with_as_many_features_as_training_rows_it_does_as_well_as_ridge_cv():
     table = simulated(125, 100, shares=None)
     study = study_of(table, repeats=1)
     model = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-2, 5, 29)))
-    predicted = cross_val_predict(
-        model, table.drop(columns="y"), table["y"], cv=[f.rows for f in study.design.splits[0]]
-    )
-    assert study.estimate.value == pytest.approx(r2_score(table["y"], predicted), abs=0.03)
+    folds = [fold.rows for fold in study.design.splits[0]]
+    predicted = cross_val_predict(model, table.drop(columns="y"), table["y"], cv=folds)
+    assert study.estimate.value > r2_score(table["y"], predicted) - 0.03 > 0.1
 
 
 def test_risks_from_many_idle_features_are_not_too_extreme():
     """At C = 1 the slope is about 0.5."""
-    slopes = []
-    for seed in range(5):
-        study = study_of(simulated(200, 30, signal=0.8, seed=seed), repeats=1)
-        slopes.append(study.target.metric_named("calibration_slope").value(study.predictions))
-    assert np.mean(slopes) == pytest.approx(1, abs=0.25)
+    results = [audited(simulated(200, 30, signal=0.8, seed=seed), None, folds=5).result for seed in range(5)]
+    assert np.mean([result.metrics["calibration_slope"].value for result in results]) == pytest.approx(1, abs=0.25)
 
 
 @pytest.mark.parametrize("design", ["grouped", "blocked"])

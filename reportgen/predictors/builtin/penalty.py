@@ -61,4 +61,4 @@ def _on_folds(features: Floats, outcomes: Floats, penalties: Floats, folds: Fold
             errors += np.square(held_out[:, None] - rotated.dot(inverses * products[:, None])).sum(axis=0)
         if (tested := tested + len(test)) >= ENOUGH_TESTED:
             break
-    return errors / (tested * outcomes.shape[1])
+    return np.asarray(errors / (tested * outcomes.shape[1]))
