@@ -73,6 +73,11 @@ class Predictor(ABC):
         return None
 
     @property
+    def as_written(self) -> Self | None:
+        """Itself with the authors' own objects as its steps, if it has such to be read once they are fitted."""
+        return None
+
+    @property
     def ignores_scale(self) -> bool:
         return False
 

@@ -175,3 +175,21 @@ def test_sound_tables_pass(name, target):
 
 def test_pima_passes_without_age_among_its_features():
     assert finding_of(AUDIT, public("pima_diabetes.csv"), drop="Age").status == "pass"
+
+
+@pytest.mark.parametrize(("signal", "covariate", "status"), [(0, None, "open"), (0, "age", "warn"), (2, None, "pass")])
+@pytest.mark.parametrize("classes", [2, 0])
+def test_ready_made_predictions(signal, covariate, status, classes):
+    table = aged(600, signal=signal, classes=classes)
+    table = table[["age", "y"]].assign(said=table["x0"] + signal * table["x3"])
+    result = reportgen.audit(table, "y", score="said", covariate=covariate, only="covariates", jobs=1).result
+    assert result.finding("covariates").status == status
+
+
+def test_gusto_agrees_with_r():
+    """R 4's glm on ns(age) and sex in 5 × 5 folds, with pROC's paired DeLong test, and a weighted count of pairs."""
+    result = reportgen.audit(shared("studies/gusto_external_risks.csv"), "day30", score="risk", only="covariates").result
+    measures = result.finding("covariates").measures
+    assert measures["alone"].value == pytest.approx(0.7398, abs=0.005)
+    assert measures["added"].bounds == pytest.approx((0.0292, 0.0689), abs=0.005)
+    assert measures["adjusted"].value == pytest.approx(0.6732, abs=0.004)

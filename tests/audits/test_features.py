@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import BaggingRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -24,7 +25,7 @@ def test_weights_equal_scikit_learns_standardised_coefficients(width):
 
 
 def test_shuffling_costs_twice_the_variance_that_a_feature_explains():
-    finding = finding_of(AUDIT, simulated(900, 4, signal=2, shares=None), model=LinearRegression())
+    finding = finding_of(AUDIT, simulated(900, 4, signal=2, shares=None), model=BaggingRegressor(LinearRegression(), 3))
     assert set(leading(finding)[:2]) == {"x0", "x1"}
     assert finding.measures["top_importance"].value == pytest.approx(2 * 4 / 9, abs=0.1)
     assert (finding.status, finding.measures["stability"].value) == ("pass", 1)

@@ -36,7 +36,9 @@ def check(study: Study) -> Finding:
     dataset, settings = study.dataset, study.settings
     names = covariate_names(dataset, settings)
     named = listed(map(quoted, names))
-    if set(dataset.features.columns) <= set(names):
+    # Ready-made predictions may have read any column, in this table or not.
+    is_seen = study.model.can_refit
+    if is_seen and set(dataset.features.columns) <= set(names):
         return skipped(f"The model reads nothing but {named}, so it has nothing to add.")
     compared = AddedValue.of(study, [column_of(dataset, name, name in settings.categorical) for name in names])
     if compared is None:
@@ -44,7 +46,7 @@ def check(study: Study) -> Finding:
             f"Too few rows have a value of {named}: it takes {counted(comparison.FEWEST_UNITS, study.design.unit)}, "
             f"and {comparison.FEWEST_OF_A_CLASS} of any class."
         )
-    found, compared = verdict.verdict_on(compared, [name for name in names if name not in dataset.features])
+    found, compared = verdict.verdict_on(compared, [name for name in names if is_seen and name not in dataset.features])
     is_stand_in = study.model.kind == "stand-in"
     status = STATUSES[found][bool(settings.covariate) and not is_stand_in]
     if not (is_stand_in and status in ("open", "warn")):
@@ -74,9 +76,10 @@ AUDIT = Audit(
     "flagged where a forest, or a model of a few selected features, finds what it missed.",
     limits="A marker may track age because it is how age causes the disease; it still adds nothing to a birth date. "
     "The covariates do not interact, and rows that lack one are left out. Age and sex are known by their names. "
-    "Ready-made predictions, and a model that picks columns in its own code, are taken to read every covariate that "
-    "is not dropped.",
+    "A model that picks columns in its own code is taken to read every feature, and ready-made predictions every "
+    "covariate.",
     check=check,
     needs=(COVARIATES,),
     tasks=MATCHINGS,
+    takes_predictions=True,
 )

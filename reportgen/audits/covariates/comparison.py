@@ -18,7 +18,7 @@ from reportgen.results import Gap, Measure
 from reportgen.scoring import Metric, Predictions
 
 MOST_ROWS = 20_000  # Budget.
-MOST_PREDICTIONS = 25_000  # Budget: fewer repeats are used above this.
+REPEATED_ROWS = 5_000  # Budget: above this, one round of folds is steady enough.
 FEWEST_UNITS = 20  # Judgement: a regression on fewer says nothing.
 FEWEST_OF_A_CLASS = 5  # Judgement: one for each fold.
 
@@ -41,19 +41,18 @@ class AddedValue:
     @classmethod
     def of(cls, whole: Study, columns: list[pd.Series]) -> Self | None:
         """On the rows that were predicted and lack no covariate, if they are enough."""
-        design = whole.design
+        design, predictions = whole.design, whole.predictions
         is_complete = np.all([column.notna() for column in columns], axis=0)
-        rows = whole.predictions.rows[is_complete[whole.predictions.rows]]
+        rows = predictions.rows[is_complete[predictions.rows]]
         if len(rows) < FEWEST_UNITS:
             return None
-        repeats = min(design.repeats, max(1, MOST_PREDICTIONS // len(rows)))
+        repeats = len(predictions.repeats) if len(rows) <= REPEATED_ROWS else 1
         sample = replace(design.among(rows).at_most(MOST_ROWS), repeats=repeats)
         if sample.unit_count < FEWEST_UNITS or sample.units_per_class.min() < FEWEST_OF_A_CLASS:
             return None
-        # The second regression learns from predictions, so where some rows have none it needs folds of its own.
-        is_whole = len(sample.rows) == len(design.rows)
-        splits = design.splits[:repeats] if is_whole else sample.regrouped(design.unit, design.units).splits
-        own = Predictions(whole.predictions.repeats[:repeats]).among(sample.rows)
+        # The second regression learns from predictions, so every row must be tested, which folds in time do not do.
+        splits = (sample if sample.tests_every_row else sample.unordered()).splits
+        own = Predictions(predictions.repeats[:repeats]).among(sample.rows)
         return cls(whole.on(sample), [column.iloc[sample.rows] for column in columns], own, splits)
 
     @property
@@ -107,8 +106,10 @@ class AddedValue:
     def scores(self, metric: Metric) -> Scores:
         def work() -> Scores:
             study, (alone, together) = replace(self.study, metric=metric), self._regressions
-            model, gain = study.score(self.own), study.gap(together, alone)
-            return Scores(model, study.score(alone), study.score(together), gain, self._adjusted(metric))
+            # The regressions are cross-validated, even where the model's predictions are of a held-out set.
+            ours = study.on(replace(study.design, is_held_out=False))
+            fitted = ours.score(alone), ours.score(together), ours.gap(together, alone)
+            return Scores(study.score(self.own), *fitted, self._adjusted(metric))
 
         return self.study.engine.once((self, metric), work)
 

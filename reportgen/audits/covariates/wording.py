@@ -86,6 +86,10 @@ def _table(comparison: AddedValue, metrics: list[Metric], whole: Study) -> Table
     rows = [[label, *(each[key].in_brief() if each[key] else "–" for each in columns)] for key, label in ROWS.items()]
     caption = (
         f"Added value over {_names(comparison, 12)}, with 95% intervals. The first two rows are cross-validated "
-        f"regressions, with splines for measurements, and the gain is paired.{comparison.study.reduction(whole)}"
+        "regressions, with splines for measurements, and the gain is paired."
     )
+    if (count := len(comparison.own.rows)) < len(whole.predictions.rows):
+        caption += f" Measured on {count:,} rows, all with a value of each covariate."
+    if len(comparison.own.repeats) < len(whole.predictions.repeats):
+        caption += " Measured on one round of folds."
     return Table(caption, ["Predicted from", *(capitalised(metric.label) for metric in metrics)], rows)

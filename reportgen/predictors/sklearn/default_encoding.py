@@ -47,6 +47,11 @@ class DefaultEncoder:
         coded = [f"{name}_{level}" for name, levels in self.levels.items() for level in levels]
         return pd.DataFrame(matrix, table.index, [*table.columns.drop(self.text), *coded])
 
+    def origins(self, table: pd.DataFrame) -> list[str]:
+        """The table's column behind each one that it gives."""
+        indicators = [name for name, levels in self.levels.items() for _ in levels]
+        return [*table.columns.drop(self.text), *indicators] if self.encodes else list(table.columns)
+
     def _numbers(self, table: pd.DataFrame) -> Any:
         return table.drop(columns=self.text).to_numpy(dtype=float, na_value=np.nan)
 

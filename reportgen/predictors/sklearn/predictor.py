@@ -2,8 +2,8 @@
 
 import random
 from copy import copy
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from reportgen.predictors.learner import FittedLearner
 from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.printing import printed
 from reportgen.predictors.search import LIGHT_CANDIDATES
+from reportgen.predictors.sklearn.fast_steps import FastStep
 from reportgen.predictors.steps import AS_ARRAY, Columns, Step
 from reportgen.predictors.summary import summarise
 from reportgen.results import ModelSummary
@@ -47,6 +48,14 @@ class OwnModel(Predictor):
     @property
     def literal(self) -> "OwnModel":
         return self.whole or self
+
+    @property
+    def as_written(self) -> Self:
+        """It keeps its learner, so that a search need not be run again."""
+        steps = (
+            replace(s, template=s.template.original) if isinstance(s.template, FastStep) else s for s in self.steps
+        )
+        return self.with_steps(*steps)
 
     def notes(self, rows_are_independent: bool, fewest: int) -> list[str]:
         changed: dict[str, list[str]] = {}
