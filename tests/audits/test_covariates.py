@@ -188,7 +188,9 @@ def test_ready_made_predictions(signal, covariate, status, classes):
 
 def test_gusto_agrees_with_r():
     """R 4's glm on ns(age) and sex in 5 × 5 folds, with pROC's paired DeLong test, and a weighted count of pairs."""
-    result = reportgen.audit(shared("studies/gusto_external_risks.csv"), "day30", score="risk", only="covariates").result
+    result = reportgen.audit(
+        shared("studies/gusto_external_risks.csv"), "day30", score="risk", only="covariates"
+    ).result
     measures = result.finding("covariates").measures
     assert measures["alone"].value == pytest.approx(0.7398, abs=0.005)
     assert measures["added"].bounds == pytest.approx((0.0292, 0.0689), abs=0.005)
