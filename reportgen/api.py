@@ -1,7 +1,7 @@
 """The Python interface."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from reportgen.errors import InputError
 from reportgen.io.source import Data, File, load, with_target
 from reportgen.predictors.choice import model_name
 from reportgen.render import output
-from reportgen.render.terminal import summary
+from reportgen.render.terminal import site_key, summary
 from reportgen.results import PageLayout, Result, Statement
 from reportgen.settings import FORMATS, Settings
 from reportgen.workflow import runner
@@ -29,12 +29,15 @@ class Report:
     ----------
     predictions : DataFrame
         The content of predictions.csv: each row's fold and out-of-fold prediction.
+    site_key : dict
+        Each site's name, by the letter that stands for it in the report. It is never saved.
     """
 
     result: Result
     predictions: pd.DataFrame
     inputs: tuple[Path, ...] = ()
     formats: Collection[str] = FORMATS
+    site_key: dict[str, str] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the content of report.json, whose keys stay the same from one release to the next."""
@@ -50,7 +53,7 @@ class Report:
         return output.save(self.result, self.formats, Path(folder), self.predictions)
 
     def __repr__(self) -> str:
-        return summary(self.result)
+        return summary(self.result) + site_key(self.site_key)
 
     def _repr_html_(self) -> str:
         from reportgen.render.html import to_page
@@ -125,9 +128,9 @@ def run(asked: Request) -> Report:
     if asked.labels is not None:
         source, name = with_target(source, asked.labels)
         settings = replace(settings, target=name)
-    result, predictions = runner.run(source, settings, asked.model, show_progress=not settings.quiet)
+    result, predictions, sites = runner.run(source, settings, asked.model, show_progress=not settings.quiet)
     result = msgspec.structs.replace(result, authors=asked.statement, layout=layout_of(settings))
-    return Report(result, predictions, tuple(source.paths.values()), settings.format)
+    return Report(result, predictions, tuple(source.paths.values()), settings.format, sites)
 
 
 def layout_of(settings: Settings) -> PageLayout:

@@ -119,3 +119,15 @@ def assert_same_predictions(report, plain, X, y):
     for train, test in folds_in(report.predictions)[0]:
         expected[test] = np.ravel(deepcopy(plain).fit(X.iloc[train], y.iloc[train]).predict(X.iloc[test]))
     assert report.predictions["predicted"].astype(str).tolist() == list(map(str, expected))
+
+
+def clinics(sizes=(300, 250, 200, 150), first=0, seed=0, spread=0.5):
+    """Patients of sites that differ in their baseline risk and in how well `x0` predicts. `risk` ignores that."""
+    random = np.random.default_rng(seed)
+    site = np.repeat(np.arange(len(sizes)), sizes)
+    x, (shifts, gains) = random.normal(size=(len(site), 2)), random.normal(0, spread, (2, len(sizes)))
+    odds = np.exp(-1 + shifts[site] + np.exp(gains[site]) * x[:, 0] + 0.5 * x[:, 1])
+    y = (random.random(len(site)) < odds / (1 + odds)).astype(int)
+    risk = 1 / (1 + np.exp(1 - 1.4 * x[:, 0] - 0.5 * x[:, 1]))
+    names = [f"St Clinic{first + number}" for number in site]
+    return pd.DataFrame(x).add_prefix("x").assign(site=names, risk=risk, y=y)

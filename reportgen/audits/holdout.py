@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 from scipy.special import chdtrc
 
 from reportgen.arrays import Integers
@@ -17,7 +18,7 @@ from reportgen.dependence.units import Grouping
 from reportgen.designs.design import Design
 from reportgen.designs.overlap import FAILING_SHARE, Overlap
 from reportgen.engine.engine import Trial
-from reportgen.engine.holdout import Holdout, holdouts_of, overlap_of
+from reportgen.engine.holdout import Holdout, comparable, holdouts_of, overlap_of
 from reportgen.engine.study import Study
 from reportgen.predictors.builtin.families import builtin
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, Status, capitalised, counted, listed, percent, quoted
@@ -46,12 +47,48 @@ HELD_OUT = Need(
 
 
 def check(study: Study) -> Finding:
-    return min((_checked_cohort(study, holdout) for holdout in holdouts_of(study)), key=lambda found: found.rank)
+    found = {holdout.dataset.name: _checked_cohort(study, holdout) for holdout in holdouts_of(study)}
+    (name, worst), *others = sorted(found.items(), key=lambda pair: pair[1].rank)
+    worst = structs.replace(worst, figures=_figure(study, found))
+    if not others:
+        return worst
+    troubled = [quoted(name) for name, finding in others if finding.status != "pass"]
+    rest = f"Also of concern: {listed(troubled, 3)}." if troubled else "No other cohort raises a concern."
+    details = [worst.detail, *(f"{quoted(name)}: {one.summary} {one.detail}" for name, one in others)]
+    scores = {f"score in {name}": one.measures["score"] for name, one in found.items() if "score" in one.measures}
+    return structs.replace(
+        worst,
+        summary=_all_hold(study, list(scores.values()))
+        if worst.status == "pass"
+        else f"{quoted(name)}: {worst.summary} {rest}",
+        detail=" ".join([f"{quoted(name)}: {worst.summary}"] * (worst.status == "pass") + details),
+        causes=sorted({cause for finding in found.values() for cause in finding.causes}),
+        measures=worst.measures | scores,
+    )
+
+
+def _all_hold(study: Study, scores: list[Measure]) -> str:
+    low, high = (end(scores, key=lambda score: score.value).text() for end in (min, max))
+    return (
+        f"In {len(scores)} held-out cohorts, {study.metric.label} runs from {low} to {high}. None is clearly worse "
+        f"than the {study.estimate.text()} in {study.own_rows}."
+    )
+
+
+def _figure(study: Study, found: dict[str, Finding]) -> list[Figure]:
+    dots = [Dot(capitalised(study.own_rows), study.estimate)]
+    for name, finding in found.items():
+        labels = {"score": name, "without_shared": f"{name}, without relatives of training rows"}
+        dots += [Dot(label, finding.measures[key]) for key, label in labels.items() if key in finding.measures]
+    caption = "Scores with 95% intervals."
+    caption += " The model was fitted on all training rows to predict the held-out ones." * study.model.can_refit
+    caption = f"{caption} {study.cut_off_for(study.metric)}".strip()
+    return [Figure("holdout", caption, [Dots(capitalised(study.metric.label), dots)])] if dots[1:] else []
 
 
 def _checked_cohort(study: Study, holdout: Holdout) -> Finding:
     held = holdout.dataset
-    both, count = stacked(study.dataset, held), len(study.dataset.features)
+    both, count = stacked(*comparable(study.dataset, held)), len(study.dataset.features)
     overlap = overlap_of(study, held)
     shift = tell_apart(both, count, overlap.units, study)
     is_shifted = shift is not None and shift.value >= SHIFTED_AUC and shift.bounds[0] > 0.5
@@ -59,33 +96,34 @@ def _checked_cohort(study: Study, holdout: Holdout) -> Finding:
     score = holdout.score(study.metric)
     interleaved, how = study.design.splitter.interleaving(both, count, study.settings.split is not None)
     may_be_cleared = is_shared.any() and interleaved < WARNING_SHARE
-    rest = holdout.score(study.metric, np.flatnonzero(~is_shared)) if may_be_cleared else None
+    rest = holdout.among(np.flatnonzero(~is_shared)).score(study.metric) if may_be_cleared else None
     change = _change(study, score) if score else ""
+    is_unsure = score is not None and not change and _may_be_worse(study, holdout, score)
 
     concerns = list(_concerns(study, overlap, interleaved, how))
     sentences = [_score_sentence(study, holdout, score, change)]
     if concerns and score:
-        apart = f", against {study.estimate.text()} in cross-validation"
+        apart = f", against {study.estimate.text()} in {study.own_rows}"
         apart = f", or {rest.text()} on the other rows" if rest else apart
         sentences = [concerns[0].sentence, f"Held-out {study.metric.label} is {score.text()}{apart}."]
     elif concerns:
         sentences.insert(0, concerns[0].sentence)
+    elif is_unsure:
+        few = "sites" if holdout.by_site else "rows"
+        sentences.append(f"There are too few {few} to tell whether that fall is chance: does the score hold elsewhere?")
     elif shift and is_shifted:
         sentences.append(f"The two sets can be told apart by their features (ROC AUC {shift.text()}).")
     advice = {
         "worse": "Report the held-out score as the result, and say how the two sets differ.",
         "better": "Say how the held-out rows were chosen, and why they are easier.",
     }
-    details = [concern.sentence for concern in concerns[1:]] or [_checked(overlap)]
+    details = [concern.sentence for concern in concerns[1:]] or [_checked(overlap, both.features.shape[1])]
     label_shift, about_labels = _label_shift(study.target, held.target, overlap.units)
     details += [about_labels, _features_sentence(shift, is_shifted)]
 
     scores = {"score": score, "without_shared": rest, "shift": shift}
     counts = {"rows": len(is_shared), "shared_rows": overlap.copied.sum(), "shared_groups": overlap.subjects}
-    dots = {"Cross-validation": study.estimate, "Held-out rows": score, "Those unrelated to training rows": rest}
-    chart = Dots(capitalised(study.metric.label), [Dot(label, found) for label, found in dots.items() if found])
-    caption = "Scores with 95% intervals. The model was fitted once on all training rows to predict the held-out ones."
-    status: Status = concerns[0].status if concerns else "pass"
+    status: Status = concerns[0].status if concerns else "open" if is_unsure else "pass"
     return Finding(
         status="warn" if status != "fail" and (change or score is None) else status,
         summary=" ".join(sentences),
@@ -94,7 +132,6 @@ def _checked_cohort(study: Study, holdout: Holdout) -> Finding:
         causes=["shift"] if is_shifted else [],
         measures={name: found for name, found in scores.items() if found}
         | {name: Measure(float(value)) for name, value in (counts | {"label_shift": label_shift}).items()},
-        figures=[Figure("holdout", caption, [chart])] if score else [],
     )
 
 
@@ -134,14 +171,24 @@ def _change(study: Study, score: Measure) -> str:
     return "better" if is_better else "worse"
 
 
+def _may_be_worse(study: Study, holdout: Holdout, score: Measure) -> bool:
+    """Whether it is far lower, or clearly lower in these very sites."""
+    fall = study.metric.sign * (study.estimate.value - score.value)
+    here = replace(holdout, by_site=None).score(study.metric) or score
+    is_far = fall >= SUSPECT_RISE * intervals.yardstick(study.metric, study.predictions)
+    return (is_far and study.has_skill) or _change(study, here) == "worse"
+
+
 def _score_sentence(study: Study, holdout: Holdout, score: Measure | None, change: str) -> str:
     design, classes = holdout.design, study.target.classes
     rows = counted(len(design.rows), "held-out row")
     if design.unit_count < len(design.rows):
         rows += f" from {counted(design.unit_count, design.unit)}"
+    if holdout.by_site:
+        rows += f" at {counted(holdout.new_sites, 'new site')}"
     if score:
         against = f"clearly {change} than the" if change else "against"
-        compared = f"{against} {study.estimate.text()} in cross-validation"
+        compared = f"{against} {study.estimate.text()} in {study.own_rows}"
         return f"On {rows}, {study.metric.label} is {score.with_interval()}, {compared}."
     absent = [quoted(label) for code, label in enumerate(classes) if code not in design.classes]
     cause = f"hold no {listed(absent)}" if absent else "vary too little"
@@ -162,10 +209,12 @@ def _overlap_sentence(overlap: Overlap) -> str:
     return f"Of {counted(len(overlap.copied), 'held-out row')}, {listed(parts)}."
 
 
-def _checked(overlap: Overlap) -> str:
+def _checked(overlap: Overlap, features: int) -> str:
     if overlap.shared.any():
         return ""
-    rows = "No held-out row repeats a training row."
+    rows = (
+        "No held-out row repeats a training row." if features else "With no feature in both, copies cannot be sought."
+    )
     if repeated := int(overlap.repeated.sum()):
         rows = f"Matches with training rows ({repeated:,}) are too few or too coarse to show copying."
     if overlap.is_checked:
@@ -188,8 +237,10 @@ def _label_shift(training: Target, held: Target, units: Integers) -> tuple[float
 
 def _features_sentence(shift: Measure | None, is_shifted: bool) -> str:
     if shift is None:
-        return "The held-out set is too small to compare its features with the training set’s."
-    verdict = "the features have shifted" if is_shifted else "no clear shift"
+        return "The held-out set is too small, or holds too few features, to compare them with the training set’s."
+    verdict = (
+        "the features have shifted" if is_shifted else "a slight shift" if shift.bounds[0] > 0.5 else "no clear shift"
+    )
     return f"A classifier that tries to tell the sets apart has ROC AUC {shift.with_interval()}: {verdict}."
 
 
@@ -198,7 +249,7 @@ def tell_apart(both: Dataset, count: int, units: Integers, study: Study) -> Meas
     is_held = (np.arange(len(units)) >= count).astype(np.intp)
     settings = study.settings
     design = Design.of(Grouping("group", units), is_held, replace(settings, repeats=min(2, settings.repeats)))
-    if design.units_per_class.min() < FEWEST_TO_TELL_APART:
+    if design.units_per_class.min() < FEWEST_TO_TELL_APART or not both.matrix.shape[1]:
         return None
     rows = np.clip(SHIFT_CELLS // both.matrix.shape[1], FEWEST_SHIFT_ROWS, SHIFT_ROWS) // 2
     sides = [design.among(np.flatnonzero(is_held == side)).at_most(int(rows)).rows for side in (0, 1)]
@@ -217,14 +268,16 @@ AUDIT = Audit(
     title="Held-out set",
     section="Evaluation",
     question="Does the score hold on rows that were kept aside, and were they really kept aside?",
-    method="Fits the model once on all training rows and scores the rows of --test or --split, which nothing else in "
-    "the report sees. Looks for rows and subjects that are in both sets, compares the outcome’s distribution, and "
-    "cross-validates a logistic regression that tries to tell the sets apart within classes.",
+    method="Fits the model on all training rows and scores each cohort of --test, or the rows of --split, on which no "
+    "model is ever fitted. With three or more new sites, the interval counts sites. Looks for rows and subjects that "
+    "are in both sets, compares the outcome’s distribution, and cross-validates a logistic regression that tries to "
+    "tell the sets apart within classes.",
     rule=f"Fails when {percent(FAILING_SHARE)} or more of the held-out rows are copies of training rows or come from "
     f"training subjects, and warns of fewer. Warns when {percent(WARNING_SHARE)} or more have a close relative in "
     "training, or lie among the training rows in time or order; and when the held-out score cannot be measured, or is "
     f"clearly worse than the estimate (by {intervals.MATTERS}) or better (by {SUSPECT_RISE}). It is open where "
-    "subjects are numbered alike in both sets. A shift is reported, but is no fault.",
+    f"subjects are numbered alike in both sets, and where the score is {SUSPECT_RISE} worse, but not clearly. A shift "
+    "is reported, but is no fault. Of several cohorts, the worst gives the status.",
     limits="It cannot know whether the authors looked at the held-out set while they built the model. Identifiers that "
     "run 1, 2, 3… in both sets prove nothing, and coarse features repeat by chance, so overlap can hide behind either. "
     "Pairs that share one member are not counted. The classifier sees shifts in level, not in spread.",

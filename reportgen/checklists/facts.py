@@ -4,13 +4,48 @@ import shlex
 from collections.abc import Callable
 
 from reportgen.checklists import wording
-from reportgen.results import Result, capitalised, counted, listed, option_for
+from reportgen.results import Cohort, Measure, Result, capitalised, counted, listed, option_for, quoted
+from reportgen.results.cohort_tables import key_metrics, label_of
 
 
 def origin(result: Result) -> str:
     data = result.data
     source = f" from {counted(data.groups, result.estimate.unit)}" if data.groups else ""
     return f"{counted(data.rows, 'row')}{source}"
+
+
+def only_held_out_score(result: Result) -> tuple[Measure, bool] | None:
+    """The score in a single held-out set, and whether that overlaps training. Older reports have only the finding."""
+    if len(result.cohorts) == 1 and (score := result.cohorts[0].metrics.get(result.estimate.metric)):
+        return score, result.cohorts[0].overlaps
+    if not result.cohorts and (finding := result.finding("holdout")) and "score" in finding.measures:
+        return finding.measures["score"], finding.status == "fail"
+    return None
+
+
+def cohort_sentences(result: Result) -> list[str]:
+    """For a methods paragraph."""
+    if not result.cohorts and (older := only_held_out_score(result)):
+        kind = "that overlaps the training rows, and so flatters" if older[1] else "used once"
+        return [f"On a held-out set {kind}, it was {older[0].with_interval()}."]
+    sentences = []
+    for cohort in result.cohorts:
+        kind = " that overlaps the training rows, and so flatters" * cohort.overlaps
+        scores = scores_of(cohort, result) or "no score"
+        sites = f" Its intervals allow for its {counted(cohort.new_sites, 'new site')}." * cohort.allows_for_sites
+        name = "" if result.settings.get("split") else f"{quoted(cohort.name)}; "
+        sentences.append(f"A held-out set ({name}{size_of(cohort)}){kind} gave {scores}.{sites}")
+    return sentences
+
+
+def size_of(cohort: Cohort) -> str:
+    return counted(cohort.rows, "row") + ("" if cohort.events is None else f", {counted(cohort.events, 'event')}")
+
+
+def scores_of(cohort: Cohort, result: Result) -> str:
+    """The headline, discrimination and calibration."""
+    names = [name for name in key_metrics(result.estimate.metric, cohort.metrics) if name in cohort.metrics]
+    return listed(f"{label_of(name, result.metric_labels)} {cohort.metrics[name].in_brief()}" for name in names)
 
 
 def _splits(result: Result) -> str:

@@ -15,6 +15,8 @@ REFERENCES = {
     "Patterns 4, 100804 (2023).",
     "pitfalls": "Whalen S, et al. Navigating the pitfalls of applying machine learning in genomics. Nat Rev Genet 23, "
     "169 (2022).",
+    "sites": "Debray TPA, et al. A guide to systematic review and meta-analysis of prediction model performance. BMJ "
+    "356, i6460 (2017).",
     "riley": "Riley RD, et al. Minimum sample size for developing a multivariable prediction model, parts I and II. "
     "Stat Med 38, 1262 and 1276 (2019).",
 }
@@ -72,9 +74,16 @@ def methods(result: Result) -> Methods:
         ]
     if corrected := result.corrected:
         sentences.append(f"It was {corrected.with_interval()} {corrected.reason}.")
-    if (holdout := result.finding("holdout")) and "score" in holdout.measures:
-        kind = "that overlaps the training rows, and so flatters" if holdout.status == "fail" else "used once"
-        sentences.append(f"On a held-out set {kind}, it was {holdout.measures['score'].with_interval()}.")
+    sentences += [] if model.kind != "predictions" else [estimate.cut_off]
+    sentences += facts.cohort_sentences(result)
+    if (sites := result.sites) and sites.pooled:
+        how = "left out of training in turn" if sites.are_left_out else "scored as the predictions stand"
+        sentences.append(
+            f"Each of {counted(len(sites.levels), 'site')} was {how}, and a random-effects meta-analysis (REML, with "
+            f"the Hartung–Knapp interval) {cite('sites')} gave {estimate.label} {sites.pooled.with_interval()}."
+        )
+        if sites.new_site:
+            sentences.append(f"The 95% prediction interval for a new site was {sites.new_site.text()}.")
     if (baseline := result.finding("baseline")) and "p_value" in baseline.measures:
         p = p_text(baseline.measures["p_value"].value)
         sentences.append(f"A sequential permutation test {cite('sequential')} against no signal gave {p}.")

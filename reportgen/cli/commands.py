@@ -34,7 +34,7 @@ def audit(data: Path | None, config: Path | None, flags: dict[str, Any]) -> int:
     output.check(folder, [table])
     report = api.run(asked)
     if not settings.quiet:
-        click.echo(terminal.summary(report.result) + "\n")
+        click.echo(f"{report!r}\n")
     is_whole = _saved(lambda: report.save(folder), settings.quiet)
     statuses = {finding.status for finding in report.result.audits}
     if not is_whole or "error" in statuses:

@@ -104,7 +104,8 @@ def _choose_target(table: RawTable, settings: Settings) -> tuple[str, list[str]]
         free = table.frame.drop(
             columns=[*given_reasons(settings), *given_features(settings), *chosen, *settings.covariate]
         )
-        name, note = infer_target(free, [name for name in table.metadata if name in free.columns])
+        is_binary = settings.threshold is not None and not settings.positive
+        name, note = infer_target(free, [name for name in table.metadata if name in free.columns], is_binary)
         notes = [note]
     if any(name == repeated or name.rpartition(".")[0] == repeated for repeated in table.repeated):
         raise InputError(f"Two columns are named '{name}', so the target is unclear. Rename or remove one.")

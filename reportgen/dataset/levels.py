@@ -1,6 +1,9 @@
 """The levels of a batch or subgroup column, under names that are safe to publish."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, product
+from string import ascii_uppercase
 from typing import Self
 
 import numpy as np
@@ -19,6 +22,7 @@ class Levels:
     codes: Integers  # The level of each row of the dataset. Missing is a level.
     names: list[str]
     units: Integers  # How many independent units each level has.
+    missing: int | None = None  # The code of the rows with no value.
 
     @classmethod
     def of(cls, column: pd.Series, units: Integers) -> Self:
@@ -27,7 +31,13 @@ class Levels:
         names = ["(missing)" if pd.isna(value) else label_text(value) for value in values]
         for number, code in enumerate(np.flatnonzero(counts < FEWEST_UNITS_NAMED), start=1):
             names[code] = f"(small level {number})"
-        return cls(str(column.name), codes, names, counts)
+        return cls(str(column.name), codes, names, counts, next(iter(np.flatnonzero(pd.isna(values)).tolist()), None))
+
+    @cached_property
+    def letters(self) -> dict[int, str]:
+        """A, B, … Z, AA, from the largest: all that a report says of which site is which."""
+        words = ("".join(word) for length in count(1) for word in product(ascii_uppercase, repeat=length))
+        return dict(zip(self.largest(len(self.names)), words, strict=False))
 
     def largest(self, count: int) -> list[int]:
         return [int(code) for code in np.argsort(-self.units, kind="stable")[:count]]

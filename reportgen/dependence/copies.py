@@ -38,6 +38,8 @@ class Copies:
 
 def find_copies(dataset: Dataset, classes: Integers, units: Integers, random: Random) -> Copies:
     """Only copies that cross the units found so far are evidence: the rest have been explained."""
+    if dataset.features.columns.empty:
+        return Copies(np.arange(len(classes)), False, NO_LINKS, NONE_NEAR, sought_near=False)
     codes = [pd.factorize(dataset.features[name])[0] for name in dataset.categorical]
     # Different sequences can have the same k-mers.
     codes += [pd.factorize(column)[0] for _, column in dataset.sequences.items()]

@@ -214,6 +214,9 @@ class Design:
     def among(self, rows: Integers) -> Self:
         return replace(self, rows=rows)
 
+    def held_out(self) -> Self:
+        return replace(self, is_held_out=True)
+
     def against_the_rest(self, label: int) -> Self:
         return replace(self, classes=(self.classes == label).astype(np.intp))
 

@@ -3,33 +3,31 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from reportgen.arrays import Integers
 from reportgen.dataset.dataset import Dataset, stacked
+from reportgen.designs.by_site import BySite
 from reportgen.designs.design import Design, Fold
 from reportgen.designs.overlap import Overlap, find_overlap
 from reportgen.designs.planning import grouped_design
+from reportgen.designs.splitter import MOST_BLOCKS
 from reportgen.engine.engine import Trial
+from reportgen.engine.scored import Scored
 from reportgen.engine.study import Study
-from reportgen.results import Measure
-from reportgen.scoring import Metric, Predictions, intervals
+from reportgen.errors import InputError, WorkerError, one_line
+from reportgen.io.cells import as_text
+from reportgen.results import UNREAD
+from reportgen.scoring import Predictions
+
+FEWEST_SITES = 3  # Judgement: an interval over two has one degree of freedom, and says next to nothing.
 
 
-@dataclass(frozen=True, eq=False)
-class Holdout:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Holdout(Scored):
+    """Its predictions are one fold, whose rows index the cohort's own table."""
+
     dataset: Dataset
-    predictions: Predictions  # One fold, whose rows index the held-out table.
-    design: Design  # Its independent units.
-
-    def score(self, metric: Metric, rows: Integers | None = None) -> Measure | None:
-        """On all rows or some. None where the metric is undefined: the rows lack a class, or the model scores."""
-        design, (part,) = self.design, self.predictions.folds
-        if rows is not None:
-            design, part = design.among(rows), part.among(rows)
-        if len(part.rows) < 2 or design.unit_count < 2 or not metric.applies_to(part) or not len(metric.values([part])):
-            return None
-        score = intervals.estimate(metric, Predictions([[part]]), design)
-        return score if np.isfinite(score.bounds).all() else None
+    new_sites: int  # How many of its sites are not in the training rows.
 
 
 def holdouts_of(study: Study) -> list[Holdout]:
@@ -37,21 +35,46 @@ def holdouts_of(study: Study) -> list[Holdout]:
 
 
 def holdout_of(study: Study, held: Dataset) -> Holdout:
-    return study.engine.once((Holdout, study.model, held.name), lambda: _holdout(study, held))
+    return study.engine.once((Holdout, study.model.literal, held.name), lambda: _holdout(study, held))
 
 
 def _holdout(study: Study, held: Dataset) -> Holdout:
     both, count = stacked(study.dataset, held), len(study.dataset.features)
     fold = Fold(np.arange(count), np.arange(count, len(both.features)), study.design)
-    (predictions,) = study.predict(
-        Trial(study.model.literal, [[fold]], study.model.features_of(both), both.target.values)
-    )
-    (part,) = predictions.folds
-    design = study.design.splitter.applied_to(grouped_design(held, study.settings), held)
-    return Holdout(held, Predictions([[replace(part, rows=part.rows - count)]]), replace(design, is_held_out=True))
+    trial = Trial(study.model.literal, [[fold]], study.model.features_of(both), both.target.values)
+    try:
+        (part,) = study.predict(trial)[0].folds
+    except study.model.rejections as error:
+        if isinstance(error, WorkerError | MemoryError):
+            raise
+        raise InputError(
+            f"The model cannot predict '{held.name}'. {type(error).__name__}: {one_line(error)}"
+        ) from error
+    if not part.is_finite:
+        raise InputError(f"The model’s predictions of '{held.name}' hold missing or infinite values.")
+    design = study.design.splitter.applied_to(grouped_design(held, study.settings), held).held_out()
+    new_sites, by_site = _sites_in(held, study.dataset, design)
+    predictions = Predictions([[replace(part, rows=part.rows - count)]])
+    return Holdout(held.target, predictions, design, by_site, dataset=held, new_sites=new_sites)
+
+
+def _sites_in(held: Dataset, training: Dataset, design: Design) -> tuple[int, Design | None]:
+    """How many are new and, if enough are, the design that counts them. Known sites are no sample of others."""
+    if held.sites is None:
+        return 0, None
+    sites, name = as_text(held.sites), held.sites.name
+    known = as_text(training.batches[name]) if name in training.batches else sites[:0]
+    new = sites[~sites.isin(known)].nunique()
+    codes = pd.factorize(sites, use_na_sentinel=False)[0] % MOST_BLOCKS
+    return new, replace(design, splitter=BySite(codes)) if new >= FEWEST_SITES else None
+
+
+def comparable(training: Dataset, held: Dataset) -> tuple[Dataset, Dataset]:
+    """With only the features that both files hold."""
+    return training.without(held.lacking, UNREAD), held.without(held.lacking, UNREAD)
 
 
 def overlap_of(study: Study, held: Dataset) -> Overlap:
     return study.engine.once(
-        (Overlap, held.name), lambda: find_overlap(study.dataset, held, study.design, study.settings)
+        (Overlap, held.name), lambda: find_overlap(*comparable(study.dataset, held), study.design, study.settings)
     )

@@ -70,11 +70,19 @@ class Study:
         return self.score(self.predictions)
 
     @property
+    def own_rows(self) -> str:
+        """What to call the estimate's rows beside held-out ones."""
+        return "cross-validation" if self.model.can_refit else "the main table"
+
+    @property
     def cut_off(self) -> str:
         """A sentence on when a row is called positive, where there are two classes."""
         if not self.model.can_refit and (stored := self.dataset.predictions) and stored.cut_off is not None:
             return f"A row is called positive from a score of {stored.cut_off:.3g}, set here to match the prevalence."
         return self.target.cut_off(self.predictions, self.model.learner.divide_by_share)
+
+    def cut_off_for(self, metric: Metric) -> str:
+        return self.cut_off if metric.needs == "decisions" else ""
 
     def score(self, predictions: Predictions) -> Measure:
         return intervals.estimate(self.metric, predictions, self.design)

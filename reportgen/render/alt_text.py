@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from reportgen.results import Bars, Chart, Density, Dots, Histogram, Lines, Matrix, listed
+from reportgen.results import Bars, Chart, Density, Dots, Forest, Histogram, Lines, Matrix, listed
 
 MOST_ITEMS = 12  # Layout.
 
@@ -15,6 +15,10 @@ def alt_text(chart: Chart) -> str:
         case Lines():
             lines = (f"{line.label} from {line.y[0]:.2g} to {line.y[-1]:.2g}" for line in chart.lines if line.y)
             return f"Line chart of {chart.y_label} against {chart.x_label}: {'; '.join(lines)}."
+        case Forest():
+            sites = (f"{name} {score.in_brief()}" for name, score in chart.sites.items() if score)
+            mean = f" Their mean is {chart.summary.mean.with_interval()}." if chart.summary else ""
+            return f"Forest plot of {chart.x_label}: {listed(sites, MOST_ITEMS)}.{mean}"
         case Bars():
             bars = (f"{label} {count:,}" for label, count in chart.counts.items())
             return f"Bar chart of {chart.x_label}: {listed(bars, MOST_ITEMS)}."

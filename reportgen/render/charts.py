@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from reportgen.render import FONTS
-from reportgen.results import Bars, Chart, Density, Dots, Histogram, Lines, Matrix, Tone, number
+from reportgen.results import Bars, Chart, Density, Dots, Forest, Histogram, Lines, Matrix, Tone, number
 
 INK, GREY, PALE, BLUE, ORANGE = "#1c2530", "#66707c", "#c9ced5", "#1b5e91", "#b9500a"
 COLOURS: dict[Tone, str] = {"main": BLUE, "alert": ORANGE, "muted": GREY}
@@ -28,6 +28,11 @@ LABEL_WIDTH = 50  # Layout: characters.
 FULL = 6.5  # Layout: the width of the text, in inches.
 WIDE = 5.8  # Layout: of a chart alone.
 HALF = 3.2  # Layout: of one panel of two.
+THIRD = 2.15  # Layout: of one panel of three.
+SQUARE = 1.55  # Layout: the side of a square plot.
+MARGINS = 0.5, 0.36, 0.22  # Layout: to the left of it, below it and above it.
+RUG = 0.12  # Layout: the height of a distribution under a chart, as a share of the chart's.
+REACH = 1.5  # Layout: a forest plot's axis runs so many times the spread of its values beyond them, at most.
 HEIGHT = 1.75  # Layout.
 STYLE: Any = {
     "font.family": ["Report Sans", "DejaVu Sans"],
@@ -58,12 +63,12 @@ class Drawing(NamedTuple):
     narrow: bytes | None  # For a phone, where a wide chart would shrink past reading.
 
 
-def draw(chart: Chart, letter: str, with_png: bool) -> Drawing:
-    """A lettered chart is one panel of two."""
+def draw(chart: Chart, letter: str, with_png: bool, panels: int = 1) -> Drawing:
+    """A lettered chart is one of so many panels."""
     _load_fonts()
     # The user's own matplotlib settings stay out, and a glyph that no font has must not warn once for each draw.
     with mpl.rc_context(mpl.rcParamsDefault | STYLE), warnings.catch_warnings(action="ignore"):
-        figure = _laid_out(chart, letter, is_narrow=bool(letter))
+        figure = _laid_out(chart, letter, is_narrow=bool(letter), panels=panels)
         png = io.BytesIO()
         if with_png:
             figure.savefig(png, format="png", dpi=300, metadata={"Software": None}, pil_kwargs={"compress_level": 2})
@@ -71,13 +76,23 @@ def draw(chart: Chart, letter: str, with_png: bool) -> Drawing:
         return Drawing(figure.get_figwidth(), _svg(figure), png.getvalue() or None, narrow)
 
 
-def _laid_out(chart: Chart, letter: str, is_narrow: bool) -> Figure:
-    figure = Figure(_size(chart, is_narrow), dpi=72)
+def _laid_out(chart: Chart, letter: str, is_narrow: bool, panels: int = 1) -> Figure:
+    figure = Figure(_size(chart, is_narrow, panels), dpi=72)
     _draw(figure.subplots(), chart, is_narrow)
     figure.text(0.015, 0.99, letter, va="top", weight=700, size=10)
+    if _is_square(chart):
+        # By hand, so that squares side by side have one size whatever their labels.
+        width, height = figure.get_size_inches()
+        left, top = MARGINS[0] + (width - THIRD) * 0.6, height - MARGINS[2]
+        figure.axes[0].set_position((left / width, (top - SQUARE) / height, SQUARE / width, SQUARE / height))
+        return figure
     # Laid out once here; with a layout engine attached, each save would draw twice.
     ConstrainedLayoutEngine(rect=(0.04, 0, 0.95, 0.98) if letter else (0, 0, 1, 1)).execute(figure)
     return figure
+
+
+def _is_square(chart: Chart) -> bool:
+    return isinstance(chart, Density) or (isinstance(chart, Lines) and chart.is_square)
 
 
 def _svg(figure: Figure) -> bytes:
@@ -86,8 +101,13 @@ def _svg(figure: Figure) -> bytes:
     return svg.getvalue()
 
 
-def _size(chart: Chart, is_narrow: bool) -> tuple[float, float]:
+def _size(chart: Chart, is_narrow: bool, panels: int) -> tuple[float, float]:
     match chart:
+        case Forest():
+            return THIRD if panels == 3 else HALF, 0.55 + 0.15 * (len(chart.sites) + 2)
+        case Lines(is_square=True) | Density():
+            rug = RUG * SQUARE if isinstance(chart, Lines) and chart.distribution else 0
+            return THIRD if panels == 3 else THIRD + 0.5, SQUARE + sum(MARGINS[1:]) + rug
         case Dots() if is_narrow:
             return HALF, max(HEIGHT + 0.15, 0.5 + 0.34 * len(chart.dots))
         case _ if is_narrow:
@@ -106,15 +126,18 @@ def _size(chart: Chart, is_narrow: bool) -> tuple[float, float]:
 
 def _draw(axes: Axes, chart: Chart, is_narrow: bool) -> None:
     axes.set_xlabel(_short(chart.x_label, 50))
-    axes.xaxis.set_major_locator(MaxNLocator(5 if is_narrow else 7, steps=[1, 2, 5, 10]))
-    if not isinstance(chart, Dots | Bars):
+    is_square = _is_square(chart)
+    axes.xaxis.set_major_locator(MaxNLocator(6 if is_square else 5 if is_narrow else 7, steps=[1, 2, 5, 10]))
+    if not isinstance(chart, Dots | Bars | Forest):
         axes.set_ylabel(chart.y_label)
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(6 if is_square else 5, steps=[1, 2, 5, 10]))
     match chart:
         case Dots():
             _dots(axes, chart, 24 if is_narrow else LABEL_WIDTH)
         case Lines():
-            _lines(axes, chart, is_narrow)
+            _lines(axes, chart, is_narrow or chart.is_square)
+        case Forest():
+            _forest(axes, chart)
         case Bars():
             _bars(axes, chart)
         case Histogram():
@@ -159,19 +182,87 @@ def _dots(axes: Axes, chart: Dots, label_width: int) -> None:
 def _lines(axes: Axes, chart: Lines, is_narrow: bool) -> None:
     for line in chart.lines:
         colour = COLOURS[line.tone]
-        marker = MARKERS[line.tone] if len(line.x) < 20 and line.tone != "muted" else ""
+        marker = MARKERS[line.tone] if len(line.x) < 20 and line.tone != "muted" and not chart.is_square else ""
         style = {"linestyle": DASHES[line.tone], "linewidth": 1.2, "marker": marker, "markersize": 3}
+        if not line.is_joined:
+            colour, style = INK, {"linestyle": "", "marker": "o", "markersize": 2.5}
         axes.plot(line.x, line.y, color=colour, label=line.label, **style)
         if line.band:
             axes.fill_between(line.x, *line.band, color=colour, alpha=0.14, linewidth=0)
     if all(line.x[0] == 0 and line.x[-1] == 1 and 0 <= min(line.y) <= max(line.y) <= 1 for line in chart.lines):
         axes.set(xlim=(0, 1), ylim=(0, 1.02))
+    if chart.zero:
+        axes.axhline(0, color=INK, linewidth=0.6, label=chart.zero)
+    if chart.cut_off is not None:
+        axes.axvline(chart.cut_off, color=GREY, linewidth=0.5)
+    if chart.x_range:
+        axes.set(xlim=chart.x_range, ylim=chart.y_range)
+    elif chart.is_square:
+        axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+    if chart.distribution:
+        _distribution(axes, chart.distribution)
     if is_narrow:
         # Above the axes, where no line can cross it.
         spacing = {"handlelength": 1.6, "handletextpad": 0.4, "columnspacing": 0.9}
+        if chart.is_square:
+            spacing = {"handlelength": 1.1, "handletextpad": 0.25, "columnspacing": 0.55, "fontsize": 7.5}
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0, borderpad=0.2, **spacing)
     else:
         axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5), handlelength=2.2)
+
+
+def _distribution(axes: Axes, spread: Histogram) -> None:
+    """In a strip between the plot and its x axis. Square roots keep the thin tail in sight."""
+    strip = axes.inset_axes((0, -RUG, 1, 0.8 * RUG), xlim=axes.get_xlim())
+    strip.stairs(np.sqrt(spread.counts), spread.edges, fill=True, color=GREY, alpha=0.55, linewidth=0)
+    strip.set_axis_off()
+    axes.spines["bottom"].set_position(("axes", -RUG))
+
+
+def _forest(axes: Axes, chart: Forest) -> None:
+    summary = chart.summary
+    marks = [(place, score.bounds) for place, score in enumerate(chart.sites.values()) if score]
+    labels = [*chart.sites, *["Mean"] * bool(summary), *["New site"] * bool(summary and summary.new_site)]
+    _label_rows(axes, labels)
+    if chart.is_logarithmic:
+        axes.set_xscale("log")
+    low, high = _forest_range(chart)
+    axes.set_xlim(low, high)
+    if chart.is_logarithmic:
+        ticks = LogLocator(subs=(1, 2, 5)) if high / low > 5 else MaxNLocator(4, steps=[1, 2, 5, 10])
+        axes.xaxis.set(major_locator=LogLocator() if high / low > 100 else ticks, minor_locator=NullLocator())
+        axes.xaxis.set_major_formatter("{x:g}")
+    if chart.ideal is not None:
+        axes.axvline(chart.ideal, color=GREY, linewidth=1.2, linestyle=DASHES["muted"])
+    for place, score in enumerate(chart.sites.values()):
+        if score:
+            axes.plot(score.bounds, [place, place], color=BLUE, linewidth=1, solid_capstyle="butt")
+            axes.plot(score.value, place, "s", color=BLUE, markersize=3.5)
+    if summary:
+        place, (left, right), mean = len(chart.sites), summary.mean.bounds, summary.mean.value
+        axes.fill([left, mean, right, mean], [place, place - 0.3, place, place + 0.3], color=BLUE, linewidth=0)
+        marks.append((place, (left, right)))
+        if span := summary.new_site:
+            axes.plot([span.low, span.high], [place + 1] * 2, color=GREY, linewidth=3, solid_capstyle="butt")
+            marks.append((place + 1, (span.low, span.high)))
+    for place, (left, right) in marks:
+        for end, arrow in [(low, "<")] * (left < low) + [(high, ">")] * (right > high):
+            axes.plot(end, place, arrow, color=INK, markersize=3.5, clip_on=False)
+
+
+def _forest_range(chart: Forest) -> tuple[float, float]:
+    """One vague site, or the summary of a few, must not squeeze the rest."""
+    scores = [score for score in chart.sites.values() if score]
+    ends = [end for score in scores for end in score.bounds]
+    if summary := chart.summary:
+        ends += [*summary.mean.bounds, *([summary.new_site.low, summary.new_site.high] if summary.new_site else [])]
+    values = [score.value for score in scores] + [chart.ideal] * (chart.ideal is not None)
+    forth, back = (lambda x: np.log(np.maximum(x, 1e-3)), np.exp) if chart.is_logarithmic else (np.asarray, np.asarray)
+    centres, reached = forth(np.array(values)), forth(np.array([*ends, *values]))
+    room = max(REACH * np.ptp(centres), np.median([np.ptp(forth(np.array(score.bounds))) for score in scores]))
+    low, high = max(reached.min(), centres.min() - room), min(reached.max(), centres.max() + room)
+    pad = 0.04 * (high - low) or 0.01
+    return float(back(low - pad)), float(back(high + pad))
 
 
 def _bars(axes: Axes, chart: Bars) -> None:

@@ -64,7 +64,7 @@ class Page:
         letters = "abcd" if len(figure.panels) > 1 else [""]
         drawings = []
         for letter, chart in zip(letters, figure.panels, strict=False):
-            drawings.append(drawing := draw(chart, letter, self.with_png))
+            drawings.append(drawing := draw(chart, letter, self.with_png, len(figure.panels)))
             # The name comes from report.json, so it is not trusted as a path.
             stem = f"figure-{self.figure_count:02}{letter}-{NOT_IN_NAMES.sub('_', figure.name)[:40] or '_'}"
             self.figures |= {f"{stem}.svg": drawing.svg} | ({f"{stem}.png": drawing.png} if drawing.png else {})

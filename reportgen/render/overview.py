@@ -1,9 +1,15 @@
 """The sentences that page one and the terminal share."""
 
+from msgspec import structs
+
 from reportgen.checklists import facts, wording
-from reportgen.results import UNREAD, Finding, Result, Status, capitalised, counted, listed, quoted
+from reportgen.results import UNREAD, Finding, Result, Status, Table, capitalised, counted, listed, quoted
+from reportgen.results.cohort_tables import side_by_side
 
 NAMES_PER_REASON = 5  # Layout.
+MOST_COHORTS = 10  # Layout.
+AT_THE_CUT_OFF = {"sensitivity": "sensitivity", "specificity": "specificity", "precision": "PPV"}
+AT_THE_CUT_OFF |= {"negative_predictive_value": "NPV", "net_benefit": "net benefit"}
 
 
 def headline(result: Result) -> str:
@@ -18,10 +24,54 @@ def other_scores(result: Result) -> list[str]:
         is_asked = any(finding.corrected == corrected and finding.status == "open" for finding in result.audits)
         lead = "Open question: it would be" if is_asked else "Corrected:"
         lines.append(f"{lead} {corrected.with_interval()} {corrected.reason}.")
-    if (finding := result.finding("holdout")) and "score" in finding.measures:
-        overlap = ", which overlaps training" if finding.status == "fail" else ""
-        lines.append(f"On the held-out set{overlap}: {finding.measures['score'].with_interval()}.")
+    if (sites := result.sites) and sites.pooled:
+        count = sites.summaries[result.estimate.metric].sites
+        how = f"{count} sites, each left out in turn" if sites.are_left_out else f"{count} sites, as it stands in each"
+        lines.append(f"Mean over {how}: {sites.pooled.with_interval()}.")
+    if held_out := facts.only_held_out_score(result):
+        score, overlaps = held_out
+        lines.append(f"On the held-out set{', which overlaps training' * overlaps}: {score.with_interval()}.")
     return lines
+
+
+def about_the_score(result: Result) -> dict[str, str]:
+    """For two classes, by heading: the score that no cut-off affects, and what the cut-off gives."""
+    lines, metrics = {}, result.metrics
+    if result.data.task == "binary" and result.estimate.metric != "roc_auc" and not result.cohorts:
+        auc = metrics.get("roc_auc")
+        lines["ROC AUC"] = auc.with_interval() if auc else "none, as the model gives classes and no scores"
+    if result.estimate.cut_off:
+        figures = listed(f"{label} {metrics[name].text()}" for name, label in AT_THE_CUT_OFF.items() if name in metrics)
+        lead = f"In {result.own_rows.name.lower()}, that" if result.own_rows else "That"
+        lines["Cut-off"] = f"{result.estimate.cut_off} {lead} gives {figures}"
+        lines["Cut-off"] += " (--threshold sets another)" * (result.settings.get("threshold") is None)
+    return lines
+
+
+def cohorts(result: Result) -> Table | None:
+    """The estimate's own rows, and under them each held-out cohort."""
+    if (own := result.own_rows) is None:
+        return None
+    shown = [
+        structs.replace(cohort, name=cohort.name + " †" * cohort.overlaps + " *" * cohort.allows_for_sites)
+        for cohort in result.cohorts[:MOST_COHORTS]
+    ]
+    notes = ["With 95% intervals. The ideal calibration slope is 1"]
+    notes[0] += ", as is observed over expected." if "observed_over_expected" in result.metrics else "."
+    notes += ["* Its intervals allow for sites."] * any(cohort.allows_for_sites for cohort in shown)
+    notes += ["† It overlaps the training rows, which flatters it."] * any(cohort.overlaps for cohort in shown)
+    if more := len(result.cohorts) - len(shown):
+        notes.append(f"Results has {counted(more, 'more cohort')}.")
+    return side_by_side(" ".join(notes), "Cohort", [own, *shown], result.estimate.metric, result.metric_labels)
+
+
+def cohort_lines(result: Result) -> list[str]:
+    """That table, for the terminal."""
+    return [
+        f"{cohort.name} ({facts.size_of(cohort)}{', overlapping training' * cohort.overlaps}): "
+        f"{facts.scores_of(cohort, result) or 'no score'}."
+        for cohort in result.cohorts
+    ]
 
 
 def caution(result: Result) -> list[str]:
@@ -44,7 +94,7 @@ def model(result: Result) -> str:
 def featured(result: Result) -> list[Finding]:
     """Worst first: what needs attention, and the core audits."""
     shown = [f for f in result.audits if f.needs_attention or (f.is_core and f.id not in result.turned_off)]
-    shown += [f for f in result.audits if f.id in ("holdout", "claim") and f.status == "pass"]
+    shown += [f for f in result.audits if f.id in ("holdout", "sites", "claim") and f.status == "pass"]
     return sorted(shown, key=lambda finding: finding.rank)
 
 

@@ -9,13 +9,15 @@ from math import ceil
 
 from reportgen.checklists import reviewer
 from reportgen.render import overview
-from reportgen.results import Dots, Result
+from reportgen.results import Dots, Result, Table
 
 PAGE_POINTS = {"a4": 728, "letter": 678}  # Layout.
 LARGE = 10  # Layout: type size in points, as in report.css.
 SMALL = 8.5  # Layout.
 TEXT_POINTS = 470  # Layout.
 CHARACTER_EMS = 0.43  # Layout: the mean width of a character.
+DIGIT_EMS = 0.42  # Layout: the same in a number with its interval.
+NAME_CHARACTERS = 18  # Layout: what the first column of a table must hold on one line.
 
 
 def _height(texts: Iterable[str], size: float, share: float = 1, padding: float = 0) -> float:
@@ -28,18 +30,41 @@ def _classes(result: Result, roomy: float, dense: float) -> str:
     return "whole-page" if roomy <= room else "whole-page dense" if dense <= room else "dense"
 
 
+def is_crowded(table: Table) -> bool:
+    """Whether each interval must go under its value."""
+    widths = [max(map(len, column)) for column in zip(*table.rows, strict=False)]
+    cells = sum(width * SMALL * DIGIT_EMS + LARGE for width in widths[1:])
+    return cells + min(sum(widths[:1]), NAME_CHARACTERS) * SMALL * DIGIT_EMS > TEXT_POINTS
+
+
 def summary(result: Result) -> str:
     """The section's CSS classes."""
-    rungs = sum(len(chart.dots) for chart in result.ladder.panels if isinstance(chart, Dots))
-    fixed = 205 + 17 * rungs + _height([" ".join(overview.notes(result)), result.ladder.caption], SMALL)
+    return _classes(result, *_summary_heights(result, holds_ladder(result)))
+
+
+def holds_ladder(result: Result) -> bool:
+    """Where page one would overflow, its figure moves to the Results."""
+    return _summary_heights(result, with_ladder=True)[1] <= PAGE_POINTS[result.layout.paper]
+
+
+def _summary_heights(result: Result, with_ladder: bool) -> tuple[float, float]:
+    """In large type and in small."""
+    fixed = 165 + _height([" ".join(overview.notes(result))], SMALL)
+    if with_ladder:
+        rungs = sum(len(chart.dots) for chart in result.ladder.panels if isinstance(chart, Dots))
+        fixed += 40 + 17 * rungs + _height([result.ladder.caption], SMALL)
+    if cohorts := overview.cohorts(result):
+        lines = [2 if is_crowded(cohorts) else ceil(len(row[0]) / NAME_CHARACTERS) for row in cohorts.rows]
+        fixed += 38 + sum(11.8 * count + 3 for count in lines) + _height([cohorts.caption], SMALL)
     fixed += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
-    fixed += 19 * len(overview.other_scores(result) + overview.caution(result))
+    fixed += _height(overview.other_scores(result), 15.5) + 19 * len(overview.caution(result))
     fixed += _height(filter(None, [result.authors.publication.get("title")]), LARGE)
-    lines = [f"{finding.title}. {finding.summary}" for finding in overview.featured(result)]
-    lines += [", ".join(f.title for f in findings) for findings in overview.others(result).values()]
+    found = [f"{finding.title}. {finding.summary}" for finding in overview.featured(result)]
+    found += [", ".join(f.title for f in findings) for findings in overview.others(result).values()]
     facts = [overview.table(result), overview.outcome(result), overview.model(result), result.estimate.scheme]
-    roomy = fixed + _height(lines, LARGE, 0.88, 6) + _height(facts, LARGE, 0.9)
-    return _classes(result, roomy, dense=fixed + _height(lines, SMALL, 0.9, 3) + _height(facts, SMALL, 0.9))
+    facts += overview.about_the_score(result).values()
+    roomy = fixed + _height(found, LARGE, 0.88, 6) + _height(facts, LARGE, 0.9)
+    return roomy, fixed + _height(found, SMALL, 0.9, 3) + _height(facts, SMALL, 0.9)
 
 
 def checklist(result: Result) -> str:

@@ -29,11 +29,19 @@ def summary(result: Result) -> str:
             *overview.other_scores(result),
             *overview.caution(result),
             wrapped(f"{overview.table(result)}. {overview.model(result)}."),
+            *(wrapped(f"{heading}: {text}.") for heading, text in overview.about_the_score(result).items()),
+            *(wrapped(line, "- ") for line in overview.cohort_lines(result)),
         ],
         [line for status in STATUS_MEANINGS for line in lines_of(status)],
         [wrapped(note, "- ") for note in overview.notes(result)],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def site_key(names: dict[str, str]) -> str:
+    """For the terminal alone: a report holds only the letters."""
+    key = "; ".join(f"{letter} = {name}" for letter, name in names.items())
+    return f"\n\nKey to the sites, which is not in the report: {key}" if names else ""
 
 
 def paths(written: Sequence[Path]) -> str:

@@ -1,6 +1,21 @@
 """What an audit run found, as plain data that survives a trip through JSON, and the words for its numbers."""
 
-from .exhibits import Bars, Chart, Density, Dot, Dots, Figure, Histogram, Line, Lines, Matrix, Table, Tone, round_edges
+from .exhibits import (
+    Bars,
+    Chart,
+    Density,
+    Dot,
+    Dots,
+    Figure,
+    Forest,
+    Histogram,
+    Line,
+    Lines,
+    Matrix,
+    Table,
+    Tone,
+    round_edges,
+)
 from .expected_work import Work
 from .finding import SECTIONS, STATUS_MEANINGS, Corrected, Finding, Section, Status
 from .measure import Gap, Measure, digits_for

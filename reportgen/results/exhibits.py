@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from reportgen.arrays import Floats
 from reportgen.results.measure import Measure
+from reportgen.results.validation import Pooled
 
 ROUND_STEPS = np.array([1, 2, 5, 10])  # Layout.
 Tone: TypeAlias = Literal["main", "alert", "muted"]
@@ -32,12 +33,7 @@ class Line(Struct, frozen=True):
     y: list[float]
     tone: Tone = "main"
     band: tuple[list[float], list[float]] | None = None
-
-
-class Lines(Struct, frozen=True, tag="lines", tag_field="kind"):
-    x_label: str
-    y_label: str
-    lines: list[Line]
+    is_joined: bool = True  # Or else dots.
 
 
 class Bars(Struct, frozen=True, tag="bars", tag_field="kind"):
@@ -51,6 +47,28 @@ class Histogram(Struct, frozen=True, tag="histogram", tag_field="kind"):
     edges: list[float]
     counts: list[float]
     marker: Dot | None = None
+
+
+class Lines(Struct, frozen=True, tag="lines", tag_field="kind"):
+    x_label: str
+    y_label: str
+    lines: list[Line]
+    is_square: bool = False
+    x_range: list[float] = []
+    y_range: list[float] = []
+    distribution: Histogram | None = None  # Of x, drawn under the lines.
+    zero: str = ""  # The name of a level line at zero, if there is one.
+    cut_off: float | None = None  # An upright line.
+
+
+class Forest(Struct, frozen=True, tag="forest", tag_field="kind"):
+    """A score in each site, and under them their summary."""
+
+    x_label: str
+    sites: dict[str, Measure | None]
+    summary: Pooled | None
+    ideal: float | None = None
+    is_logarithmic: bool = False
 
 
 class Matrix(Struct, frozen=True, tag="matrix", tag_field="kind"):
@@ -71,7 +89,7 @@ class Density(Struct, frozen=True, tag="density", tag_field="kind"):
     counts: list[list[float]]
 
 
-Chart: TypeAlias = Dots | Lines | Bars | Histogram | Matrix | Density
+Chart: TypeAlias = Dots | Lines | Forest | Bars | Histogram | Matrix | Density
 
 
 class Figure(Struct, frozen=True):

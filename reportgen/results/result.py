@@ -108,6 +108,7 @@ class Result(Struct, frozen=True, kw_only=True):
     metrics: dict[str, Measure]
     metric_labels: dict[str, str] = {}
     cohorts: list[Cohort] = []
+    own_rows: Cohort | None = None  # Beside cohorts, the rows behind the estimate in the same form.
     sites: Sites | None = None
     notes: list[str]  # What was inferred, and each departure from the defaults.
     ladder: Figure

@@ -13,6 +13,7 @@ class Cohort(Struct, frozen=True):
     events: int | None  # The rows of the positive class, where there are two.
     metrics: dict[str, Measure]  # Those that have a value on its rows.
     groups: int | None = None  # Its subjects or other units, where they hold several rows.
+    unit: str = "row"  # What those are.
     new_sites: int = 0  # How many of its sites are not in the training rows.
     allows_for_sites: bool = False  # Whether its intervals count those sites.
     overlaps: bool = False  # Whether it shares enough with the training rows to flatter its scores.
@@ -21,6 +22,9 @@ class Cohort(Struct, frozen=True):
 class Span(Struct, frozen=True):
     low: float
     high: float
+
+    def text(self) -> str:
+        return Measure(self.low, self.low, self.high).interval()
 
 
 class Pooled(Struct, frozen=True):
@@ -40,3 +44,4 @@ class Sites(Struct, frozen=True):
     new_site: Span | None
     summaries: dict[str, Pooled] = {}  # By metric, the headline among them.
     are_left_out: bool = True  # Or else each site's predictions are scored as they stand.
+    count: int = 0  # The column's levels, with those that are too small to be among `levels`.

@@ -1,4 +1,4 @@
-"""Whether predictions can be taken at face value: the calibration line, the reliability curve and net benefit."""
+"""Whether predictions can be taken at face value: the calibration line, and outcomes in bins of forecasts."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,8 +15,9 @@ from reportgen.scoring.intervals import Sample
 from reportgen.scoring.predictions import Predictions
 
 MOST_PREDICTIONS = 100_000  # Budget: further repeats are left out.
+WALD_HOLDS = 1.1  # Judgement: while the jackknife's margin is within this factor of Wald's, that covers 92.5%.
 MOST_BINS = 10  # Literature: tenths of risk, as in the Hosmer–Lemeshow test.
-UNITS_PER_BIN = 20  # Judgement: enough for a usable band.
+UNITS_PER_BIN = 20  # Judgement: enough for a usable mean.
 FEWEST_IN_BIN = 5  # Judgement: a smaller bin could point to a person.
 
 
@@ -37,55 +38,64 @@ def has_line(repeats: Sequence[Forecasts]) -> bool:
 
 
 def line(repeats: Sequence[Forecasts], design: Sample) -> CalibrationLine:
-    blocks = design.jackknife_blocks(repeats[0].rows)
-    slopes, intercepts, errors = [], [], []
+    slopes, errors = [], []
     for forecasts in repeats:
-        linear, ones = forecasts.linear, np.ones((len(forecasts.rows), 1))
-        standard = (linear - linear.mean()) / linear.std()
-        weights, shift = forecasts.regress(standard)
-        columns = np.column_stack([standard, ones])
+        linear = forecasts.linear
+        columns = np.column_stack([(linear - linear.mean()) / linear.std(), np.ones(len(linear))])
+        weights = forecasts.coefficients(columns[:, :1])
         fitted = forecasts.mean_at(columns @ weights)
-        slopes.append(np.append(weights[0], _effects(columns, fitted, forecasts, blocks)) / linear.std())
-        intercepts.append(np.append(shift, _effects(ones, forecasts.mean_at(linear + shift), forecasts, blocks)))
+        slopes.append(_first_coefficient(weights[0], columns, fitted, forecasts, design) / linear.std())
         errors.append(np.abs(fitted - forecasts.predicted).mean())
-    widening = 1 if design.is_held_out else intervals.OVERLAP if len(repeats) > 1 else intervals.SINGLE_ROUND
-    # Each holds a repeat's value, and then its effects.
-    means = (np.mean(by_repeat, axis=0) for by_repeat in (slopes, intercepts))
-    slope, intercept = (intervals.around(float(mean[0]), mean[1:], widening) for mean in means)
-    return CalibrationLine(slope, intercept, float(np.mean(errors)))
+    slope = _measure(slopes, design)
+    return CalibrationLine(slope, intercept(repeats, design), float(np.mean(errors)))
 
 
-def _effects(columns: Floats, fitted: Floats, forecasts: Forecasts, blocks: Integers) -> Floats:
-    """How far the first coefficient moves when each block is left out, by one Newton step."""
-    block, width = np.unique(blocks[forecasts.rows], return_inverse=True)[1], columns.shape[1]
+def intercept(repeats: Sequence[Forecasts], design: Sample) -> Measure:
+    """Calibration-in-the-large, with the slope held at 1."""
+    shifts = []
+    for forecasts in repeats:
+        shift, ones = forecasts.shift(), np.ones((len(forecasts.rows), 1))
+        shifts.append(_first_coefficient(shift, ones, forecasts.mean_at(forecasts.linear + shift), forecasts, design))
+    return _measure(shifts, design)
+
+
+def blocks_of(forecasts: Forecasts, design: Sample) -> Integers:
+    """Each forecast's independent block, numbered from 0."""
+    return np.unique(design.jackknife_blocks(np.unique(forecasts.rows))[forecasts.rows], return_inverse=True)[1]
+
+
+def effects(columns: Floats, fitted: Floats, forecasts: Forecasts, design: Sample) -> Floats:
+    """How far the coefficients move when each block is left out, by one Newton step."""
+    block, width = blocks_of(forecasts, design), columns.shape[1]
     by_block = csr_array((np.ones(len(block)), (block, np.arange(len(block)))))
     weighted = columns * forecasts.variance_at(fitted)[:, None]
     by_row = (weighted[:, :, None] * columns[:, None]).reshape(len(block), -1)
     hessians = (by_block @ by_row).reshape(-1, width, width)
     gradients = by_block @ (columns * (fitted - forecasts.observed)[:, None])
     rest = hessians.sum(axis=0) - hessians + 1e-9 * np.eye(width)
-    return np.linalg.solve(rest, gradients[..., None])[:, 0, 0]
+    return np.linalg.solve(rest, gradients[..., None])[..., 0]
 
 
-def curve(repeats: Sequence[Forecasts], units: Integers) -> Floats:
-    """Rows of mean forecast, mean outcome and the ends of its interval, over bins of about equal size."""
-    parts = ((forecasts.rows, forecasts.predicted, forecasts.observed) for forecasts in repeats)
-    rows, predicted, observed = map(np.concatenate, zip(*parts, strict=True))
-    count = int(np.clip(len(np.unique(units[rows])) // UNITS_PER_BIN, 3, MOST_BINS))
-    edges = np.unique(np.quantile(predicted, np.linspace(0, 1, count + 1)[1:-1]))
-    bins = np.searchsorted(edges, predicted)
-    points = []
-    for number, size in enumerate(units_per_level(bins, units[rows])):
-        if size >= FEWEST_IN_BIN:
-            inside = bins == number
-            # A row counts once, however many repeats put it here.
-            ends = repeats[0].band(observed[inside], cases=min(size, np.sum(inside) / len(repeats)))
-            points.append([predicted[inside].mean(), observed[inside].mean(), *ends])
-    return np.reshape(points, (-1, 4)).T
+def _first_coefficient(value: float, columns: Floats, fitted: Floats, forecasts: Forecasts, design: Sample) -> Floats:
+    """Its value, Wald's margin, and then its effects."""
+    wald = forecasts.wald_margin(columns, fitted, np.eye(columns.shape[1])[:1])
+    return np.concatenate([[value], wald, effects(columns, fitted, forecasts, design)[:, 0]])
 
 
-def net_benefit(forecasts: Forecasts, thresholds: Floats) -> Floats:
-    """True positives per row, less false positives weighted by the threshold's odds (Vickers and Elkin)."""
-    risks = (np.sort(forecasts.predicted[forecasts.observed == outcome]) for outcome in (1, 0))
-    found, false = (len(ordered) - np.searchsorted(ordered, thresholds) for ordered in risks)
-    return np.asarray((found - false * thresholds / (1 - thresholds)) / len(forecasts.rows))
+def _measure(by_repeat: list[Floats], design: Sample) -> Measure:
+    """Held-out rows get Wald's interval, which other software prints, unless the jackknife shows it too narrow."""
+    value, wald, *moves = map(float, np.mean(by_repeat, axis=0))
+    margin = float(intervals.margins(np.array(moves), intervals.overlap(len(by_repeat), design)))
+    margin = wald if design.is_held_out and margin <= WALD_HOLDS * wald else margin
+    return Measure(value, value - margin, value + margin)
+
+
+def bins(repeats: Sequence[Forecasts], units: Integers) -> Floats:
+    """The mean forecasts and the mean outcomes, in bins of about equal size."""
+    stacked = Forecasts.joined(repeats)
+    count = int(np.clip(len(np.unique(units[stacked.rows])) // UNITS_PER_BIN, 3, MOST_BINS))
+    edges = np.unique(np.quantile(stacked.predicted, np.linspace(0, 1, count + 1)[1:-1]))
+    places = np.searchsorted(edges, stacked.predicted)
+    kept = np.flatnonzero(units_per_level(places, units[stacked.rows]) >= FEWEST_IN_BIN)
+    sums = [np.bincount(places, values)[kept] for values in (stacked.predicted, stacked.observed)]
+    return np.array(sums) / np.bincount(places)[kept]

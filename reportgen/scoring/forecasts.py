@@ -1,13 +1,15 @@
 """What is to be calibrated, for each kind of outcome."""
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import betaincinv, expit, logit
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit, logit, ndtri
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from reportgen.arrays import Floats, Integers
 from reportgen.results import digits_for, number, percent, quoted
@@ -26,11 +28,17 @@ class Forecasts:
     observed: Floats
 
     axes = "Predicted", "Mean observed"
+    plural = "predictions"
     advice = "Change the penalty, or rescale the predictions on inner folds, before quoting any one of them."
 
     @classmethod
     def of(cls, part: Predicted) -> Self | None:
         return cls(part.rows, part.predicted, part.observed)
+
+    @classmethod
+    def joined(cls, repeats: Sequence["Forecasts"]) -> Self:
+        parts = ((forecasts.rows, forecasts.predicted, forecasts.observed) for forecasts in repeats)
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def noun(self, positive: str | None) -> str:
         return "predictions"
@@ -41,7 +49,15 @@ class Forecasts:
     @cached_property
     def linear(self) -> Floats:
         """The forecasts on the scale of the calibration line."""
-        return self.predicted
+        return self.linear_at(self.predicted)
+
+    def linear_at(self, predicted: Floats) -> Floats:
+        return predicted
+
+    @property
+    def cases(self) -> int:
+        """The rows that limit what can be fitted."""
+        return len(self.rows)
 
     @property
     def varies(self) -> bool:
@@ -57,23 +73,32 @@ class Forecasts:
     def variance_at(self, mean: Floats) -> Floats:
         return np.ones(len(mean))
 
-    def regress(self, standardised: Floats) -> tuple[Floats, float]:
-        """The slope and intercept of the outcome on these values, and calibration-in-the-large."""
-        weights = np.array([np.mean(standardised * self.observed), self.observed.mean()])
-        return weights, float(np.mean(self.observed - self.predicted))
+    def coefficients(self, columns: Floats) -> Floats:
+        """Of the outcome on these columns, and then the intercept."""
+        fitted = LinearRegression().fit(columns, self.observed)
+        return np.append(fitted.coef_, fitted.intercept_)
 
-    def band(self, observed: Floats, cases: float) -> Floats:
-        """The 95% interval of a bin's mean outcome."""
-        return np.asarray(observed.mean() + np.array([-1.96, 1.96]) * observed.std() / np.sqrt(cases))
+    def shift(self) -> float:
+        """What must be added to `linear` to make the forecasts right on average."""
+        return float(np.mean(self.observed - self.predicted))
 
-    def ideal(self, bin_means: list[float]) -> list[float]:
-        return [bin_means[0], bin_means[-1]]
+    def wald_margin(self, columns: Floats, fitted: Floats, at: Floats) -> Floats:
+        """The 95% margin that the likelihood implies `at` those rows of columns. Least squares has none to trust."""
+        return np.zeros(len(at))
+
+    def possible(self, forecasts: Floats) -> Floats:
+        return forecasts
+
+    def inside(self, grid: Floats) -> Floats:
+        """The grid, with its ends where `linear_at` is tame."""
+        return grid
 
 
 class LikeliestClass(Forecasts):
     """The probability of the class that a model finds likeliest, and whether that class was observed."""
 
-    axes = "Predicted probability", "Observed share"
+    axes = "Predicted probability", "Share correct"
+    plural = "probabilities"
     advice = (
         "This matters if the probabilities are read as risks, and not if they only rank. Recalibrate inside the "
         "training folds (CalibratedClassifierCV), above all after class weights or resampling."
@@ -94,13 +119,16 @@ class LikeliestClass(Forecasts):
         return "probabilities for the likeliest class"
 
     def text(self, mean: float) -> str:
-        return percent(mean)
+        return f"{mean:.1%}" if 0.001 <= mean < 0.2 else percent(mean)
 
-    @cached_property
-    def linear(self) -> Floats:
+    @property
+    def cases(self) -> int:
+        return int(min(self.observed.sum(), len(self.rows) - self.observed.sum()))
+
+    def linear_at(self, predicted: Floats) -> Floats:
         doubts = np.minimum(self.predicted, 1 - self.predicted)
         least = max(doubts[doubts > 0].min(initial=SUREST), 1e-15)
-        return np.asarray(logit(np.clip(self.predicted, least, 1 - least)))
+        return np.asarray(logit(np.clip(predicted, least, 1 - least)))
 
     @property
     def has_finite_slope(self) -> bool:
@@ -117,23 +145,32 @@ class LikeliestClass(Forecasts):
     def variance_at(self, mean: Floats) -> Floats:
         return mean * (1 - mean)
 
-    def regress(self, standardised: Floats) -> tuple[Floats, float]:
-        linear, events = self.linear, self.observed.sum()
-        shift = brentq(lambda by: expit(linear + by).sum() - events, -80, 80)
-        fitted = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-9).fit(standardised[:, None], self.observed)
-        return np.append(fitted.coef_, fitted.intercept_), shift
+    def coefficients(self, columns: Floats) -> Floats:
+        # Where a few cases can be parted from the rest, the solver warns and goes on in another way.
+        with warnings.catch_warnings(action="ignore"):
+            fitted = LogisticRegression(C=1e6, solver="newton-cholesky", tol=1e-9).fit(columns, self.observed)
+        return np.append(fitted.coef_, fitted.intercept_)
 
-    def band(self, observed: Floats, cases: float) -> Floats:
-        """Jeffreys' interval."""
-        mean = observed.mean()
-        return np.asarray(betaincinv(mean * cases + 0.5, (1 - mean) * cases + 0.5, [0.025, 0.975]))
+    def shift(self) -> float:
+        return float(brentq(lambda by: expit(self.linear + by).sum() - self.observed.sum(), -80, 80))
 
-    def ideal(self, bin_means: list[float]) -> list[float]:
-        return [0, 1]
+    def wald_margin(self, columns: Floats, fitted: Floats, at: Floats) -> Floats:
+        information = columns.T @ (columns * self.variance_at(fitted)[:, None]) + 1e-9 * np.eye(at.shape[1])
+        return np.asarray(ndtri(0.975) * np.sqrt(np.sum(at * np.linalg.solve(information, at.T).T, axis=1)))
+
+    def possible(self, forecasts: Floats) -> Floats:
+        return np.unique(np.clip(forecasts, 0, 1))
+
+    def inside(self, grid: Floats) -> Floats:
+        edge = np.ptp(grid) / len(grid) / 10
+        return np.clip(grid, edge, 1 - edge)
 
 
 class Risks(LikeliestClass):
     """The probability of the positive class."""
+
+    axes = "Predicted risk", "Observed risk"
+    plural = "risks"
 
     @staticmethod
     def classes_named(scores: Floats) -> Integers:

@@ -3,6 +3,7 @@
 docs/scores.md gives the reasons, and docs/error-rates.md the coverage.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -31,6 +32,8 @@ MATTERS = 0.03  # Judgement: the smallest gap that counts, in the metric's units
 class Sample(Protocol):
     """What an interval needs to know of a Design, whose members say what each is."""
 
+    @property
+    def units(self) -> Integers: ...
     @property
     def effective_cases(self) -> Floats: ...
     @property
@@ -82,10 +85,21 @@ def gap(metric: Metric, first: Predictions, second: Predictions, design: Sample,
     return Gap(value, value - margin, value + margin, counts=counts, limit=limit, decimals=decimals)
 
 
-def around(value: float, effects: Floats, widening: float) -> Measure:
-    """A value with no bounds, given how far it moves when each block is left out and a factor on its variance."""
-    margin = _quantile(effects) * float(np.sqrt(widening * _variance(effects))) if len(effects) > 1 else 0.0
-    return Measure(value, value - margin, value + margin)
+def margins(effects: Floats, widening: float) -> Floats:
+    """Of values with no bounds, given a row of them for each block left out, and a factor on their variance."""
+    blocks = len(effects)
+    return np.asarray(stdtrit(max(1, blocks - 1), 0.975) * np.sqrt(widening * (blocks - 1) * effects.var(axis=0)))
+
+
+def overlap(repeats: int, design: Sample) -> float:
+    """That factor, for rows that may also have trained the other folds' models."""
+    return 1 if design.is_held_out else OVERLAP if repeats > 1 else SINGLE_ROUND
+
+
+def widest(scores: Sequence[Measure]) -> Measure:
+    """One score, with the union of its intervals."""
+    ends = [end for score in scores for end in score.bounds]
+    return Measure(scores[0].value, min(ends), max(ends))
 
 
 def widening_for(comparisons: int) -> float:

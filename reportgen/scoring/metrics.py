@@ -181,6 +181,12 @@ NO_HEADLINE = ("calibration_slope", "calibration_intercept", "observed_over_expe
 """Reported, though no audit can compare models by them."""
 
 
+def is_informed(metric: Metric, part: Predicted) -> bool:
+    """False for a predictive value where no row gets that call: scikit-learn's 0 would read as always wrong."""
+    call = {PRECISION: 1, NPV: 0}.get(metric)
+    return call is None or part.classes > 2 or call in part.predicted
+
+
 def net_benefit(threshold: float) -> Metric:
     terms = partial(row_terms.benefits, threshold=threshold)
     return Metric("net_benefit", "net benefit", terms, _mean, "benefit", "probabilities")

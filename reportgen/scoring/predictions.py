@@ -38,6 +38,10 @@ class Predicted:
             parts[0].classes,
         )
 
+    @property
+    def is_finite(self) -> bool:
+        return all(np.isfinite(values).all() for values in (self.predicted, self.scores) if values is not None)
+
     def among(self, rows: Integers) -> Self:
         return self.at(np.isin(self.rows, rows))
 

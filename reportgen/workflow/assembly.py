@@ -8,11 +8,13 @@ from msgspec import structs
 
 from reportgen.dataset.dataset import Dataset
 from reportgen.engine.holdout import holdouts_of
+from reportgen.engine.sites import sites_of
 from reportgen.engine.study import Study
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, Table, capitalised, counted, listed, number
 from reportgen.results.result import DataSummary, Estimate, Result
 from reportgen.scoring import Predicted
 from reportgen.settings import Settings, flag
+from reportgen.workflow import cohort_exhibits
 
 SETS = pd.CategoricalDtype(["cv", "test"])
 MOST_RUNGS = 5  # Layout.
@@ -24,6 +26,12 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], **provenan
     target, predictions, repeats = study.target, study.predictions, len(study.predictions.repeats)
     measured = target.performance(predictions, study.design)
     offered = [finding.corrected for finding in findings if finding.corrected]
+    holdouts = holdouts_of(study)
+    cohorts = [cohort_exhibits.summary(study, holdout) for holdout in holdouts]
+    own = cohort_exhibits.own_rows(study, measured)
+    figures = target.figures(predictions, f", averaged over {repeats} repeats" if repeats > 1 else "", study.cut_off)
+    figures += [figure for holdout in holdouts for figure in cohort_exhibits.figures(study, holdout)]
+    has_crashed = any(finding.id == "sites" and finding.status == "error" for finding in findings)
     return Result(
         data=_data(study),
         settings=study.settings.recorded(),
@@ -31,10 +39,17 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], **provenan
         corrected=min(offered, key=lambda score: study.metric.sign * score.value, default=None),
         metrics=measured,
         metric_labels={name: target.metric_labels[name] for name in measured},
+        cohorts=cohorts,
+        own_rows=own if cohorts else None,
+        sites=None if has_crashed or "sites" in study.settings.skip else sites_of(study),
         notes=[*notes, *_departures(study.settings), *_convergence(study)],
         ladder=_ladder(study, findings),
-        figures=target.figures(predictions, f", averaged over {repeats} repeats" if repeats > 1 else ""),
-        tables=[_performance(study, measured), *target.tables(predictions, study.design)],
+        figures=figures,
+        tables=[
+            _performance(study, measured),
+            *target.tables(predictions, study.design),
+            *cohort_exhibits.tables(study, own, cohorts),
+        ],
         audits=findings,
         **provenance,
     )
@@ -137,7 +152,8 @@ def prediction_table(study: Study) -> pd.DataFrame:
     for holdout in holdouts_of(study):
         lines = _lines(holdout.dataset, holdout.predictions.folds[0], {"set": "test", "repeat": 1, "fold": 0})
         parts.append(lines.assign(cohort=holdout.dataset.name) if len(dataset.cohorts) > 1 else lines)
-    return pd.concat(parts, ignore_index=True)
+    table = pd.concat(parts, ignore_index=True)
+    return table.astype({"cohort": "category"}) if "cohort" in table else table
 
 
 def _lines(dataset: Dataset, part: Predicted, place: dict[str, Any]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 from timeit import timeit
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,8 @@ from reportgen.designs.given import of_predictions
 from reportgen.designs.planning import plan
 from reportgen.engine.engine import Engine
 from reportgen.engine.fitting import Fitted, take
+from reportgen.engine.holdout import holdouts_of
+from reportgen.engine.sites import site_key
 from reportgen.engine.study import Study
 from reportgen.errors import InputError, WorkerError, one_line
 from reportgen.io.source import Source
@@ -35,8 +37,14 @@ TIMED_PREDICTIONS = 5  # Budget.
 LIBRARIES = ("reportgen", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")
 
 
-def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> tuple[Result, pd.DataFrame]:
-    """The result, and the content of predictions.csv. `model` is as the user gave it."""
+class Outcome(NamedTuple):
+    result: Result
+    predictions: pd.DataFrame  # The content of predictions.csv.
+    site_key: dict[str, str]
+
+
+def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> Outcome:
+    """`model` is as the user gave it."""
     battery.chosen(settings)
     dataset = build_dataset(source, settings)
     metric = headline_metric(dataset, settings)
@@ -61,6 +69,8 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
             engine.use_cluster(settings.scheduler, choice.model)
         with progress.stage("estimate"):
             _fit_headline(study)
+            # A cohort that the model rejects is to stop the run before the audits, and not after.
+            holdouts_of(study)
             description, timing = inspect(study)
             model_notes = study.model.notes(design.rows_are_independent, _fewest_in_training(design))
             study = study.sped_up(choice.model)
@@ -73,7 +83,8 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
             files, hashes = files | {"model": choice.path.name}, hashes | {"model": sha256(choice.path)}
         record = _record(files, choice.name, engine, progress.seconds | timing)
         notes = [*dataset.notes, *choice.notes, *model_notes, *design_notes]
-        return assemble(study, findings, notes, model=description, inputs=hashes, run=record), prediction_table(study)
+        result = assemble(study, findings, notes, model=description, inputs=hashes, run=record)
+        return Outcome(result, prediction_table(study), site_key(study) if result.sites else {})
 
 
 def headline_metric(dataset: Dataset, settings: Settings) -> Metric:
@@ -96,7 +107,7 @@ def _fit_headline(study: Study) -> None:
         raise InputError(f"The metric {study.metric.name} needs {study.metric.needs}, which this model does not give.")
     if study.target.threshold is not None and not first.are_probabilities:
         raise InputError("--threshold is a risk, and this model gives no probabilities.")
-    if not all(np.isfinite(values).all() for values in (first.predicted, first.scores) if values is not None):
+    if not first.is_finite:
         raise InputError("The model’s predictions hold missing or infinite values.")
     if np.ptp(first.observed) == 0 or not np.isfinite(study.estimate.bounds).all():
         raise InputError(f"'{study.target.name}' does not vary among the rows tested, so there is no score.")

@@ -36,19 +36,18 @@ def verify(report: Path, data: Path, given: dict[str, Any], model: str | None, j
         raise InputError(f"Name the report first and then the data: reportgen verify {data.name} DATA.")
     stored = read_result(report)
     tests = _in_stored_order(stored, Settings.from_options(test=given.get("test")).test)
-    files = {role: path for role, path in given.items() if role != "test"}
-    files |= dict(zip(cohort_roles(len(tests)), tests, strict=True))
+    files = {role: path for role, path in given.items() if role != "test"} | tests
     _require_inputs(stored, files, model)
     options = {name: value for name, value in stored.settings.items() if name in OPTIONS and OPTIONS[name].recorded}
     model = model if "model" in stored.other_inputs else _built_in(stored)
-    settings = Settings.from_options(**options | given | {"test": tests, "jobs": jobs})
+    settings = Settings.from_options(**options | given | {"test": list(tests.values()), "jobs": jobs})
     try:
         source = load(data, settings)
         # A cohort is named after its file, which may have been renamed since.
         if len(stored.cohorts) == len(source.cohorts):
             names = (cohort.name for cohort in stored.cohorts)
             source = replace(source, cohorts=dict(zip(names, source.cohorts.values(), strict=True)))
-        fresh, _ = runner.run(source, settings, model, show_progress=True)
+        fresh = runner.run(source, settings, model, show_progress=True).result
     except InputError as error:
         paths = {"data": data} | {role: Path(path) for role, path in files.items()}
         hashes = {role: runner.sha256(path) for role, path in paths.items() if path.is_file()}
@@ -71,14 +70,14 @@ def verify(report: Path, data: Path, given: dict[str, Any], model: str | None, j
     return Verification(lines, agrees)
 
 
-def _in_stored_order(stored: Result, tests: tuple[str, ...]) -> list[str]:
-    """Each cohort's file takes the place of the one with its hash. Any others fill the places that are left."""
+def _in_stored_order(stored: Result, tests: tuple[str, ...]) -> dict[str, str]:
+    """By role. Each cohort's file takes the place of the one with its hash, and any others the places that are left."""
     by_hash = {runner.sha256(Path(path)): path for path in tests if Path(path).is_file()}
-    placed = [by_hash.get(stored.inputs.get(role, "")) for role in cohort_roles(len(tests))]
-    others = list(tests)
-    for path in filter(None, placed):
-        others.remove(path)
-    return [path or others.pop(0) for path in placed]
+    roles = cohort_roles(max(len(tests), len(stored.cohorts)))
+    placed = {role: path for role in roles if (path := by_hash.get(stored.inputs.get(role, "")))}
+    others = [path for path in tests if path not in placed.values()]
+    placed |= zip([role for role in roles if role not in placed], others, strict=False)
+    return {role: placed[role] for role in roles if role in placed}
 
 
 def _require_inputs(stored: Result, files: dict[str, str], model: str | None) -> None:

@@ -9,7 +9,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support import finding_of, simulated, study_of
 
 from reportgen.audits.calibration import AUDIT
-from reportgen.scoring.calibration import curve, net_benefit
+from reportgen.scoring.calibration import bins
+from reportgen.scoring.curves import net_benefit
 from reportgen.scoring.forecasts import Risks
 
 TWO, RARE, THREE, AMOUNT = (
@@ -68,14 +69,16 @@ def test_repeating_each_patients_row_does_not_narrow_the_interval():
 
 def test_net_benefit_follows_its_formula():
     forecasts = Risks(np.arange(4), np.array([0.1, 0.3, 0.6, 0.9]), np.array([0, 1, 0, 1]))
-    assert net_benefit(forecasts, np.array([0.2, 0.5, 0.75])) == pytest.approx([(2 - 0.25) / 4, 0, 1 / 4])
+    assert net_benefit([forecasts], np.array([0.2, 0.5, 0.75]), [study_of(TWO).design], 1).centre == pytest.approx(
+        [(2 - 0.25) / 4, 0, 1 / 4]
+    )
 
 
 def test_no_point_of_the_curve_stands_for_fewer_than_five_units():
     rows = np.arange(100)
     forecasts = Risks(rows, rows / 100, rows % 2)
-    assert curve([forecasts], rows).shape == (4, 5)
-    assert curve([forecasts], rows // 10).size == 0
+    assert bins([forecasts], rows).shape == (2, 5)
+    assert bins([forecasts], rows // 10).size == 0
 
 
 @pytest.mark.parametrize(

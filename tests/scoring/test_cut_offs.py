@@ -20,7 +20,7 @@ def performance_of(observed, risks, threshold):
     rows = np.arange(len(observed))
     part = Predicted(rows, observed, observed, np.column_stack([1 - risks, risks]), True, None, 2).cut_at(threshold)
     design = Design.of(Grouping("row", rows), observed, Settings())
-    return Binary("y", observed, ("0", "1"), threshold=threshold).performance(Predictions([[part]]), design, True)
+    return Binary("y", observed, ("0", "1"), threshold=threshold).performance(Predictions([[part]]), design.held_out())
 
 
 @pytest.mark.parametrize("model", [None, LogisticRegression()], ids=["stand-in", "own"])

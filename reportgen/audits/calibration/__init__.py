@@ -1,105 +1,75 @@
 """Can the predictions be taken at face value?"""
 
-from dataclasses import replace
-
-import numpy as np
-
-from reportgen.arrays import Floats
 from reportgen.audits.audit import Audit, skipped
+from reportgen.audits.calibration.judgement import ERROR, OF_EVENTS, SHIFT, SLOPES, Judgement
+from reportgen.dataset.targets.panels import figure_of
+from reportgen.engine.holdout import holdouts_of, overlap_of
+from reportgen.engine.scored import Scored
 from reportgen.engine.study import Study
-from reportgen.results import Chart, Figure, Finding, Line, Lines, Measure, Status, Tone
-from reportgen.scoring import calibration, intervals
-from reportgen.scoring.forecasts import Forecasts, Risks
+from reportgen.results import STATUS_MEANINGS, Finding, Measure, quoted
+from reportgen.scoring import calibration
 from reportgen.scoring.metrics import BRIER_SCORE
 
-SLOPES = 0.8, 1.25  # Judgement: the calibration slopes that are tolerated.
-SHIFT = 0.2  # Judgement: the intercept that is tolerated, in log odds or in SDs of a quantity.
-ERROR = 0.1  # Judgement: the mean error that matters, in SDs of the outcome: five points of risk at even odds.
+IN_A_COHORT = (
+    "Report this as it is. Before the predictions are taken at face value in such a population, update the model’s "
+    "intercept, and its slope if need be, and test it again on other rows."
+)
 
 
 def check(study: Study) -> Finding:
-    target = study.target
-    first = study.predictions.pooled[0]
-    repeats = calibration.forecasts_in(study.predictions, target.forecasts)
-    if not repeats:
-        return skipped("The model gives no probabilities. Wrap it in CalibratedClassifierCV if it should.")
-    if not all(forecasts.varies for forecasts in repeats):
-        return skipped("The model says the same of every row, so there is no calibration curve.")
-    if not all(forecasts.has_finite_slope for forecasts in repeats):
-        return skipped("The model makes too few mistakes for its calibration to be measured. More rows would tell.")
-
-    slope, intercept, error = calibration.line(repeats, study.design)
-    if slope.bounds[0] <= 0 and not study.has_skill:
-        return skipped("The predictions show no clear skill, so there is nothing to calibrate.")
+    internal = Judgement(Scored(study.target, study.predictions, study.design))
+    cohorts = _in_cohorts(study)
+    if not cohorts and (reason := _why_not(study, internal)):
+        return skipped(reason)
+    judged = sorted(cohorts.items(), key=lambda pair: list(STATUS_MEANINGS).index(pair[1].verdict[0]))
+    (where, worst), *others = judged or [("The", internal)]
+    slope, intercept, error = worst.line
     measures = {"slope": slope, "intercept": intercept, "mean_error": Measure(error)}
-    predicted = float(np.mean([forecasts.predicted for forecasts in repeats]))
-    observed = float(np.mean([forecasts.observed for forecasts in repeats]))
-    spread, shift = float(repeats[0].observed.std()), SHIFT * target.scale
-    faults = {
-        "too extreme": slope.bounds[1] < SLOPES[0],
-        "too cautious": slope.bounds[0] > SLOPES[1],
-        "too high": intercept.bounds[1] < -shift and predicted - observed >= ERROR * spread,
-        "too low": intercept.bounds[0] > shift and observed - predicted >= ERROR * spread,
-    }
-    found = " and ".join(fault for fault, is_found in faults.items() if is_found and error >= ERROR * spread)
-
-    is_doubtful = error >= ERROR * spread and not (
-        SLOPES[0] <= slope.value <= SLOPES[1] and abs(intercept.value) < shift
+    details = [f"The intercept is {intercept.with_interval()}, where 0 is ideal."]
+    if brier := worst.scored.score(BRIER_SCORE):
+        measures["brier_score"] = brier
+        details.append(f"The Brier score is {brier.with_interval()}.")
+    details += [other.sentence(place) for place, other in others]
+    lead = "Out-of-fold predictions." if study.model.can_refit else "The authors’ predictions."
+    if cohorts:
+        details.append("Held-out calibration curves are under Results.")
+        lead = f"For comparison, {study.own_rows}."
+        if calibration.has_line(internal.scored.forecasts):
+            details.append(f"In {study.own_rows}, the slope is {internal.line.slope.with_interval()}.")
+    status, panels = worst.verdict[0], study.target.calibration_panels(study.predictions, [study.design])
+    advice = (
+        "" if status == "pass" else IN_A_COHORT if worst.scored.design.is_held_out else worst.scored.forecasts[0].advice
     )
-    if found:
-        verdict = f"are {found}"
-    elif is_doubtful:
-        verdict = "may be off, though the table is too small to be sure"
-    elif SLOPES[0] <= slope.bounds[0] and slope.bounds[1] <= SLOPES[1] and abs(intercept.value) < shift:
-        verdict = "match the outcomes overall"
-    else:
-        verdict = "show no fault that is both clear and large"
-    summary = (
-        f"The model’s {repeats[0].noun(target.positive)} {verdict}: the calibration slope is "
-        f"{slope.with_interval()}, where 1 is ideal, and they average {repeats[0].text(predicted)} against "
-        f"{repeats[0].text(observed)} observed."
-    )
-    detail = f"The intercept is {intercept.with_interval()}, where 0 is ideal."
-    if BRIER_SCORE.applies_to(first):
-        measures["brier_score"] = intervals.estimate(BRIER_SCORE, study.predictions, study.design)
-        detail += f" The Brier score is {measures['brier_score'].with_interval()}."
-    status: Status = "warn" if found else "open" if is_doubtful else "pass"
-    advice = repeats[0].advice if status != "pass" else ""
-    return Finding(status, summary, detail, advice, measures=measures, figures=_figure(study, repeats))
+    figures = figure_of("calibration", lead, panels)
+    return Finding(status, worst.sentence(where), " ".join(details), advice, measures=measures, figures=figures)
 
 
-def _figure(study: Study, repeats: list[Forecasts]) -> list[Figure]:
+def _in_cohorts(study: Study) -> dict[str, Judgement]:
+    """By the words that open a sentence. One that overlaps the training rows is no test."""
+    usable = [
+        holdout
+        for holdout in holdouts_of(study)
+        if holdout.design.unit_count > 1
+        and calibration.has_line(holdout.forecasts)
+        and not overlap_of(study, holdout.dataset).spoils_the_score
+    ]
+    names = ["the held-out rows" if study.settings.split else quoted(holdout.dataset.name) for holdout in usable]
+    return {f"In {name}, the": Judgement(holdout, len(usable)) for name, holdout in zip(names, usable, strict=True)}
 
-    predicted, observed, low, high = calibration.curve(repeats, study.design.units).tolist()
-    if len(predicted) < 2:
-        return []
-    ends = repeats[0].ideal(predicted)
-    lines = [Line("The model", predicted, observed, "main", (low, high)), Line("Ideal", ends, ends, "muted")]
 
-    panels: list[Chart] = [Lines(*repeats[0].axes, lines)]
-    caption = "Outcomes against out-of-fold predictions, in bins of about equal size, with a 95% band."
-    if isinstance(repeats[0], Risks):
-        panels.append(_decision_curve(repeats))
-        caption = (
-            f"(a) {caption} (b) Net benefit: true positives per row, less false positives weighted by the odds of the "
-            "threshold. The model helps where it is above acting on everyone, and above zero."
+def _why_not(study: Study, judgement: Judgement) -> str:
+    if not (repeats := judgement.scored.forecasts):
+        return (
+            "The model gives no probabilities."
+            + " Wrap it in CalibratedClassifierCV if it should." * study.model.can_refit
         )
-    return [Figure("calibration", caption, panels)]
-
-
-def _decision_curve(repeats: list[Forecasts]) -> Lines:
-    prevalence = float(repeats[0].observed.mean())
-    thresholds = np.linspace(0, min(0.95, 10 * prevalence), 39)
-    everyone = calibration.net_benefit(replace(repeats[0], predicted=np.ones(len(repeats[0].rows))), thresholds)
-    model = np.mean([calibration.net_benefit(forecasts, thresholds) for forecasts in repeats], axis=0)
-
-    def shown(label: str, benefit: Floats, tone: Tone) -> Line:
-        """Cut where it dives below zero, as it falls without limit."""
-        kept = np.logical_and.accumulate(benefit >= -0.2 * prevalence)
-        return Line(label, thresholds[kept].round(4).tolist(), benefit[kept].round(5).tolist(), tone)
-
-    lines = [shown("The model", model, "main"), shown("Everyone", everyone, "muted")]
-    return Lines("Risk threshold", "Net benefit", lines)
+    if not all(forecasts.varies for forecasts in repeats):
+        return "The model says the same of every row, so there is no calibration curve."
+    if not calibration.has_line(repeats):
+        return "The model makes too few mistakes for its calibration to be measured. More rows would tell."
+    if judgement.line.slope.bounds[0] <= 0 and not study.has_skill:
+        return "The predictions show no clear skill, so there is nothing to calibrate."
+    return ""
 
 
 AUDIT = Audit(
@@ -107,13 +77,15 @@ AUDIT = Audit(
     title="Calibration",
     section="Evaluation",
     question="Can the predicted probabilities, or values, be taken at face value?",
-    method="Regresses the outcome on the out-of-fold predictions, in log odds for probabilities, for a slope and an "
-    "intercept whose intervals count independent units. With several classes it asks whether the likeliest class is "
+    method="Regresses the outcome on the predictions, in log odds for probabilities, for a slope and an "
+    "intercept whose intervals count independent units. Where there are held-out cohorts it judges those, and "
+    "otherwise the estimate’s own predictions. With several classes it asks whether the likeliest class is "
     "right as often as its probability says. For two classes it adds net benefit across risk thresholds.",
     rule=f"Warns when the slope’s interval lies wholly outside {SLOPES[0]} to {SLOPES[1]}, or the intercept’s wholly "
     f"beyond ±{SHIFT}, and the mean error is at least {ERROR} standard deviations of the outcome. It is open when "
-    "only the estimates lie beyond those limits. Skipped for a model "
-    "without probabilities, without clear skill, or with almost no mistakes.",
+    "only the estimates lie beyond those limits. In rows that trained nothing, it warns when an estimate is beyond "
+    f"those limits and clearly not ideal, and a mean error of {OF_EVENTS:.0%} of the event rate is enough. Skipped "
+    "for a model without probabilities, without clear skill, or with almost no mistakes.",
     limits="A small study cannot show miscalibration, so a pass with a wide interval says little. Probabilities hold "
     "only where the classes are as common as here, which in a case-control study they are not. The slope of a model "
     "that gives probabilities of exactly 0 or 1 shows the direction of its fault but not the size.",

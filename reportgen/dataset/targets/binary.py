@@ -1,14 +1,18 @@
 """An outcome with two classes, of which the second is the positive one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
+from reportgen.arrays import Integers
 from reportgen.dataset.targets.classes import Classes
+from reportgen.dataset.targets.panels import Panel, decision_curve
 from reportgen.results import quoted
 from reportgen.scoring import BALANCED_ACCURACY, SENSITIVITY, SPECIFICITY, Metric, Predicted, Predictions
-from reportgen.scoring.forecasts import Risks
+from reportgen.scoring.forecasts import Forecasts, Risks
+from reportgen.scoring.intervals import Sample
 from reportgen.scoring.metrics import OBSERVED_OVER_EXPECTED, OF_TWO_CLASSES, net_benefit
 
 
@@ -24,6 +28,12 @@ class Binary(Classes):
     def reported(self) -> tuple[Metric, ...]:
         benefit = [] if self.threshold is None else [net_benefit(self.threshold)]
         return (*self.metrics, *benefit, OBSERVED_OVER_EXPECTED)
+
+    def events(self, rows: Integers) -> int:
+        return int(self.values[rows].sum())
+
+    def _usefulness(self, repeats: Sequence[Forecasts], samples: Sequence[Sample], widening: float) -> list[Panel]:
+        return decision_curve(repeats, samples, widening, self.threshold)
 
     def cut_off(self, predictions: Predictions, follows_shares: bool) -> str:
         part = Predicted.joined(predictions.pooled)

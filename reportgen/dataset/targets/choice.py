@@ -19,8 +19,8 @@ SHORTEST_SERIES = 3  # Judgement: so many names that differ only in a number are
 SAME_THING = 0.8  # Judgement: with this Cramér's V, two columns are forms of one outcome.
 
 
-def infer_target(table: pd.DataFrame, metadata: Sequence[str] = ()) -> tuple[str, str]:
-    """The target's name, and a note that says why."""
+def infer_target(table: pd.DataFrame, metadata: Sequence[str] = (), is_binary: bool = False) -> tuple[str, str]:
+    """The target's name, and a note that says why. `is_binary` if an option shows that it has two classes."""
     columns = table.columns.tolist()
     own = table.columns.drop(list(metadata)).tolist()
     candidates = _candidates(table, list(dict.fromkeys(own[:COLUMNS_READ] + own[-COLUMNS_READ:])))
@@ -51,6 +51,9 @@ def infer_target(table: pd.DataFrame, metadata: Sequence[str] = ()) -> tuple[str
         return described[0], f"The target is {quoted(described[0])}, the metadata’s only outcome (--target)."
     if last and not described and _stands_out(table, last[0], plausible, candidates[0]):
         return last[0], f"The target is {quoted(last[0])}, the last column (--target)."
+    two_valued = [name for name in dict.fromkeys(plausible + described) if is_binary and table[name].nunique() == 2]
+    if len(two_valued) == 1:
+        return two_valued[0], f"The target is {quoted(two_valued[0])}, the only outcome with two classes (--target)."
     # A first column of classes may as well be the sex, unless the file is sorted by it or holds nothing else.
     is_headless = classes == ["1"] and columns[:2] == ["1", "2"] and not described
     if is_headless and (candidates == classes or pd.Index(pd.factorize(table["1"])[0]).is_monotonic_increasing):

@@ -9,6 +9,7 @@ from sklearn.feature_selection import f_classif
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from reportgen.arrays import Floats, Integers, Labels, one_hot
+from reportgen.dataset.targets.panels import Panel
 from reportgen.dataset.targets.target import Guess, Target
 from reportgen.io.cells import as_text
 from reportgen.results import Chart, Figure, Line, Lines, Matrix, percent, quoted
@@ -66,17 +67,25 @@ class Classes(Target):
         label = quoted(self.classes[column])
         return f"{label} is {percent(held_out)} of held-out rows and {percent(training)} of training rows"
 
-    def figures(self, predictions: Predictions, averaged: str) -> list[Figure]:
+    def figures(self, predictions: Predictions, averaged: str, cut_off: str) -> list[Figure]:
         part, classes = Predicted.joined(predictions.pooled), len(self.classes)
         counts = np.bincount(part.observed * classes + part.predicted, minlength=classes**2) / len(predictions.repeats)
         matrix = Matrix("Predicted", "Observed", list(self.classes), counts.reshape(classes, classes).tolist())
         caption = f"Rows by observed and predicted class{averaged}. Shading is the share of the observed class."
-        confusion = Figure("confusion", caption, [matrix])
+        confusion = Figure("confusion", f"{caption} {cut_off}".strip(), [matrix])
         if part.scores is None or not any(np.ptp(fold.observed) for fold in predictions.folds):
             return [confusion]
         over = "folds and classes" if classes > 2 else "folds"
         caption = f"(a) ROC and (b) precision–recall curves, averaged over {over}. Bands hold the middle 80% of folds."
+        if len(predictions.folds) == 1:
+            caption = f"(a) ROC and (b) precision–recall curves{', averaged over classes' * (classes > 2)}."
         return [confusion, Figure("curves", caption, _curves(predictions))]
+
+    def panels(self, predictions: Predictions) -> list[Panel]:
+        (part,) = predictions.folds
+        if part.scores is None or not np.ptp(part.observed):
+            return []
+        return [Panel(_curves(predictions)[0], "ROC curve" + ", averaged over classes" * (part.classes > 2) + ".")]
 
 
 def _curves(predictions: Predictions) -> list[Chart]:
@@ -90,12 +99,13 @@ def _curves(predictions: Predictions) -> list[Chart]:
 
     def lines(values: Floats, guessing: list[float]) -> list[Line]:
         low, high = np.quantile(values, [0.1, 0.9], axis=0).round(4).tolist()
-        model = Line("The model", GRID.round(2).tolist(), values.mean(axis=0).round(4).tolist(), "main", (low, high))
+        band = (low, high) if len(values) > 1 else None
+        model = Line("Model", GRID.round(2).tolist(), values.mean(axis=0).round(4).tolist(), "main", band)
         return [model, Line("Guessing", [0, 1], guessing, "muted")]
 
     return [
-        Lines("1 − specificity", "Sensitivity", lines(curves[:, 0], [0, 1])),
-        Lines("Sensitivity", "Precision", lines(curves[:, 1], [prevalence] * 2)),
+        Lines("1 − specificity", "Sensitivity", lines(curves[:, 0], [0, 1]), is_square=True),
+        Lines("Sensitivity", "Precision", lines(curves[:, 1], [prevalence] * 2), is_square=True),
     ]
 
 

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 from sklearn.feature_selection import f_regression
 
 from reportgen.arrays import Floats, Integers, Labels
+from reportgen.dataset.targets.panels import Panel
 from reportgen.dataset.targets.target import Guess, Target
 from reportgen.io.cells import as_text
 from reportgen.results import Density, Figure, Histogram, number, quoted, round_edges
@@ -64,16 +65,30 @@ class Quantity(Target):
         size = number(abs(held_out - training) / self.scale)
         return f"The mean outcome is {size} SD {'higher' if held_out > training else 'lower'} than in training"
 
-    def figures(self, predictions: Predictions, averaged: str) -> list[Figure]:
+    def figures(self, predictions: Predictions, averaged: str, cut_off: str) -> list[Figure]:
         part, repeats = Predicted.joined(predictions.pooled), len(predictions.repeats)
-        bins = int(np.clip(1.5 * np.sqrt(len(part.rows) / repeats), 12, 36))
-        edges, errors = round_edges(np.append(part.observed, part.predicted), bins), part.observed - part.predicted
-        grid = np.histogram2d(part.observed, part.predicted, [edges, edges])[0] / repeats
-        counts, error_edges = np.histogram(errors, round_edges(errors, bins))
-        density = Density("Predicted", "Observed", edges.tolist(), grid.tolist())
+        errors = part.observed - part.predicted
+        counts, error_edges = np.histogram(errors, round_edges(errors, _bins(predictions)))
         histogram = Histogram("Observed − predicted", "Rows", error_edges.tolist(), (counts / repeats).tolist())
         caption = (
             f"(a) Predictions of {quoted(self.name)} against its observed values; darker cells hold more "
             f"rows, and the line marks a perfect prediction. (b) The errors{averaged}."
         )
-        return [Figure("predictions", caption, [density, histogram])]
+        return [Figure("predictions", caption, [_density(predictions), histogram])]
+
+    def panels(self, predictions: Predictions) -> list[Panel]:
+        caption = (
+            "Observed against predicted values; darker cells hold more rows, and the line marks a perfect prediction."
+        )
+        return [Panel(_density(predictions), caption)]
+
+
+def _bins(predictions: Predictions) -> int:
+    return int(np.clip(1.5 * np.sqrt(len(predictions.rows)), 12, 36))
+
+
+def _density(predictions: Predictions) -> Density:
+    part = Predicted.joined(predictions.pooled)
+    edges = round_edges(np.append(part.observed, part.predicted), _bins(predictions))
+    grid = np.histogram2d(part.observed, part.predicted, [edges, edges])[0] / len(predictions.repeats)
+    return Density("Predicted", "Observed", edges.tolist(), grid.tolist())

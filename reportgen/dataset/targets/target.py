@@ -1,7 +1,7 @@
 """What every kind of outcome can tell about itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Integers, Labels
+from reportgen.dataset.targets.panels import Panel, calibration_plot
 from reportgen.errors import InputError, unknown
 from reportgen.results import Figure, Measure, Table, Task
 from reportgen.scoring import Metric, Predicted, Predictions, calibration, intervals, metrics
@@ -77,11 +78,29 @@ class Target(ABC):
         """Every metric that has a value on these predictions."""
         first = predictions.pooled[0]
         usable = [metric for metric in self.reported if metric.applies_to(first) and len(metric.values([first]))]
+        if design.is_held_out:
+            usable = [metric for metric in usable if metrics.is_informed(metric, first)]
         measured = {metric.name: intervals.estimate(metric, predictions, design) for metric in usable}
         if calibration.has_line(repeats := calibration.forecasts_in(predictions, self.forecasts)):
             line = calibration.line(repeats, design)
             measured |= {"calibration_slope": line.slope, "calibration_intercept": line.intercept}
         return {name: score for name, score in measured.items() if np.isfinite([score.value, *score.bounds]).all()}
+
+    def events(self, rows: Integers) -> int | None:
+        """How many of these rows are positive, if it has a positive class."""
+        return None
+
+    def panels(self, predictions: Predictions) -> list[Panel]:
+        """How well a held-out cohort's predictions tell its rows apart."""
+        return []
+
+    def calibration_panels(self, predictions: Predictions, samples: Sequence[Sample]) -> list[Panel]:
+        repeats = calibration.forecasts_in(predictions, self.forecasts)
+        widening = intervals.overlap(len(repeats), samples[0])
+        return [*calibration_plot(repeats, samples, widening), *self._usefulness(repeats, samples, widening)]
+
+    def _usefulness(self, repeats: Sequence[Forecasts], samples: Sequence[Sample], widening: float) -> list[Panel]:
+        return []
 
     def cut_off(self, predictions: Predictions, follows_shares: bool) -> str:
         """A sentence on how its scores became decisions, if they did."""
@@ -160,8 +179,8 @@ class Target(ABC):
     def guesses(self, metric: Metric) -> list[Guess]: ...
 
     @abstractmethod
-    def figures(self, predictions: Predictions, averaged: str) -> list[Figure]:
-        """`averaged` says how the repeats are combined, for the captions."""
+    def figures(self, predictions: Predictions, averaged: str, cut_off: str) -> list[Figure]:
+        """`averaged` says how the repeats are combined and `cut_off` how decisions are made, for the captions."""
 
     @abstractmethod
     def shift_in_words(self, column: int, training: float, held_out: float) -> str:

@@ -1,0 +1,139 @@
+"""Does the score hold at a site that the model has not seen?"""
+
+from reportgen.audits.audit import Audit, Need, skipped, work_on
+from reportgen.engine.sites import MOST_FITS, site_key, sites_of
+from reportgen.engine.study import Study
+from reportgen.results import (
+    Chart,
+    Figure,
+    Finding,
+    Forest,
+    Measure,
+    Pooled,
+    Sites,
+    Status,
+    capitalised,
+    counted,
+    number,
+    p_text,
+    percent,
+    quoted,
+)
+from reportgen.results.cohort_tables import IDEALS, key_metrics, side_by_side
+from reportgen.scoring import intervals
+
+LOWER = 0.05  # Judgement: how far below the estimate the sites' mean raises a question.
+APART = 0.1  # Judgement: the range of the sites' scores that does.
+UNLIKE = 0.01  # Judgement: the p-value of Cochran's Q for that.
+SHOWN = 26  # Layout.
+
+NAMED = Need(
+    lambda study: bool(site_key(study)),
+    "No column divides the rows into two or more sites of a useful size. Name one with --batch.",
+)
+
+
+def check(study: Study) -> Finding:
+    if (sites := sites_of(study)) is None:
+        return skipped("No two sites can be scored, as the others would leave too little of a class to train on.")
+    name, label = study.metric.name, study.metric.label
+    where = f"{counted(len(sites.levels), 'site')} of {quoted(sites.column)}"
+    if (summary := sites.summaries.get(name)) is None:
+        return skipped(f"Fewer than two of the {where} hold the range of outcomes that {label} needs.")
+    scores = [level.metrics[name].value for level in sites.levels if name in level.metrics]
+    low, high = (number(end(scores), study.estimate.digits) for end in (min, max))
+    lead = f"With each of {where} left out of training in turn" if sites.are_left_out else f"As it stands in {where}"
+    status, verdict = _verdict(study, summary, max(scores) - min(scores))
+    sentences = [f"{lead}, {label} runs from {low} to {high}."]
+    if summary.new_site:
+        sentences.append(f"At a new site, expect {summary.new_site.text()} (95% prediction interval).")
+    shown, labels = sites.levels[:SHOWN], study.target.metric_labels
+    which = "each site" if shown == sites.levels else f"the {SHOWN} largest sites"
+    caption = (
+        f"Performance in {which} of {quoted(sites.column)}, with 95% intervals. A dash means too few of an outcome."
+    )
+    return Finding(
+        status=status,
+        summary=" ".join([*sentences, verdict]).strip(),
+        detail=_detail(study, sites, summary),
+        advice="Give the score in each site, and say where the model is meant to be used." if status == "open" else "",
+        columns=[sites.column] if status == "open" else [],
+        measures={"pooled": summary.mean, "i_squared": Measure(summary.i_squared)},
+        figures=[_forest(study, sites, which)],
+        tables=[side_by_side(f"{caption} {study.cut_off_for(study.metric)}".strip(), "Site", shown, name, labels)],
+    )
+
+
+def _verdict(study: Study, summary: Pooled, spread: float) -> tuple[Status, str]:
+    scale, estimate = intervals.yardstick(study.metric, study.predictions), study.estimate
+    if not study.has_skill:
+        return "skipped", "There is no clear skill to carry over."
+    if study.metric.sign * (estimate.value - summary.mean.value) >= LOWER * scale:
+        mean = number(summary.mean.value, estimate.digits)
+        return "open", f"Their mean of {mean} is worse than the {estimate.text()} overall: is it meant for new sites?"
+    if summary.heterogeneity_p < UNLIKE and spread >= APART * scale:
+        return "open", "The sites differ by more than chance: in which is it meant to be used?"
+    if (span := summary.new_site) is None:
+        return "open", "Two sites are too few to say what to expect at a new one."
+    if not study.clearly_beats(Measure(summary.mean.value, span.low, span.high), study.guess):
+        return "open", "That includes guessing, so more or larger sites are needed to show that it carries over."
+    return "pass", ""
+
+
+def _detail(study: Study, sites: Sites, summary: Pooled) -> str:
+    said = [
+        f"The random-effects mean is {summary.mean.with_interval()}, and {percent(summary.i_squared)} of the spread "
+        f"between sites is beyond chance (I²; {p_text(summary.heterogeneity_p)})."
+    ]
+    if not sites.are_left_out:
+        said.append("Nothing was refitted, so the model may have been trained on these sites.")
+    elif study.design.splitter.is_ordered:
+        said.append("Here the other sites’ rows train the model whatever their order in time.")
+    for name in ("calibration_slope", "calibration_intercept"):
+        if name in sites.summaries and (p := sites.summaries[name].heterogeneity_p) < UNLIKE:
+            said.append(f"The {study.target.metric_labels[name]} differs between sites ({p_text(p)}).")
+    if unscored := sites.count - summary.sites:
+        said.append(f"Not in the mean, for want of rows, a class or a name: {counted(unscored, 'level')}.")
+    return " ".join([*said, "Sites are lettered from the largest; the run printed the key on the terminal."])
+
+
+def _forest(study: Study, sites: Sites, which: str) -> Figure:
+    headline, panels = study.metric.name, list[Chart]()
+    for name in [name for name in key_metrics(headline, sites.summaries) if name in sites.summaries]:
+        scores = {level.name: level.metrics.get(name) for level in sites.levels[:SHOWN]}
+        label, is_ratio = capitalised(study.target.metric_labels[name]), name == "observed_over_expected"
+        panels.append(Forest(label, scores, sites.summaries[name], IDEALS.get(name), is_ratio))
+    how = "left out of training" if sites.are_left_out else "as the predictions stand"
+    caption = (
+        f"Forest plots of {which}, {how}. Squares and whiskers are sites with 95% intervals; the lozenge spans the "
+        "95% interval of their random-effects mean."
+    )
+    caption += " The bar is the 95% prediction interval for a new site." * (sites.new_site is not None)
+    caption += " Dotted lines mark the ideal." * any(name in IDEALS for name in sites.summaries)
+    return Figure(
+        "sites",
+        f"{caption} Arrows mark intervals that run off the axis. {study.cut_off_for(study.metric)}".strip(),
+        panels,
+    )
+
+
+AUDIT = Audit(
+    id="sites",
+    title="Sites",
+    section="Evaluation",
+    question="Does the score hold at a site that the model has not seen?",
+    method="Leaves each level of the first batch or site column out of training in turn, and scores it "
+    "(internal–external cross-validation). Ready-made predictions are scored as they stand in each site. The scores "
+    "are pooled by a random-effects meta-analysis, which from three sites up also predicts the score at a new one.",
+    rule=f"It is open when the sites’ mean is {LOWER} worse than the estimate; when their scores span {APART} and "
+    f"differ clearly (p < {UNLIKE}); and when there are two sites, or the prediction interval includes guessing. It "
+    "never warns: the estimate makes no claim about new sites, and the confounding audit judges whether it rests on "
+    "them.",
+    limits="A new site must be like these, as if drawn from the same list. With fewer than five sites the prediction "
+    "interval is very wide. Scores within a site are lower wherever its patients are more alike. Beyond "
+    f"{MOST_FITS} sites, several are left out at a time.",
+    check=check,
+    needs=(NAMED,),
+    takes_predictions=True,
+    forecast=lambda study: work_on(study, study, min(MOST_FITS, len(site_key(study)))),
+)

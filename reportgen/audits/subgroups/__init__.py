@@ -1,0 +1,149 @@
+"""Does the score hold in every subgroup?"""
+
+from itertools import groupby
+
+from msgspec import structs
+
+from reportgen.audits.audit import Audit, Need, skipped
+from reportgen.audits.subgroups.comparison import (
+    INTERCEPT,
+    MATTERS,
+    SHIFT_MATTERS,
+    Contrast,
+    compared_metrics,
+    comparisons,
+)
+from reportgen.audits.subgroups.members import FEWEST_OF_A_CLASS, Subgroup, subgroups_of
+from reportgen.dataset.levels import FEWEST_UNITS_NAMED
+from reportgen.engine.study import Study
+from reportgen.results import Dot, Dots, Figure, Finding, Table, capitalised, counted, listed, number, percent, quoted
+from reportgen.results.cohort_tables import key_metrics, with_metrics
+
+SHOWN = 10  # Layout.
+RATES_DIFFER = 1.25  # Judgement: the ratio of two shares of events from which they may explain a gap.
+
+SUBGROUPS = Need(
+    lambda study: not study.dataset.subgroups.empty,
+    "No subgroups were named. Give a column such as sex or age with --subgroup.",
+)
+
+
+def check(study: Study) -> Finding:
+    subgroups, unscored = subgroups_of(study)
+    compared = [found for subgroup in subgroups for found in comparisons(study, subgroup)]
+    if not any(one.rest for one in compared):
+        units = counted(FEWEST_UNITS_NAMED, study.design.unit)
+        return skipped(f"No two subgroups can be compared: each needs {units}, and {FEWEST_OF_A_CLASS} of any class.")
+
+    names = [*(metric.name for metric in compared_metrics(study)), INTERCEPT]
+    compared.sort(key=lambda one: (names.index(one.metric), -one.shortfall))
+    behind = [one for one in compared if one.is_behind(len(compared))]
+    doubtful = [one for one in compared if one.may_be_far_behind(len(subgroups))]
+    worst = (behind or doubtful or compared)[0]
+    alike = [one for one in compared if one.metric == worst.metric]
+    summary = _gap(study, worst) if behind or doubtful else _no_gap(study, alike)
+    if others := dict.fromkeys(quoted(one.subgroup.label) for one in behind if one.subgroup is not worst.subgroup):
+        summary += f" Also behind in some respect: {listed(others, at_most=2)}."
+    elif doubtful and not behind:
+        summary += " There are too few rows to be sure: does the model serve that subgroup as well?"
+    details = [_case_mix(worst) if behind or doubtful else ""]
+    details += [f"Not scored, for want of rows or of a class: {counted(unscored, 'level')}."] * bool(unscored)
+    return Finding(
+        status="warn" if behind else "open" if doubtful else "pass",
+        summary=summary,
+        detail=" ".join(details).strip(),
+        advice="Report the score by subgroup, and limit the claim to those where it holds." if behind else "",
+        columns=list(dict.fromkeys(one.subgroup.column for one in behind or doubtful[:1])),
+        measures={one.subgroup.label: one.score for one in alike},
+        figures=[_figure(study, subgroups, alike, behind)],
+        tables=[_table(study, list(some)) for _, some in groupby(subgroups, lambda subgroup: subgroup.cohort)],
+    )
+
+
+def _gap(study: Study, one: Contrast) -> str:
+    assert one.rest is not None
+    subgroup, label = one.subgroup, study.target.metric_labels[one.metric]
+    ideal = ", where 0 is ideal" * (one.metric == INTERCEPT)
+    lead = f"In {quoted(subgroup.cohort)}, {label}" if subgroup.cohort else capitalised(label)
+    return (
+        f"{lead} is {one.score.with_interval()} where {quoted(subgroup.column)} is {quoted(subgroup.level)}, against "
+        f"{number(one.rest.value, one.score.digits)} in the other rows{ideal}."
+    )
+
+
+def _no_gap(study: Study, alike: list[Contrast]) -> str:
+    ordered = sorted(alike, key=lambda one: one.score.value)
+    (low, high), label = (ordered[0], ordered[-1]), study.target.metric_labels[alike[0].metric]
+    if low is high:
+        only = quoted(low.subgroup.label)
+        return f"Only {only} can be scored. Its {label}, {low.score.with_interval()}, is not clearly behind the rest."
+    return (
+        f"No subgroup is clearly behind the rest. {capitalised(label)} runs from {low.score.with_interval()} for "
+        f"{quoted(low.subgroup.label)} to {high.score.with_interval()} for {quoted(high.subgroup.label)}."
+    )
+
+
+def _case_mix(one: Contrast) -> str:
+    """At one cut-off, even true risks find fewer cases in a group at low risk, and clear fewer in one at high risk."""
+    if one.metric not in ("sensitivity", "specificity", "balanced_accuracy") or one.subgroup.rest is None:
+        return ""
+    sides = [
+        (side.target.events(side.design.rows), len(side.design.rows)) for side in (one.subgroup.own, one.subgroup.rest)
+    ]
+    shares = [events / rows for events, rows in sides if events is not None]
+    if not shares or max(shares) < RATES_DIFFER * min(shares):
+        return ""
+    return (
+        f"Events are {percent(shares[0])} of its rows and {percent(shares[1])} of the others. One cut-off misses more "
+        "cases where risks are low and raises more false alarms where they are high, even if the risks are right."
+    )
+
+
+def _figure(study: Study, subgroups: list[Subgroup], alike: list[Contrast], behind: list[Contrast]) -> Figure:
+    """`alike` are in one metric, and come worst first."""
+    shown = list(dict.fromkeys([*(one for one in behind if one in alike), *alike]))[:SHOWN]
+    dots = [
+        Dot(one.subgroup.label, one.score, "alert" if one in behind else "main")
+        for one in sorted(shown, key=lambda one: subgroups.index(one.subgroup))
+    ]
+    label = capitalised(study.target.metric_labels[alike[0].metric])
+    which = f"the weakest {SHOWN} of {len(alike)} subgroups" if len(alike) > SHOWN else "each subgroup"
+    caption = f"{label} in {which}, with 95% intervals."
+    caption += " Diamonds mark those that are clearly behind the rest of their rows." * bool({*behind} & {*alike})
+    caption += "".join(f" {study.cut_off_for(m)}" for m in compared_metrics(study) if m.name == alike[0].metric)
+    return Figure("subgroups", caption.strip(), [Dots(label, dots)])
+
+
+def _table(study: Study, subgroups: list[Subgroup]) -> Table:
+    rows = [structs.replace(one.own.summary(one.name), groups=None) for one in subgroups]
+    first, *others = (metric.name for metric in compared_metrics(study))
+    known = {name for row in rows for name in row.metrics}
+    # Sensitivity and specificity give the balanced accuracy, and the page has room for five intervals.
+    lead = "roc_auc" if others and "roc_auc" in known else first
+    lead, *calibrated = key_metrics(lead, known)
+    sides = ["sensitivity", "specificity"] * (study.target.positive is not None)
+    labels = {name: study.target.metric_labels[name] for name in (lead, *sides, *calibrated)}
+    where = f"in {quoted(subgroups[0].cohort)}" if subgroups[0].cohort else f"in {study.own_rows}"
+    caption = f"Subgroups {where}, with 95% intervals." if study.dataset.cohorts else "Subgroups, with 95% intervals."
+    return with_metrics(f"{caption} {study.cut_off}".strip(), "Subgroup", rows, labels)
+
+
+AUDIT = Audit(
+    id="subgroups",
+    title="Subgroups",
+    section="Evaluation",
+    question="Does the score hold in every subgroup?",
+    method="Scores the estimate’s own predictions, and those of each held-out cohort, in each level of the --subgroup "
+    "columns, and compares each level with all other rows. A measurement such as age is cut into thirds. With two "
+    "classes, sensitivity and specificity are compared too, and for the authors’ model the calibration intercept. R² "
+    "gives way to the mean absolute error, since R² falls wherever the outcome varies less.",
+    rule=f"Warns when a level is behind the rest by {MATTERS} or more (for an error, in standard deviations of the "
+    f"target; {SHIFT_MATTERS} for the intercept), with an interval that excludes zero after allowing for the number of "
+    "comparisons. It is open when a level’s score is behind by twice that, but not clearly.",
+    limits="A pass does not show that the model is fair in every respect. Sensitivity and specificity differ between "
+    "groups at different risk, even if every risk is right. Accuracy, precision, F1 and the losses also move with a "
+    "subgroup’s mix of classes. Subgroups are taken one column at a time, and their intervals do not allow for sites.",
+    check=check,
+    takes_predictions=True,
+    needs=(SUBGROUPS,),
+)

@@ -1,0 +1,51 @@
+"""Cohorts, sites or subgroups as a table, with a row for each."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from reportgen.results.exhibits import Table
+from reportgen.results.phrases import capitalised
+from reportgen.results.validation import Cohort
+
+IDEALS = {"calibration_slope": 1.0, "calibration_intercept": 0.0, "observed_over_expected": 1.0}
+NO_VALUE = "–"
+
+
+def key_metrics(headline: str, known: Collection[str]) -> list[str]:
+    """The headline, then discrimination and calibration."""
+    level = "observed_over_expected" if "observed_over_expected" in known else "calibration_intercept"
+    return list(dict.fromkeys([headline, *(name for name in ("roc_auc", "calibration_slope", level) if name in known)]))
+
+
+def label_of(name: str, labels: Mapping[str, str]) -> str:
+    """A cohort may have a calibration line where the estimate has none."""
+    return labels.get(name, name.replace("_", " "))
+
+
+def side_by_side(caption: str, noun: str, cohorts: Sequence[Cohort], headline: str, labels: Mapping[str, str]) -> Table:
+    names = key_metrics(headline, {name for cohort in cohorts for name in cohort.metrics})
+    return with_metrics(caption, noun, cohorts, {name: label_of(name, labels) for name in names})
+
+
+def with_metrics(caption: str, noun: str, cohorts: Sequence[Cohort], labels: Mapping[str, str]) -> Table:
+    counts = counts_of(cohorts)
+    rows = [
+        [cohort.name, *(cells[place] for cells in counts.values()), *(cell(cohort, name) for name in labels)]
+        for place, cohort in enumerate(cohorts)
+    ]
+    return Table(caption, [noun, *counts, *map(capitalised, labels.values())], rows)
+
+
+def counts_of(cohorts: Sequence[Cohort]) -> dict[str, list[str]]:
+    """By heading, a cell for each."""
+    counts = {"Rows": [f"{cohort.rows:,}" for cohort in cohorts]}
+    if units := {cohort.unit for cohort in cohorts if cohort.groups}:
+        counts[capitalised(units.pop()) + "s" if len(units) == 1 else "Groups"] = [
+            f"{cohort.groups or cohort.rows:,}" for cohort in cohorts
+        ]
+    if cohorts[0].events is not None:
+        counts["Events"] = [f"{cohort.events:,}" for cohort in cohorts]
+    return counts
+
+
+def cell(cohort: Cohort, metric: str) -> str:
+    return cohort.metrics[metric].in_brief() if metric in cohort.metrics else NO_VALUE
