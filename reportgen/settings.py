@@ -79,6 +79,7 @@ EFFORTS = {
 Unrecorded = partial(Option, recorded=False)
 Repeated = partial(Option, repeated=True)
 FORMATS = ("html", "pdf", "json")
+NEVER_IN_A_FILE = ("scheduler", "script")  # A settings file must not send data away, nor run code.
 Names = tuple[str, ...]
 Text = str | None
 
@@ -123,6 +124,13 @@ class Settings:
     ] = None
     fold_column: Annotated[Text, Option("Your own fold of each row, to be audited.", "COL")] = None
     claimed: Annotated[Text, Option("The paper's figure, to compare with.", "METRIC=SCORE")] = None
+    script: Annotated[Text, Unrecorded("Your whole analysis, to rerun on shuffled labels.", "COMMAND")] = None
+    script_score: Annotated[
+        Text, Option("A regular expression that captures its score. By default the last number printed.", "PATTERN")
+    ] = None
+    script_timeout: Annotated[int, Unrecorded("The limit on each of its runs.", "SECONDS", click.IntRange(min=1))] = (
+        1800
+    )
     model: Annotated[
         Text,
         Option(
@@ -134,7 +142,9 @@ class Settings:
     tune: Annotated[
         Text, Option("Tune a built-in model inside each fold.", type=click.Choice(["grid", "random", "halving"]))
     ] = None
-    metric: Annotated[Text, Option("The headline metric; by default balanced_accuracy or r2.", "NAME")] = None
+    metric: Annotated[Text, Option("The headline metric; by default the claim's, balanced_accuracy or r2.", "NAME")] = (
+        None
+    )
     threshold: Annotated[
         float | None, Option("The risk from which a row is called positive, such as 0.1.", "P", Risk())
     ] = None

@@ -63,11 +63,12 @@ def cohort(patients=30, visits=5, likeness=2.0, features=10, **kwargs):
 
 def study_of(data, model=None, **options):
     settings = Settings.from_options(**{"jobs": 1} | options)
-    dataset = build_dataset(load(data, settings), settings)
+    source = load(data, settings)
+    dataset = build_dataset(source, settings)
     metric = dataset.target.metric_named(settings.metric)
     design, _ = plan(dataset, settings)
     choice = choose(model, dataset, metric, settings)
-    return Study(choice.dataset, design, choice.model, metric, settings, Engine(choice.dataset, settings.jobs))
+    return Study(choice.dataset, design, choice.model, metric, settings, Engine(choice.dataset, settings.jobs), source)
 
 
 def finding_of(audit, data, **options):

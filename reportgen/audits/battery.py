@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from reportgen.audits import claim
+from reportgen.audits import claim, script
 from reportgen.audits.audit import Audit, skipped
 from reportgen.engine.study import Study
 from reportgen.errors import WorkerError, unknown
@@ -27,7 +27,7 @@ ORDER = (
         "traces",
     ),
     *("confounding", "sample_size", "preprocessing", "choices", "tuning", "learning_curve", "features", "calibration"),
-    *("baseline", "models", "covariates", "resampling", "subgroups", "sites", "holdout"),
+    *("baseline", "models", "covariates", "resampling", "subgroups", "sites", "holdout", "script"),
 )
 """The modules of the audits, in the order in which they run and are printed. The paper's claim comes last."""
 CORE = ("balance", "baseline", "groups", "preprocessing", "resampling", "learning_curve")
@@ -45,7 +45,10 @@ def _once(audit: Audit, study: Study) -> Finding:
     return study.engine.once((audit.id, study.model, study.metric), lambda: audit.run(study))
 
 
-AUDITS: list[Audit] = [*(import_module(f"reportgen.audits.{name}").AUDIT for name in ORDER), claim.against(_shortcuts)]
+AUDITS: list[Audit] = [
+    *(import_module(f"reportgen.audits.{name}").AUDIT for name in ORDER),
+    claim.against(_shortcuts, script.claim_of),
+]
 BATTERY = {audit.id: audit for audit in AUDITS}
 
 

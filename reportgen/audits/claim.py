@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from reportgen.audits.audit import Audit, Need, skipped
+from reportgen.audits.audit import Audit, skipped
 from reportgen.audits.comparisons.ready_made import doubted
 from reportgen.dataset.targets.target import Target
 from reportgen.engine.holdout import holdouts_of, overlap_of
@@ -16,11 +16,7 @@ from reportgen.results.finding import Status
 from reportgen.scoring import Metric, intervals, row_terms
 
 NEAR = 0.05  # Judgement: a claim this close to a score is borne out by it, and a stand-in may well be that much worse.
-RANGES = {"share": (0, 1), "correlation": (-1, 1), "explained": (-math.inf, 1)}
-CLAIM = Need(
-    lambda study: study.settings.claimed is not None,
-    "Give the paper’s figure to compare it, as in --claimed roc_auc=0.91.",
-)
+NO_CLAIM = "Give the paper’s figure to compare it, as in --claimed roc_auc=0.91."
 ADVICE = "Audit the paper’s own model (--model), and say how its split differs from this one."
 ABOUT_PREDICTIONS = "Say which predictions, rows and cut-off gave the paper’s figure."
 
@@ -39,15 +35,20 @@ def read(text: str, target: Target) -> Claim:
         raise InputError(f"--claimed takes METRIC=SCORE, as in roc_auc=0.91, not '{text}'.") from None
     metric = target.metric_named(name)
     value = abs(value) if name.startswith("neg_") else value
-    low, high = RANGES.get(metric.scale, (0, math.inf))
+    low, high = metric.range
     if not (low <= value <= high and math.isfinite(value)):
         raise InputError(f"--claimed: {metric.label} cannot be {written}. Write a percentage with its sign, as in 91%.")
     return Claim(metric, value)
 
 
-def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
-    """`shortcuts` gives the scores that a paper might have reported. They name the nearest, and decide no status."""
-    claim = read(str(whole.settings.claimed), whole.target)
+def check(whole: Study, shortcuts: Callable[[Study], list[Dot]], printed: Callable[[Study], str | None]) -> Finding:
+    """`shortcuts` gives the scores that a paper might have reported. They name the nearest, and decide no status.
+
+    `printed` gives the score of the authors' script, which stands in for --claimed.
+    """
+    if (text := whole.settings.claimed or printed(whole)) is None:
+        return skipped(NO_CLAIM)
+    claim, whose = read(text, whole.target), "paper’s" if whole.settings.claimed else "script’s"
     if not claim.metric.applies_to(whole.predictions.pooled[0]):
         return skipped(f"The claim is in {claim.metric.label}, which needs {claim.metric.needs} that this model lacks.")
     study = _in_the_metric_of(claim, whole)
@@ -73,7 +74,7 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]]) -> Finding:
     is_higher = not is_inside and study.metric.sign * (claim.value - reference.measure.value) > 0
     where = "inside" if is_inside else "better than" if is_higher else "worse than"
     summary = (
-        f"The paper’s {claim.metric.label} of {number(claim.value, max(digits, _decimals(claim.value)))} is {where} "
+        f"The {whose} {claim.metric.label} of {number(claim.value, max(digits, _decimals(claim.value)))} is {where} "
         f"the interval of {reference.label}, {reference.measure.with_interval()}."
     )
     if nearest is not reference:
@@ -143,19 +144,19 @@ def _flatters(rung: Dot, study: Study) -> bool:
     return rung.tone == "alert" and study.metric.sign * (rung.measure.value - study.estimate.value) > 0
 
 
-def against(shortcuts: Callable[[Study], list[Dot]]) -> Audit:
+def against(shortcuts: Callable[[Study], list[Dot]], printed: Callable[[Study], str | None]) -> Audit:
     return Audit(
         id="claim",
         title="The paper’s figure",
         section="Evaluation",
         question="Is the score in the paper compatible with this one?",
-        method="In the claim’s own metric, places the figure given with --claimed against the estimate’s interval (the "
+        method="In the claim’s own metric, places the figure given with --claimed, or else printed by --script, "
+        "against the estimate’s interval (the "
         "held-out one, if that set is sound) and names the nearest rung of the ladder.",
         rule=f"Warns when the figure is better than the whole interval. Against a stand-in it must also be over {NEAR} "
         "better, and the better of the stand-in and a random forest is taken. It is open when it is inside the "
         f"interval but over {NEAR} better than the score.",
         limits="It states compatibility and accuses no one. A better model than the one audited gives a warning too.",
-        check=partial(check, shortcuts=shortcuts),
+        check=partial(check, shortcuts=shortcuts, printed=printed),
         takes_predictions=True,
-        needs=(CLAIM,),
     )

@@ -147,7 +147,8 @@ def software(result: Result) -> str:
 def verify_command(result: Result) -> str:
     words = ["reportgen", "verify", "report.pdf", result.run.argument("data") or "DATA"]
     for role in result.other_inputs:
-        words += [f"--{option_for(role)}", result.run.argument(role) or "FILE"]
+        # A script's command is not stored, since it may hold paths.
+        words += [f"--{option_for(role)}", "COMMAND" if role == "script" else result.run.argument(role) or "FILE"]
     return shlex.join(words)
 
 

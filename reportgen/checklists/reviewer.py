@@ -9,6 +9,7 @@ import msgspec
 from reportgen.results import Finding, Result, Status, listed, quoted
 
 NOT_RUN = "An audit that looks for it was turned off or crashed."
+NO_SCRIPT = "Only the paper’s own script can clear it (--script)."
 
 
 class Pitfall(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -18,6 +19,7 @@ class Pitfall(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     clear: str
     unchecked: str = "This table gives the audit nothing to work on."
     needs: str = ""  # An option without which the audits do not bear on it.
+    by_script: str = ""  # Where only a script at chance on shuffled labels can clear it, what that shows.
 
     @property
     def audit_ids(self) -> list[str]:
@@ -50,17 +52,29 @@ def rows(result: Result) -> dict[str, list[PitfallRow]]:
     for section, pitfalls in _lists().pitfalls.items():
         for pitfall in pitfalls:
             checked, flagged = _findings(pitfall, result)
+            is_clear = _all_were_tried(pitfall, result) and bool(checked) and checked[0].id == pitfall.audit_ids[0]
+            is_answered = bool(pitfall.by_script) and _script_passed(result)
+            # The script has been seen to step around the trap too.
+            flagged = [finding for finding in flagged if not (is_answered and finding.status == "avoided")]
             if flagged:
                 first = quoted_under.setdefault(flagged[0].id, pitfall.id)
                 text = flagged[0].summary if first == pitfall.id else f"As under {first}."
                 row = PitfallRow(pitfall, flagged[0].status, text, flagged)
-            elif _all_were_tried(pitfall, result) and checked and checked[0].id == pitfall.audit_ids[0]:
+            elif is_answered:
+                row = PitfallRow(pitfall, "pass", pitfall.by_script, checked)
+            elif pitfall.by_script:
+                row = PitfallRow(pitfall, "skipped", f"{pitfall.clear * is_clear} {NO_SCRIPT}".lstrip(), checked)
+            elif is_clear:
                 row = PitfallRow(pitfall, "pass", pitfall.clear, checked)
             else:
                 why = pitfall.unchecked if _all_were_tried(pitfall, result) else NOT_RUN
                 row = PitfallRow(pitfall, "skipped", why, checked)
             sections.setdefault(section, []).append(row)
     return sections
+
+
+def _script_passed(result: Result) -> bool:
+    return (finding := result.finding("script")) is not None and finding.status == "pass"
 
 
 def _findings(pitfall: Pitfall, result: Result) -> tuple[list[Finding], list[Finding]]:
@@ -77,7 +91,7 @@ def _findings(pitfall: Pitfall, result: Result) -> tuple[list[Finding], list[Fin
 
 def _all_were_tried(pitfall: Pitfall, result: Result) -> bool:
     crashed = {finding.id for finding in result.audits if finding.status == "error"}
-    return not (crashed | result.turned_off) & set(pitfall.audit_ids)
+    return not (crashed | result.turned_off) & (set(pitfall.audit_ids) - {"script"})
 
 
 def questions(result: Result) -> list[tuple[str, Finding | None]]:
@@ -85,7 +99,10 @@ def questions(result: Result) -> list[tuple[str, Finding | None]]:
     lists = _lists()
     asked: list[tuple[str, Finding | None]] = []
     for finding in sorted(result.audits, key=lambda finding: finding.rank):
-        if finding.needs_attention and finding.was_checked and finding.id in lists.questions:
+        is_answered = (
+            finding.id in ("preprocessing", "tuning") and finding.status == "avoided" and _script_passed(result)
+        )
+        if finding.needs_attention and finding.was_checked and finding.id in lists.questions and not is_answered:
             columns = f" ({listed(map(quoted, finding.columns), 3)})" if finding.columns else ""
             asked.append((lists.questions[finding.id].format(unit=result.estimate.unit, columns=columns), finding))
     return asked + [(question, None) for question in lists.always.values()]

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from reportgen.errors import BAD_INPUT, INCOMPLETE, INTERRUPTED, InputError, WorkerError, one_line
-from reportgen.settings import OPTIONS, Settings, flag
+from reportgen.settings import NEVER_IN_A_FILE, OPTIONS, Settings, flag
 
 FILE = click.Path(path_type=Path)
 
@@ -90,7 +90,7 @@ def audit(data: Path | None, config: Path | None, **flags: Any) -> None:
     _run("audit", data, config, _given(flags), starts_workers=config is None and _will_use_every_core(flags))
 
 
-@_with_options(*(name for name in OPTIONS if name != "scheduler"))
+@_with_options(*(name for name in OPTIONS if name not in NEVER_IN_A_FILE))
 @main.command()
 @click.argument("data", type=FILE)
 @click.option("--config", type=FILE, metavar="FILE", default="reportgen.toml", help="The file to write.")
@@ -117,7 +117,7 @@ def render(report: Path, config: Path | None, **flags: Any) -> None:
     _run("render", report, config, _given(flags))
 
 
-@_with_options("metadata", "test", "predictions", "model", "jobs")
+@_with_options("metadata", "test", "predictions", "model", "script", "script_timeout", "jobs")
 @main.command()
 @click.argument("report", type=FILE)
 @click.argument("data", type=FILE)

@@ -88,7 +88,7 @@ def render(path: Path, config: Path | None, flags: dict[str, Any]) -> int:
 
 def verify(report: Path, data: Path, flags: dict[str, Any]) -> int:
     settings = Settings.from_options(**flags)
-    files = {role: flags[role] for role in verification.FILE_ROLES if role in flags}
+    files = {role: flags[role] for role in (*verification.FILE_ROLES, "script", "script_timeout") if role in flags}
     verdict = verification.verify(report, data, files, settings.model, settings.jobs)
     click.echo("\n".join(verdict.lines))
     return DONE if verdict.agrees else FLAGGED

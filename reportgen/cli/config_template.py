@@ -8,7 +8,7 @@ import click
 
 from reportgen.checklists.checklist import checklist
 from reportgen.checklists.registry import PUBLICATION_FIELDS
-from reportgen.settings import OPTIONS, Settings
+from reportgen.settings import NEVER_IN_A_FILE, OPTIONS, Settings
 
 
 def template(options: dict[str, Any], notes: list[str]) -> str:
@@ -19,7 +19,7 @@ def template(options: dict[str, Any], notes: list[str]) -> str:
     lines += [f"{name} = {_toml(value)}" for name, value in options.items()]
     lines += ["", "# Other options. Remove the # in front of one to use it."]
     for name, option in OPTIONS.items():
-        if name not in options and name != "scheduler":
+        if name not in options and name not in NEVER_IN_A_FILE:
             choices = f" One of: {', '.join(option.type.choices)}." if isinstance(option.type, click.Choice) else ""
             default = getattr(Settings, name)
             text = option.help.partition("; or your own")[0] if name == "model" else option.help + choices

@@ -11,6 +11,7 @@ from reportgen.designs.design import Design, Splits
 from reportgen.designs.given import as_predicted, describe
 from reportgen.designs.splitter import Description
 from reportgen.engine.engine import Engine, Trial
+from reportgen.io.source import Source
 from reportgen.predictors.builtin.families import guesser, reference
 from reportgen.predictors.builtin.predictor import BuiltIn, Guesser
 from reportgen.predictors.choice import stand_in
@@ -31,6 +32,7 @@ class Study:
     metric: Metric
     settings: Settings
     engine: Engine
+    source: Source | None = None  # The files behind the dataset, for a script that reads them itself.
 
     @property
     def target(self) -> Target:

@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO, TextIOWrapper
 from typing import Any
 
@@ -39,7 +39,7 @@ def read_delimited(
     head = _head(data)
     if not any(line.strip(" \r\n\t,;") for line in head):
         raise InputError("it is empty")
-    separator = separator or max(SEPARATORS, key=lambda candidate: _fit(head, candidate))
+    separator = separator or separator_of(data)
     ends, rows = zip(*((end, list(map(str.strip, row))) for end, row in _records(head, separator)), strict=True)
     header = find_header(list(rows), options.named, options.is_transposed)
     lines_above = ends[header.start - 1] if header.start else 0
@@ -60,6 +60,10 @@ def read_delimited(
     frame, footer = without_footer(frame, header.names)
     text.check(frame)
     return RawTable(_named(frame, header.names), _notes(header, footer), decimal=decimal)
+
+
+def separator_of(data: bytes) -> str:
+    return max(SEPARATORS, key=partial(_fit, _head(data)))
 
 
 def _lines(data: bytes, start: int = 0) -> TextIOWrapper:

@@ -75,6 +75,7 @@ def _join(table: RawTable, described: pd.DataFrame, key: JoinKey) -> RawTable:
         frame=pd.concat([frame, added], axis=1),
         row_names=[*table.row_names, key.own],
         metadata=[*table.metadata, *added.columns],
+        metadata_rows=pd.Series(described.index[key.rows[key.rows >= 0]], frame.index),
         notes=[*table.notes, note] if lost else table.notes,
     )
 

@@ -37,7 +37,7 @@ def read_table(path: Path, options: ReadOptions) -> tuple[RawTable, str]:
     try:
         limits.check_bytes(path.stat().st_size, "it")
         data = path.read_bytes()
-        return _read(_decompressed(data), options), hashlib.sha256(data).hexdigest()
+        return _read(decompressed(data), options), hashlib.sha256(data).hexdigest()
     except MemoryError:
         raise
     except Exception as error:
@@ -46,8 +46,12 @@ def read_table(path: Path, options: ReadOptions) -> tuple[RawTable, str]:
         raise InputError(f"Cannot read {path}: {reason}{'.' if not reason.endswith('?') else ''}") from error
 
 
-def _decompressed(data: bytes) -> bytes:
-    compression = next((module for signature, module in COMPRESSIONS.items() if re.match(signature, data)), None)
+def compression_of(data: bytes) -> Any:
+    return next((module for signature, module in COMPRESSIONS.items() if re.match(signature, data)), None)
+
+
+def decompressed(data: bytes) -> bytes:
+    compression = compression_of(data)
     if compression is None:
         return data
     # Measured before any of it is kept. A gzip trailer states the size only modulo 4 GiB.
@@ -76,8 +80,12 @@ def _read(data: bytes, options: ReadOptions) -> RawTable:
     return geo.read_series_matrix(text, options) if geo.is_series_matrix(text) else read_delimited(text, options)
 
 
+def encoding_of(data: bytes) -> str | None:
+    return chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
+
+
 def _as_utf8(data: bytes) -> bytes:
-    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
+    encoding = encoding_of(data)
     text = data if encoding in (None, "ascii", "utf-8") else data.decode(str(encoding)).encode()
     if encoding is None or b"\0" in text:
         raise InputError("it is not a table in a known format, nor text in a known encoding. Save it as UTF-8 CSV")

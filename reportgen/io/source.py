@@ -34,6 +34,7 @@ class Source:
     hashes: dict[str, str]  # By role: data, metadata, predictions, test, test 2…
     paths: dict[str, Path] = field(default_factory=dict)
     predictions: RawTable | None = None
+    files: dict[str, RawTable] = field(default_factory=dict)  # By role, as each was before the join.
 
     @property
     def table(self) -> pd.DataFrame:
@@ -79,13 +80,13 @@ def load(data: Data, settings: Settings) -> Source:
     index = data.index if isinstance(data, pd.DataFrame) and not settings.transpose else None
     index = pd.RangeIndex(len(tables["data"].frame)) if index is None else index
     predictions = tables.pop("predictions", None)
+    files = dict(tables)
     if metadata := tables.pop("metadata", None):
         metadata = replace(metadata, notes=[f"Metadata: {note}" for note in metadata.notes])
         tables = dict(zip(tables, joined(list(tables.values()), metadata, settings.id), strict=True))
     names = _cohort_names([paths.get(role) for role in tests])
-    return Source(
-        tables["data"], dict(zip(names, map(tables.__getitem__, tests), strict=True)), index, hashes, paths, predictions
-    )
+    cohorts = dict(zip(names, map(tables.__getitem__, tests), strict=True))
+    return Source(tables["data"], cohorts, index, hashes, paths, predictions, files)
 
 
 def cohort_roles(count: int) -> list[str]:

@@ -95,6 +95,8 @@ def featured(result: Result) -> list[Finding]:
     """Worst first: what needs attention, and the core audits."""
     shown = [f for f in result.audits if f.needs_attention or (f.is_core and f.id not in result.turned_off)]
     shown += [f for f in result.audits if f.id in ("holdout", "sites", "claim") and f.status == "pass"]
+    # A script that could not be judged is said to be so, with the reason.
+    shown += [f for f in result.audits if f.id == "script" and "script" in result.inputs and f not in shown]
     return sorted(shown, key=lambda finding: finding.rank)
 
 

@@ -126,7 +126,7 @@ class Result(Struct, frozen=True, kw_only=True):
     @property
     def other_inputs(self) -> list[str]:
         """The roles of what a rerun needs besides the data."""
-        files = [role for role in self.inputs if option_for(role) in ("metadata", "test", "predictions")]
+        files = [role for role in self.inputs if option_for(role) in ("metadata", "test", "predictions", "script")]
         return files + ["model"] * (self.model.kind == "own")
 
     @property

@@ -36,6 +36,10 @@ class Metric:
     def sign(self) -> int:
         return -1 if self.scale in ("loss", "error") else 1
 
+    @property
+    def range(self) -> tuple[float, float]:
+        return {"share": (0, 1), "correlation": (-1, 1), "explained": (-np.inf, 1)}.get(self.scale, (0, np.inf))
+
     def applies_to(self, part: Predicted) -> bool:
         return self.needs == "decisions" or (part.scores is not None if self.is_ranking else part.are_probabilities)
 

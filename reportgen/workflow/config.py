@@ -31,6 +31,8 @@ def read_config(path: Path) -> Config:
         Settings.from_options(**entries)
         if "scheduler" in entries:
             raise InputError("It cannot name a cluster, as a file must not send your data away. Pass --scheduler.")
+        if "script" in entries:
+            raise InputError("It cannot name a script, as a file must not run code. Pass yours with --script.")
         if entries.get("model", "logistic") not in FAMILIES:
             raise InputError("It can name only a built-in model, as a file must not run code. Pass yours with --model.")
     except InputError as error:

@@ -3,6 +3,7 @@
 import hashlib
 import platform
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from reportgen.audits import battery, claim
+from reportgen.audits import battery, claim, script
 from reportgen.dataset.building import build_dataset
 from reportgen.dataset.dataset import Dataset
 from reportgen.designs.design import Design, Fold
@@ -46,12 +47,15 @@ class Outcome(NamedTuple):
 def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> Outcome:
     """`model` is as the user gave it."""
     battery.chosen(settings)
+    command = script.command_of(source, settings)
     dataset = build_dataset(source, settings)
     metric = headline_metric(dataset, settings)
     if metric == SPEARMAN:
         raise InputError("Spearman correlation is reported, but cannot be the headline: guessing has no value in it.")
-    if settings.claimed is not None:
-        claim.read(settings.claimed, dataset.target)
+    claimed = None if settings.claimed is None else claim.read(settings.claimed, dataset.target).metric
+    usual = metric
+    if claimed and claimed != SPEARMAN and settings.metric is None:
+        metric = claimed
     choice = choose(model, dataset, metric, settings)
     # From every column, so that the folds are the same whichever model is audited.
     design, design_notes = plan(dataset, settings)
@@ -60,7 +64,7 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         design_notes = [f"For intervals and the stand-in: {note}" for note in design_notes]
 
     engine = Engine(choice.dataset, settings.jobs)
-    study = Study(choice.dataset, design, choice.model.literal, metric, settings, engine)
+    study = Study(choice.dataset, design, choice.model.literal, metric, settings, engine, source)
     stages = {"estimate": Work(design.fits, design.fits)}
     stages |= {audit.id: battery.forecast(audit, study) for audit in battery.AUDITS}
     with Progress(stages, show_progress) as progress, engine:
@@ -68,7 +72,7 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         if settings.scheduler:
             engine.use_cluster(settings.scheduler, choice.model)
         with progress.stage("estimate"):
-            _fit_headline(study)
+            study = _fit_headline(study, usual)
             # A cohort that the model rejects is to stop the run before the audits, and not after.
             holdouts_of(study)
             description, timing = inspect(study)
@@ -81,6 +85,9 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         files, hashes = source.names, source.hashes
         if choice.path:
             files, hashes = files | {"model": choice.path.name}, hashes | {"model": sha256(choice.path)}
+        if command:
+            files |= {"script": command.scripts[0].name} if command.scripts else {}
+            hashes = hashes | {"script": command.digest}
         record = _record(files, choice.name, engine, progress.seconds | timing)
         notes = [*dataset.notes, *choice.notes, *model_notes, *design_notes]
         result = assemble(study, findings, notes, model=description, inputs=hashes, run=record)
@@ -93,7 +100,8 @@ def headline_metric(dataset: Dataset, settings: Settings) -> Metric:
     return dataset.target.metric_named(settings.metric or (ROC_AUC.name if is_uncut else None))
 
 
-def _fit_headline(study: Study) -> None:
+def _fit_headline(study: Study, usual: Metric) -> Study:
+    """`usual` takes the place of a claim's metric that this model cannot be scored in."""
     try:
         first = study.predictions.pooled[0]
     except (WorkerError, MemoryError):
@@ -103,6 +111,7 @@ def _fit_headline(study: Study) -> None:
         for name in [name for name in study.dataset.excluded if repr(name) in message][:1]:
             message += f". That column is not a feature ({study.dataset.excluded[name]}); to hand it over, give --keep."
         raise InputError(message) from error
+    study = study if study.metric.applies_to(first) else replace(study, metric=usual)
     if not study.metric.applies_to(first):
         raise InputError(f"The metric {study.metric.name} needs {study.metric.needs}, which this model does not give.")
     if study.target.threshold is not None and not first.are_probabilities:
@@ -111,6 +120,7 @@ def _fit_headline(study: Study) -> None:
         raise InputError("The model’s predictions hold missing or infinite values.")
     if np.ptp(first.observed) == 0 or not np.isfinite(study.estimate.bounds).all():
         raise InputError(f"'{study.target.name}' does not vary among the rows tested, so there is no score.")
+    return study
 
 
 def _fewest_in_training(design: Design) -> int:

@@ -36,7 +36,7 @@ def verify(report: Path, data: Path, given: dict[str, Any], model: str | None, j
         raise InputError(f"Name the report first and then the data: reportgen verify {data.name} DATA.")
     stored = read_result(report)
     tests = _in_stored_order(stored, Settings.from_options(test=given.get("test")).test)
-    files = {role: path for role, path in given.items() if role != "test"} | tests
+    files = {role: path for role, path in given.items() if role not in ("test", "script_timeout")} | tests
     _require_inputs(stored, files, model)
     options = {name: value for name, value in stored.settings.items() if name in OPTIONS and OPTIONS[name].recorded}
     model = model if "model" in stored.other_inputs else _built_in(stored)
@@ -49,7 +49,7 @@ def verify(report: Path, data: Path, given: dict[str, Any], model: str | None, j
             source = replace(source, cohorts=dict(zip(names, source.cohorts.values(), strict=True)))
         fresh = runner.run(source, settings, model, show_progress=True).result
     except InputError as error:
-        paths = {"data": data} | {role: Path(path) for role, path in files.items()}
+        paths = {"data": data} | {role: Path(path) for role, path in files.items() if role != "script"}
         hashes = {role: runner.sha256(path) for role, path in paths.items() if path.is_file()}
         if not (changed := _changed_files(stored, hashes)):
             raise
@@ -65,6 +65,8 @@ def verify(report: Path, data: Path, given: dict[str, Any], model: str | None, j
     lines += _some("Changed numbers, as reported and as rerun:", numbers)
     lines += [] if numbers else ["Every number agrees at printed precision."]
     lines += _some("Changed pages: these numbers of the attached report.json are not in the PDF’s text:", unprinted)
+    if any(line.startswith("audits.script") for line in numbers) and not changed:
+        lines.append("A script gives the same numbers twice only if it sets its seeds and its packages are the same.")
     agrees = not (changed or numbers or unprinted)
     lines.append("Verified." if agrees else f"Not verified: {_cause(changed, numbers, versions)}")
     return Verification(lines, agrees)
@@ -86,7 +88,7 @@ def _require_inputs(stored: Result, files: dict[str, str], model: str | None) ->
     given = set(files) | (set() if model is None or is_same_built_in else {"model"})
     if missing := sorted(needed - given):
         wanted = {role: stored.run.argument(role) or stored.settings.get(role) for role in missing}
-        names = listed(f"--{option_for(role)} ({file})" for role, file in wanted.items())
+        names = listed(f"--{option_for(role)}" + (f" ({file})" if file else "") for role, file in wanted.items())
         raise InputError(
             f"Missing input: the report was also made with {names}."
             + (" Give a .py file as FILE.py:NAME." if "model" in missing and not stored.run.model_name else "")

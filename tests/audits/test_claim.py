@@ -1,7 +1,9 @@
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 from support import cohort, finding_of, public, simulated, study_of
 
+import reportgen
 from reportgen.audits.battery import BATTERY
 
 AUDIT = BATTERY["claim"]
@@ -57,3 +59,15 @@ def test_a_claim_that_a_small_table_can_neither_confirm_nor_rule_out_is_open():
     study = study_of(simulated(40, signal=0.7), LogisticRegression(), metric="roc_auc")
     claimed = f"roc_auc={study.estimate.value + 0.07:.3f}"
     assert finding_of(AUDIT, simulated(40, signal=0.7), model=LogisticRegression(), claimed=claimed).status == "open"
+
+
+@pytest.mark.parametrize(
+    ("options", "headline"),
+    [
+        ({"claimed": "auc=0.9"}, "roc_auc"),
+        ({"claimed": "auc=0.9", "metric": "f1"}, "f1"),
+        ({"claimed": "log_loss=0.3", "model": LinearSVC()}, "balanced_accuracy"),
+    ],
+)
+def test_the_headline_takes_the_claims_metric_where_it_can(options, headline):
+    assert reportgen.audit(simulated(), only="claim", repeats=1, jobs=1, **options).result.estimate.metric == headline

@@ -91,7 +91,7 @@ def test_the_reviewer_sees_traps_and_what_was_not_checked(cohort_report):
 
 def test_selection_is_not_blamed_on_other_preprocessing():
     result = reportgen.audit(simulated(60, 1000, signal=0), only=["preprocessing", "traces"], repeats=2).result
-    assert (statuses(result)["L1.3"], statuses(result)["L1.2"]) == ("avoided", "pass")
+    assert (statuses(result)["L1.3"], statuses(result)["L1.2"]) == ("avoided", "skipped")
 
 
 def test_the_methods_tell_only_of_what_ran(cohort_report):

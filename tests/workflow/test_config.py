@@ -24,7 +24,7 @@ def test_every_option_is_at_hand_in_the_file_as_valid_toml(run, table_file, tmp_
     run("init", table_file)
     uncommented = re.sub(r"(?m)^# (\w+ = )", r"\1", (tmp_path / "reportgen.toml").read_text())
     entries = tomllib.loads(uncommented)
-    assert set(OPTIONS) - set(entries) == {"scheduler"}
+    assert set(OPTIONS) - set(entries) == {"scheduler", "script"}
     assert entries["folds"] == Settings.folds
 
 

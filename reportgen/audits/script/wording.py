@@ -1,0 +1,115 @@
+"""The finding, from the runs."""
+
+import numpy as np
+
+from reportgen.audits.script.experiment import Evidence
+from reportgen.audits.script.sequential import LEAK, yardstick
+from reportgen.engine.study import Study
+from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, counted, number
+from reportgen.results.finding import Status
+
+FITTING = "The test rows’ labels reach the model, through a step fitted, a choice made or a score taken on them."
+REFIT = "Do every selection, oversampling, tuning and choice of model or seed within the training rows, and rerun."
+UNSEEN = "The test cannot see steps that ignore the outcome, came before the file was saved, or were chosen by hand."
+
+
+def finding_of(evidence: Evidence, study: Study) -> Finding:
+    verdict, metric = evidence.verdict, evidence.reader.metric
+    mean, observed, chance = verdict.mean, Measure(evidence.observed), Measure(verdict.chance)
+    digits = min(mean.digits, Measure(verdict.chance).digits + 1) if metric.sign > 0 else mean.digits
+    shuffled = f"{number(mean.value, digits)}"
+    if np.ptp(verdict.scores):
+        shuffled += f" (95% CI {number(mean.bounds[0], digits)} to {number(mean.bounds[1], digits)})"
+    scores = (
+        f"On shuffled labels its {metric.label} averages {shuffled}, where guessing gives "
+        f"{number(chance.value, digits)}; on the true labels it is {number(observed.value, digits)}."
+    )
+    status, lead, ending, advice = _conclusion(evidence, digits)
+    is_flagged = status in ("warn", "fail")
+    dots = [
+        Dot("The authors’ script", observed, "alert" if is_flagged else "muted"),
+        Dot("Their script, on shuffled labels", mean, "alert" if is_flagged else "muted"),
+    ]
+    plainer = [Dot("On labels shuffled row by row", evidence.plainer.mean, "muted")] if evidence.plainer else []
+    caption = "The script’s score on the true labels, and its mean on shuffled ones with a 95% interval."
+    chart = Dots(capitalised(metric.label), [*dots, *plainer], chance.value)
+    measures = {
+        "shuffled": mean,
+        "chance": chance,
+        "observed": observed,
+        "shuffles": Measure(float(len(verdict.scores))),
+    }
+    return Finding(
+        status=status,
+        summary=" ".join(filter(None, [lead, scores, ending])),
+        detail=_detail(evidence, study),
+        advice=advice,
+        causes=[evidence.cause] if evidence.cause else ["fitting", "units"] * is_flagged,
+        measures=measures,
+        rungs=dots if is_flagged and metric == study.metric else [],
+        figures=[Figure("script", f"{caption} The line marks guessing.", [chart])],
+    )
+
+
+def _conclusion(evidence: Evidence, digits: int) -> tuple[Status, str, str, str]:
+    """The status, the sentences before and after the scores, and the advice."""
+    verdict, metric, unit = evidence.verdict, evidence.reader.metric, evidence.design.unit
+    leak = LEAK * yardstick(metric, verdict.chance)
+    if verdict.answer == "none":
+        hidden = metric.name == "accuracy" and verdict.mean.value > 0.5 + LEAK
+        caveat = "Accuracy on unequal classes can hide a leak from oversampling." if hidden else ""
+        return "pass", "The script shows no sign of a leak.", caveat, ""
+    if doubt := verdict.doubt:
+        return (
+            "open",
+            "The script’s score cannot settle whether it leaks.",
+            f"That could come of {doubt.reason}.",
+            doubt.remedy,
+        )
+    if verdict.answer == "unclear":
+        ending = f"A leak worth {number(leak, digits)} is neither shown nor ruled out."
+        advice = "Have the script average over several splits, or allow more shuffles with --effort thorough."
+        return "open", "The script’s score varies too much to tell whether it leaks.", ending, advice
+    if evidence.cause == "order":
+        lead = "The script beats chance on labels that are shifted along the rows, which leaves neighbours alike."
+        advice = "Test on blocks of consecutive rows, or on later ones."
+        return "open", lead, "Does it train on the neighbours of its test rows, and is that meant?", advice
+    status: Status = "fail" if metric.sign * (verdict.mean.value - verdict.chance) >= leak else "warn"
+    lead, apart = (
+        "The script leaks: it finds skill where there is none.",
+        f"Keep each {unit}’s rows on one side of every split.",
+    )
+    if evidence.cause == "fitting":
+        return status, lead, FITTING, REFIT
+    if evidence.cause == "units":
+        return status, lead, f"The likely cause is rows of one {unit} in both training and test.", apart
+    return (
+        status,
+        lead,
+        f"Either one {unit}’s rows are in both training and test, or test labels reach the model.",
+        f"{apart} {REFIT}",
+    )
+
+
+def _detail(evidence: Evidence, study: Study) -> str:
+    verdict, metric, moved = evidence.verdict, evidence.reader.metric, evidence.design.description.permutation
+    sentences = [
+        f"The unedited script was run on {counted(len(verdict.scores), 'shuffle')} of the outcome"
+        f"{f', {moved}' if moved else ''}, after it was seen to fail without the outcome."
+    ]
+    if verdict.failed:
+        sentences.append(f"It gave no score on {counted(verdict.failed, 'other shuffle')}.")
+    if metric != study.metric:
+        sentences.append(f"Its score is read as {metric.label}, which is what the script calls it.")
+    if plainer := evidence.plainer:
+        sentences.append(f"On labels shuffled row by row it averages {plainer.mean.with_interval()}.")
+    if verdict.answer != "leak":
+        return " ".join([*sentences, UNSEEN])
+    if metric.name == "roc_auc" and 0.5 <= verdict.scores.min() < 0.5 + verdict.scores.std() / 2:
+        sentences.append(
+            "No shuffle scored below 0.5, as when the direction of the ROC curve is chosen on the test rows, which R’s "
+            "pROC does by default."
+        )
+    return " ".join(
+        [*sentences, "The gain on shuffled labels is not the bias of the true score, which may be smaller."]
+    )
