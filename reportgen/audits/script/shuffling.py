@@ -140,7 +140,7 @@ class Shuffler:
             start += len(cohort.positions)
         units = joined(np.arange(count), np.hstack(links))
         unit = "group" if design.unit == "row" and len(np.unique(units)) < count else design.unit
-        return replace(design.regrouped(unit, units), classes=np.zeros(count, dtype=np.intp))
+        return replace(design.regrouped(unit, units), classes=np.zeros(count, dtype=np.intp), ranks=None)
 
     @cached_property
     def nulls(self) -> list[tuple[Cause | None, Design]]:
