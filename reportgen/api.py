@@ -129,9 +129,12 @@ def run(asked: Request) -> Report:
         source, name = with_target(source, asked.labels)
         settings = replace(settings, target=name)
     result, predictions, sites = runner.run(source, settings, asked.model, show_progress=not settings.quiet)
-    result = msgspec.structs.replace(result, authors=asked.statement, layout=layout_of(settings))
+    result = laid_out(result, asked.statement, settings)
     return Report(result, predictions, tuple(source.paths.values()), settings.format, sites)
 
 
-def layout_of(settings: Settings) -> PageLayout:
-    return msgspec.convert({"paper": settings.paper, "checklists": settings.checklist}, PageLayout)
+def laid_out(result: Result, statement: Statement, settings: Settings) -> Result:
+    """A checklist that the authors have begun to answer is appended without their asking."""
+    checklists = list(dict.fromkeys([*settings.checklist, *statement.checklists]))
+    layout = msgspec.convert({"paper": settings.paper, "checklists": checklists}, PageLayout)
+    return msgspec.structs.replace(result, authors=statement, layout=layout)

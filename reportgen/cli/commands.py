@@ -75,7 +75,9 @@ def render(path: Path, config: Path | None, flags: dict[str, Any]) -> int:
         result = replace(result, authors=stored.statement)
         options |= {name: stored.options[name] for name in ("paper", "checklist", "format") if name in stored.options}
     settings = Settings.from_options(**options | flags)
-    result = replace(result, layout=api.layout_of(settings))
+    result = api.laid_out(result, result.authors, settings)
+    if result.layout.checklists and not settings.quiet:
+        click.echo(terminal.checklists(result))
     folder = Path(settings.out or path.parent)
     output.check(folder, [])
     try:

@@ -6,9 +6,16 @@ from typing import Any
 
 import click
 
-from reportgen.checklists.checklist import checklist
+from reportgen.checklists.checklist import GUIDELINES, Item, checklist
+from reportgen.checklists.conditions import CONDITIONS
 from reportgen.checklists.registry import PUBLICATION_FIELDS
+from reportgen.results import listed
 from reportgen.settings import NEVER_IN_A_FILE, OPTIONS, Settings
+
+HOW_TO_ANSWER = (
+    '{}. Answer each item in words, or with the page of the paper that does: 7, or "7-8". "Not applicable" is an '
+    "answer. The checklist is appended to the report once you have answered any."
+)
 
 
 def template(options: dict[str, Any], notes: list[str]) -> str:
@@ -36,7 +43,17 @@ def template(options: dict[str, Any], notes: list[str]) -> str:
                 _comment(item.ask or f"{item.title}: computed. Add to it if you wish."),
                 f'{item.id.partition(".")[2]} = ""',
             ]
+    for name in GUIDELINES:
+        lines += ["", _comment(HOW_TO_ANSWER.format(checklist(name).title)), f"[{name}]"]
+        lines += [line for item in checklist(name).items for line in (_comment(_question(item)), f'{item.id} = ""')]
     return "\n".join(lines) + "\n"
+
+
+def _question(item: Item) -> str:
+    options = listed(dict.fromkeys(CONDITIONS[name].option for name in item.settled_by if CONDITIONS[name].option))
+    computed = f" The run answers this, given {options}." if options else " The run may answer this."
+    in_dome = f" Or answer {item.topic} above." * item.is_topic
+    return f"{item.title}. {item.ask}{computed * bool(item.settled_by)}{in_dome}"
 
 
 def _toml(value: Any) -> str:

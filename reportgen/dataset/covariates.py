@@ -32,6 +32,17 @@ def column_of(dataset: Dataset, name: str, is_category: bool = False) -> pd.Seri
     column = dataset.table[name].reset_index(drop=True)
     if is_category or isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in "bM":
         return as_text(column)
-    numbers = pd.to_numeric(column, errors="coerce").astype(float).replace([np.inf, -np.inf], np.nan)
+    numbers = _as_numbers(column)
     is_measurement = numbers.nunique() > FEW_VALUES and numbers.count() >= MOSTLY * column.count()
     return numbers if is_measurement else as_text(column)
+
+
+def read_like(like: pd.Series, column: pd.Series) -> pd.Series:
+    """A cohort's column, read as `column_of` read the training rows'."""
+    return (_as_numbers(column) if like.dtype.kind == "f" else as_text(column)).reset_index(drop=True)
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    codes, distinct = pd.factorize(column)
+    numbers = np.append(pd.to_numeric(pd.Series(distinct, dtype=object), errors="coerce").astype(float), np.nan)
+    return pd.Series(np.where(np.isinf(numbers), np.nan, numbers)[codes], column.index, name=column.name)

@@ -9,7 +9,7 @@ from itertools import count
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from reportgen.checklists import facts, reviewer
-from reportgen.checklists.checklist import answer, checklist
+from reportgen.checklists.checklist import answer, checklist, progress
 from reportgen.checklists.methods import methods
 from reportgen.render import FONTS, TEMPLATES, overview, page_fit
 from reportgen.render.alt_text import alt_text
@@ -37,6 +37,7 @@ def _environment() -> Environment:
     environment.globals |= {
         "answer": answer,
         "checklist": checklist,
+        "progress": progress,
         "reviewer": reviewer,
         "methods": methods,
         "software": facts.software,

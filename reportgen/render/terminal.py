@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
+from reportgen.checklists.checklist import checklist, progress
 from reportgen.render import overview
 from reportgen.results import STATUS_MEANINGS, Result, Status
 
@@ -34,8 +35,13 @@ def summary(result: Result) -> str:
         ],
         [line for status in STATUS_MEANINGS for line in lines_of(status)],
         [wrapped(note, "- ") for note in overview.notes(result)],
+        [wrapped(line) for line in checklists(result).splitlines()],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def checklists(result: Result) -> str:
+    return "\n".join(f"{checklist(name).title}. {progress(name, result)}" for name in result.layout.checklists)
 
 
 def site_key(names: dict[str, str]) -> str:

@@ -9,11 +9,13 @@ from msgspec import Struct
 from reportgen.results.exhibits import Figure, Table
 from reportgen.results.finding import Corrected, Finding
 from reportgen.results.measure import Measure
+from reportgen.results.participants import Participants
 from reportgen.results.validation import Cohort, Sites
 
 Task: TypeAlias = Literal["binary", "multiclass", "regression"]
 DesignKind: TypeAlias = Literal["stratified", "shuffled", "grouped", "blocked", "temporal", "given"]
 ModelKind: TypeAlias = Literal["stand-in", "own", "predictions"]
+Guideline: TypeAlias = Literal["tripod-ai", "reforms"]
 UNREAD = "not read by the model"  # Why a column is excluded, where no option would bring it back.
 
 
@@ -90,11 +92,12 @@ class Statement(Struct, frozen=True, forbid_unknown_fields=True):
 
     publication: dict[str, str] = {}
     answers: dict[str, str] = {}  # By DOME topic, as in 'dataset.provenance'.
+    checklists: dict[Guideline, dict[str, str]] = {}  # By guideline, and then by item.
 
 
 class PageLayout(Struct, frozen=True):
     paper: Literal["a4", "letter"] = "a4"
-    checklists: list[Literal["reforms", "tripod-ai"]] = []
+    checklists: list[Guideline] = []
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -110,6 +113,7 @@ class Result(Struct, frozen=True, kw_only=True):
     cohorts: list[Cohort] = []
     own_rows: Cohort | None = None  # Beside cohorts, the rows behind the estimate in the same form.
     sites: Sites | None = None
+    participants: Participants | None = None
     notes: list[str]  # What was inferred, and each departure from the defaults.
     ladder: Figure
     figures: list[Figure]

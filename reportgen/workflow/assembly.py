@@ -15,6 +15,7 @@ from reportgen.results.result import DataSummary, Estimate, Result
 from reportgen.scoring import Predicted
 from reportgen.settings import Settings, flag
 from reportgen.workflow import cohort_exhibits
+from reportgen.workflow.participants import participants
 
 SETS = pd.CategoricalDtype(["cv", "test"])
 MOST_RUNGS = 5  # Layout.
@@ -42,6 +43,7 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], **provenan
         cohorts=cohorts,
         own_rows=own if cohorts else None,
         sites=None if has_crashed or "sites" in study.settings.skip else sites_of(study),
+        participants=participants(study, findings),
         notes=[*notes, *_departures(study.settings), *_convergence(study)],
         ladder=_ladder(study, findings),
         figures=figures,

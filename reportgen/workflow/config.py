@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reportgen.checklists.checklist import checklist
+from reportgen.checklists.checklist import GUIDELINES, checklist
 from reportgen.checklists.registry import PUBLICATION_FIELDS
 from reportgen.errors import InputError, unknown
 from reportgen.predictors.builtin.families import FAMILIES
@@ -26,7 +26,12 @@ def read_config(path: Path) -> Config:
     """Paths in the file are taken from its own folder."""
     entries = {key.replace("-", "_"): value for key, value in _parse(path).items()}
     try:
-        statement = Statement(_publication(entries.pop("publication", {})), _answers(entries.pop("dome", {})))
+        guidelines = {name: _answers(entries.pop(name.replace("-", "_"), {}), name) for name in GUIDELINES}
+        statement = Statement(
+            _publication(entries.pop("publication", {})),
+            _answers(entries.pop("dome", {}), "dome"),
+            {name: answers for name, answers in guidelines.items() if answers},
+        )
         data = entries.pop("data", None)
         Settings.from_options(**entries)
         if "scheduler" in entries:
@@ -83,5 +88,6 @@ def _publication(table: Any) -> dict[str, str]:
     return _known(_texts(table, "publication"), "publication field", list(PUBLICATION_FIELDS))
 
 
-def _answers(table: Any) -> dict[str, str]:
-    return _known(_texts(table, "dome"), "DOME topic", [item.id for item in checklist("dome").items])
+def _answers(table: Any, name: str) -> dict[str, str]:
+    kind = "DOME topic" if name == "dome" else f"{checklist(name).title} item"
+    return _known(_texts(table, name), kind, [item.id for item in checklist(name).items])

@@ -8,8 +8,7 @@ from support import BRIEF, shared, simulated
 import reportgen
 from reportgen.audits.battery import BATTERY
 from reportgen.checklists import registry, reviewer
-from reportgen.checklists.checklist import answer, checklist
-from reportgen.checklists.facts import FACTS
+from reportgen.checklists.checklist import FACTS, answer, checklist
 from reportgen.checklists.methods import methods
 from reportgen.engine.engine import Engine
 from reportgen.results.result import Statement

@@ -98,7 +98,7 @@ def test_parkinsons_fits_its_limits_and_page_one_stands_alone(parkinsons):
     for phrase in (f"{result['estimate']['value']:.2f} (95% CI", "unseen subjects", "stand-in", "--group", "Figure 1."):
         assert phrase in pages[0]
     assert pages[1].startswith("Reviewer’s checklist")
-    assert pages[2].startswith("Results")
+    assert pages[2].startswith("Participants")
     assert_well_set(parkinsons)
 
 

@@ -70,6 +70,7 @@ def check(whole: Study) -> Finding:
         summary=summary,
         detail=detail,
         advice=ADVICE if not steady or not has_skill else "",
+        columns=[names[place] for place in ranking.leading if place < count],
         measures=measures,
         tables=[Table(ranking.caption + ranking.study.reduction(whole), list(columns), rows)],
     )

@@ -1,0 +1,21 @@
+"""Who was studied."""
+
+from msgspec import Struct
+
+from reportgen.results.exhibits import Table
+
+
+class Headcount(Struct, frozen=True):
+    """Of the development rows, or of one cohort."""
+
+    name: str
+    rows: int
+    classes: dict[str, int]
+    unlabelled: int  # Further rows that were left out for want of an outcome.
+
+
+class Participants(Struct, frozen=True):
+    headcounts: list[Headcount]
+    characteristics: list[str]  # The columns that the tables describe.
+    lists_every_gap: bool  # Whether they give the missing cells of each feature, in each class.
+    tables: list[Table]
