@@ -13,7 +13,8 @@ from scipy.special import chdtrc, expit, logit, ndtri, stdtrit
 from reportgen.arrays import Floats
 from reportgen.results import Measure, Pooled, Span
 
-FEWEST_TO_PREDICT = 3  # Literature: the prediction interval has two degrees of freedom fewer than there are sites.
+FEWEST_TO_PREDICT = 3  # Literature: Higgins and colleagues give a prediction two degrees of freedom fewer than sites.
+FEWEST_DEGREES = 2  # Simulation: three sites keep their coverage with two, and the interval is a third as wide.
 LEAST_I_SQUARED = 0.25  # Simulation: a few sites often agree by chance, so a prediction assumes at least this much.
 
 
@@ -50,7 +51,7 @@ def pooled(scores: Sequence[Measure], scale: str) -> Pooled | None:
         return [float(link.back(mean + side * stdtrit(degrees, 0.975) * np.sqrt(variance))) for side in (-1, 1)]
 
     with np.errstate(over="ignore"):
-        new_site = ends(count - 2, assumed + variance) if count >= FEWEST_TO_PREDICT else [np.nan]
+        new_site = ends(max(FEWEST_DEGREES, count - 2), assumed + variance) if count >= FEWEST_TO_PREDICT else [np.nan]
         summary = Measure(float(link.back(mean)), *ends(count - 1, variance))
     if not np.isfinite(summary.bounds).all():
         return None
