@@ -109,6 +109,8 @@ def _remedies(whole: Study, rare: int) -> Table:
         f"Remedies for skew with {model.name}, each applied inside the training folds. A remedy that raises "
         f"sensitivity but not ROC AUC has only moved the threshold.{study.reduction(whole)}"
     )
+    if study.target.positive is not None:
+        caption += f" Unless a remedy moves it, the cut-off is a risk of {study.target.threshold or 0.5:g}."
     header = ["Remedy", "Balanced accuracy (95% CI)", "Accuracy", "Rare-class sensitivity", "ROC AUC"]
     return Table(caption, header, rows)
 

@@ -54,7 +54,8 @@ def check(study: Study) -> Finding:
         return worst
     troubled = [quoted(name) for name, finding in others if finding.status != "pass"]
     rest = f"Also of concern: {listed(troubled, 3)}." if troubled else "No other cohort raises a concern."
-    details = [worst.detail, *(f"{quoted(name)}: {one.summary} {one.detail}" for name, one in others)]
+    details = [worst.detail]
+    details += [f"{quoted(name)}: {one.summary}" + f" {one.detail}" * (one.status != "pass") for name, one in others]
     scores = {f"score in {name}": one.measures["score"] for name, one in found.items() if "score" in one.measures}
     return structs.replace(
         worst,

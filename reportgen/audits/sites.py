@@ -12,6 +12,7 @@ from reportgen.results import (
     Pooled,
     Sites,
     Status,
+    Table,
     capitalised,
     counted,
     number,
@@ -19,7 +20,7 @@ from reportgen.results import (
     percent,
     quoted,
 )
-from reportgen.results.cohort_tables import IDEALS, key_metrics, side_by_side
+from reportgen.results.cohort_tables import IDEALS, NO_VALUE, key_metrics, measured_in, side_by_side
 from reportgen.scoring import intervals
 
 LOWER = 0.05  # Judgement: how far below the estimate the sites' mean raises a question.
@@ -47,11 +48,7 @@ def check(study: Study) -> Finding:
     sentences = [f"{lead}, {label} runs from {low} to {high}."]
     if summary.new_site:
         sentences.append(f"At a new site, expect {summary.new_site.text()} (95% prediction interval).")
-    shown, labels = sites.levels[:SHOWN], study.target.metric_labels
-    which = "each site" if shown == sites.levels else f"the {SHOWN} largest sites"
-    caption = (
-        f"Performance in {which} of {quoted(sites.column)}, with 95% intervals. A dash means too few of an outcome."
-    )
+    which = "each site" if len(sites.levels) <= SHOWN else f"the {SHOWN} largest sites"
     return Finding(
         status=status,
         summary=" ".join([*sentences, verdict]).strip(),
@@ -60,7 +57,7 @@ def check(study: Study) -> Finding:
         columns=[sites.column] if status == "open" else [],
         measures={"pooled": summary.mean, "i_squared": Measure(summary.i_squared)},
         figures=[_forest(study, sites, which)],
-        tables=[side_by_side(f"{caption} {study.cut_off_for(study.metric)}".strip(), "Site", shown, name, labels)],
+        tables=[_table(study, sites, which)],
     )
 
 
@@ -97,9 +94,23 @@ def _detail(study: Study, sites: Sites, summary: Pooled) -> str:
     return " ".join([*said, "Sites are lettered from the largest; the run printed the key on the terminal."])
 
 
+def _table(study: Study, sites: Sites, which: str) -> Table:
+    headline, shown = study.metric.name, sites.levels[:SHOWN]
+    caption = f"Performance in {which} of {quoted(sites.column)}, with 95% intervals."
+    table = side_by_side("", "Site", shown, headline, study.target.metric_labels)
+    summaries = [sites.summaries.get(name) for name in key_metrics(headline, measured_in(shown))]
+    blanks = [""] * (len(table.header) - len(summaries) - 1)
+    rows = [*table.rows, ["Mean", *blanks, *(one.mean.in_brief() if one else NO_VALUE for one in summaries)]]
+    if sites.new_site:
+        spans = (one.new_site.text() if one and one.new_site else NO_VALUE for one in summaries)
+        rows.append(["New site", *blanks, *spans])
+    caption += " A dash means too few of an outcome." * any(NO_VALUE in row for row in rows)
+    return Table(f"{caption} {study.cut_off_for(study.metric)}".strip(), table.header, rows)
+
+
 def _forest(study: Study, sites: Sites, which: str) -> Figure:
     headline, panels = study.metric.name, list[Chart]()
-    for name in [name for name in key_metrics(headline, sites.summaries) if name in sites.summaries]:
+    for name in [name for name in key_metrics(headline, measured_in(sites.levels)) if name in sites.summaries]:
         scores = {level.name: level.metrics.get(name) for level in sites.levels[:SHOWN]}
         label, is_ratio = capitalised(study.target.metric_labels[name]), name == "observed_over_expected"
         panels.append(Forest(label, scores, sites.summaries[name], IDEALS.get(name), is_ratio))

@@ -137,7 +137,7 @@ def _confidence(result: Result) -> str:
 
 def _measures(result: Result) -> str:
     others = [label for name, label in result.metric_labels.items() if name != result.estimate.metric]
-    return f"The headline is {result.estimate.label}. Also given: {listed(others, 12)}."
+    return f"The headline is {result.estimate.label}. Also given: {listed(others, 20)}."
 
 
 def software(result: Result) -> str:

@@ -29,8 +29,8 @@ FULL = 6.5  # Layout: the width of the text, in inches.
 WIDE = 5.8  # Layout: of a chart alone.
 HALF = 3.2  # Layout: of one panel of two.
 THIRD = 2.15  # Layout: of one panel of three.
-SQUARE = 1.55  # Layout: the side of a square plot.
-MARGINS = 0.5, 0.36, 0.22  # Layout: to the left of it, below it and above it.
+SQUARE = 1.5  # Layout: the side of a square plot.
+MARGINS = 0.54, 0.43, 0.22  # Layout: to the left of it, below it and above it.
 RUG = 0.12  # Layout: the height of a distribution under a chart, as a share of the chart's.
 REACH = 1.5  # Layout: a forest plot's axis runs so many times the spread of its values beyond them, at most.
 HEIGHT = 1.75  # Layout.
@@ -104,7 +104,7 @@ def _svg(figure: Figure) -> bytes:
 def _size(chart: Chart, is_narrow: bool, panels: int) -> tuple[float, float]:
     match chart:
         case Forest():
-            return THIRD if panels == 3 else HALF, 0.55 + 0.15 * (len(chart.sites) + 2)
+            return THIRD if panels == 3 else HALF, 0.62 + 0.15 * (len(chart.sites) + 2)
         case Lines(is_square=True) | Density():
             rug = RUG * SQUARE if isinstance(chart, Lines) and chart.distribution else 0
             return THIRD if panels == 3 else THIRD + 0.5, SQUARE + sum(MARGINS[1:]) + rug

@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from reportgen.checklists import facts, wording
-from reportgen.results import UNREAD, Finding, Result, Status, Table, capitalised, counted, listed, quoted
+from reportgen.results import UNREAD, Finding, Result, Status, Table, capitalised, counted, listed, number, quoted
 from reportgen.results.cohort_tables import side_by_side
 
 NAMES_PER_REASON = 5  # Layout.
@@ -41,7 +41,11 @@ def about_the_score(result: Result) -> dict[str, str]:
         auc = metrics.get("roc_auc")
         lines["ROC AUC"] = auc.with_interval() if auc else "none, as the model gives classes and no scores"
     if result.estimate.cut_off:
-        figures = listed(f"{label} {metrics[name].text()}" for name, label in AT_THE_CUT_OFF.items() if name in metrics)
+        figures = listed(
+            f"{label} {number(metrics[name].value, 3 if name == 'net_benefit' else 2)}"
+            for name, label in AT_THE_CUT_OFF.items()
+            if name in metrics
+        )
         lead = f"In {result.own_rows.name.lower()}, that" if result.own_rows else "That"
         lines["Cut-off"] = f"{result.estimate.cut_off} {lead} gives {figures}"
         lines["Cut-off"] += " (--threshold sets another)" * (result.settings.get("threshold") is None)

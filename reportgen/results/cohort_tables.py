@@ -16,13 +16,17 @@ def key_metrics(headline: str, known: Collection[str]) -> list[str]:
     return list(dict.fromkeys([headline, *(name for name in ("roc_auc", "calibration_slope", level) if name in known)]))
 
 
+def measured_in(cohorts: Sequence[Cohort]) -> set[str]:
+    return {name for cohort in cohorts for name in cohort.metrics}
+
+
 def label_of(name: str, labels: Mapping[str, str]) -> str:
     """A cohort may have a calibration line where the estimate has none."""
     return labels.get(name, name.replace("_", " "))
 
 
 def side_by_side(caption: str, noun: str, cohorts: Sequence[Cohort], headline: str, labels: Mapping[str, str]) -> Table:
-    names = key_metrics(headline, {name for cohort in cohorts for name in cohort.metrics})
+    names = key_metrics(headline, measured_in(cohorts))
     return with_metrics(caption, noun, cohorts, {name: label_of(name, labels) for name in names})
 
 

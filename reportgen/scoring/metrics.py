@@ -128,6 +128,10 @@ def _mean(sums: Floats) -> Floats:
     return np.asarray((sums[..., 0::2] / sums[..., 1::2]).mean(axis=-1))
 
 
+def _ratio(sums: Floats) -> Floats:
+    return np.where(sums[..., 1] > 0, sums[..., 0] / sums[..., 1], np.nan)
+
+
 def _root_mean(sums: Floats) -> Floats:
     return np.sqrt(_mean(sums))
 
@@ -152,7 +156,12 @@ NPV = Metric(
     "negative_predictive_value", "negative predictive value", confusion, _negative_predictive_value, cases="negative"
 )
 OBSERVED_OVER_EXPECTED = Metric(
-    "observed_over_expected", "observed over expected", row_terms.observed_and_expected, _mean, "ratio", "probabilities"
+    "observed_over_expected",
+    "observed over expected",
+    row_terms.observed_and_expected,
+    _ratio,
+    "ratio",
+    "probabilities",
 )
 F1 = Metric("f1", "F1", confusion, _f1, cases="balanced")
 ROC_AUC = Metric("roc_auc", "ROC AUC", row_terms.placements, _mean, needs="scores", cases="balanced")

@@ -6,7 +6,7 @@ from reportgen.dataset.targets.panels import figure_of
 from reportgen.engine.holdout import Holdout, overlap_of
 from reportgen.engine.scored import Scored
 from reportgen.engine.study import Study
-from reportgen.results import Cohort, Figure, Measure, Table, capitalised, counted, quoted
+from reportgen.results import Cohort, Figure, Measure, Table, capitalised, counted, listed, quoted
 from reportgen.results.cohort_tables import cell, counts_of
 
 COHORTS_PER_TABLE = 3  # Layout.
@@ -42,6 +42,8 @@ def _table(study: Study, cohorts: list[Cohort]) -> Table:
         study.cut_off,
         *map(_about, cohorts),
     ]
+    if few := listed(quoted(one.name) for one in cohorts if one.new_sites and not one.allows_for_sites):
+        said.append(f"With fewer than three new sites, the intervals of {few} speak for no other site.")
     return Table(" ".join(filter(None, said)), ["Metric", *(cohort.name for cohort in cohorts)], rows)
 
 
@@ -49,9 +51,7 @@ def _about(cohort: Cohort) -> str:
     name, sites = quoted(cohort.name), counted(cohort.new_sites, "new site")
     if cohort.overlaps:
         return f"{name} overlaps the training rows, so its scores flatter."
-    if cohort.allows_for_sites:
-        return f"The intervals of {name} allow for its {sites}."
-    return f"{name} has {sites}, too few for its intervals to speak for others." if cohort.new_sites else ""
+    return f"The intervals of {name} allow for its {sites}." * cohort.allows_for_sites
 
 
 def figures(study: Study, holdout: Holdout) -> list[Figure]:

@@ -17,9 +17,10 @@ from reportgen.audits.subgroups.members import FEWEST_OF_A_CLASS, Subgroup, subg
 from reportgen.dataset.levels import FEWEST_UNITS_NAMED
 from reportgen.engine.study import Study
 from reportgen.results import Dot, Dots, Figure, Finding, Table, capitalised, counted, listed, number, percent, quoted
-from reportgen.results.cohort_tables import key_metrics, with_metrics
+from reportgen.results.cohort_tables import key_metrics, measured_in, with_metrics
 
 SHOWN = 10  # Layout.
+NAMED = 2  # Layout.
 RATES_DIFFER = 1.25  # Judgement: the ratio of two shares of events from which they may explain a gap.
 
 SUBGROUPS = Need(
@@ -42,8 +43,8 @@ def check(study: Study) -> Finding:
     worst = (behind or doubtful or compared)[0]
     alike = [one for one in compared if one.metric == worst.metric]
     summary = _gap(study, worst) if behind or doubtful else _no_gap(study, alike)
-    if others := dict.fromkeys(quoted(one.subgroup.label) for one in behind if one.subgroup is not worst.subgroup):
-        summary += f" Also behind in some respect: {listed(others, at_most=2)}."
+    if behind[1:]:
+        summary += f" {_also_behind(study, behind[1:])}"
     elif doubtful and not behind:
         summary += " There are too few rows to be sure: does the model serve that subgroup as well?"
     details = [_case_mix(worst) if behind or doubtful else ""]
@@ -71,6 +72,14 @@ def _gap(study: Study, one: Contrast) -> str:
     )
 
 
+def _also_behind(study: Study, others: list[Contrast]) -> str:
+    labels = [study.target.metric_labels[one.metric] for one in others]
+    if len(others) > NAMED:
+        return f"{len(others)} more gaps are clear, in {listed(dict.fromkeys(labels))}."
+    gaps = (f"{label} for {quoted(one.subgroup.label)}" for label, one in zip(labels, others, strict=True))
+    return f"Also clearly worse: {listed(gaps)}."
+
+
 def _no_gap(study: Study, alike: list[Contrast]) -> str:
     ordered = sorted(alike, key=lambda one: one.score.value)
     (low, high), label = (ordered[0], ordered[-1]), study.target.metric_labels[alike[0].metric]
@@ -94,14 +103,15 @@ def _case_mix(one: Contrast) -> str:
     if not shares or max(shares) < RATES_DIFFER * min(shares):
         return ""
     return (
-        f"Events are {percent(shares[0])} of its rows and {percent(shares[1])} of the others. One cut-off misses more "
-        "cases where risks are low and raises more false alarms where they are high, even if the risks are right."
+        f"Events are {percent(shares[0])} of {quoted(one.subgroup.name)} and {percent(shares[1])} of the other rows. "
+        "One cut-off misses more cases where risks are low, and raises more false alarms where they are high, even if "
+        "the risks are right."
     )
 
 
 def _figure(study: Study, subgroups: list[Subgroup], alike: list[Contrast], behind: list[Contrast]) -> Figure:
-    """`alike` are in one metric, and come worst first."""
-    shown = list(dict.fromkeys([*(one for one in behind if one in alike), *alike]))[:SHOWN]
+    """`alike` are in one metric."""
+    shown = sorted(alike, key=lambda one: (one not in behind, -one.weakness))[:SHOWN]
     dots = [
         Dot(one.subgroup.label, one.score, "alert" if one in behind else "main")
         for one in sorted(shown, key=lambda one: subgroups.index(one.subgroup))
@@ -117,7 +127,7 @@ def _figure(study: Study, subgroups: list[Subgroup], alike: list[Contrast], behi
 def _table(study: Study, subgroups: list[Subgroup]) -> Table:
     rows = [structs.replace(one.own.summary(one.name), groups=None) for one in subgroups]
     first, *others = (metric.name for metric in compared_metrics(study))
-    known = {name for row in rows for name in row.metrics}
+    known = measured_in(rows)
     # Sensitivity and specificity give the balanced accuracy, and the page has room for five intervals.
     lead = "roc_auc" if others and "roc_auc" in known else first
     lead, *calibrated = key_metrics(lead, known)

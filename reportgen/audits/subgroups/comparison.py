@@ -24,6 +24,7 @@ class Contrast:
     rest: Measure | None
     shortfall: float  # How much worse it is than the rest.
     limit: float
+    weakness: float  # Orders the subgroups by their own scores.
 
     @property
     def _margin(self) -> float:
@@ -56,11 +57,11 @@ def comparisons(study: Study, subgroup: Subgroup) -> Iterator[Contrast]:
             rest = subgroup.rest.score(metric) if subgroup.rest else None
             limit = MATTERS * (study.target.scale**metric.power if metric.scale == "error" else 1)
             shortfall = metric.sign * ((rest or score).value - score.value)
-            yield Contrast(subgroup, metric.name, score, rest, shortfall, limit)
+            yield Contrast(subgroup, metric.name, score, rest, shortfall, limit, -metric.sign * score.value)
     # A stand-in's calibration says nothing of the authors' model.
     if study.model.kind != "stand-in" and (own := _intercept(subgroup.own)) and (rest := _intercept(subgroup.rest)):
         shortfall = abs(own.value - rest.value) if abs(own.value) > abs(rest.value) else 0.0
-        yield Contrast(subgroup, INTERCEPT, own, rest, shortfall, SHIFT_MATTERS * study.target.scale)
+        yield Contrast(subgroup, INTERCEPT, own, rest, shortfall, SHIFT_MATTERS * study.target.scale, abs(own.value))
 
 
 def _intercept(scored: Scored | None) -> Measure | None:

@@ -34,7 +34,8 @@ def read_values(cells: pd.DataFrame, rows: Integers, target: Target, codes: Mapp
     notes = []
     if not observed.min() <= np.median(predicted) <= observed.max():
         notes.append(f"Most of {quoted(name)} lies outside the range of the outcome, so it may be on another scale.")
-    if np.ptp(predicted) and np.corrcoef(observed, predicted)[0, 1] * np.sqrt(len(rows)) < ndtri(BY_CHANCE):
+    both_vary = np.ptp(predicted) and np.ptp(observed)
+    if both_vary and np.corrcoef(observed, predicted)[0, 1] * np.sqrt(len(rows)) < ndtri(BY_CHANCE):
         notes.append(f"{quoted(name)} falls as the outcome rises, so it may be reversed.")
     return Reading(Predicted(rows, observed, predicted, None, False, None, 0), notes)
 
