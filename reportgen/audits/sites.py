@@ -26,7 +26,7 @@ from reportgen.scoring import intervals
 LOWER = 0.05  # Judgement: how far below the estimate the sites' mean raises a question.
 APART = 0.1  # Judgement: the range of the sites' scores that does.
 UNLIKE = 0.01  # Judgement: the p-value of Cochran's Q for that.
-SHOWN = 26  # Layout.
+SHOWN = 20  # Layout.
 
 NAMED = Need(
     lambda study: bool(site_key(study)),
@@ -48,7 +48,6 @@ def check(study: Study) -> Finding:
     sentences = [f"{lead}, {label} runs from {low} to {high}."]
     if summary.new_site:
         sentences.append(f"At a new site, expect {summary.new_site.text()} (95% prediction interval).")
-    which = "each site" if len(sites.levels) <= SHOWN else f"the {SHOWN} largest sites"
     return Finding(
         status=status,
         summary=" ".join([*sentences, verdict]).strip(),
@@ -56,8 +55,8 @@ def check(study: Study) -> Finding:
         advice="Give the score in each site, and say where the model is meant to be used." if status == "open" else "",
         columns=[sites.column] if status == "open" else [],
         measures={"pooled": summary.mean, "i_squared": Measure(summary.i_squared)},
-        figures=[_forest(study, sites, which)],
-        tables=[_table(study, sites, which)],
+        figures=[_forest(study, sites)],
+        tables=[_table(study, sites)],
     )
 
 
@@ -94,11 +93,11 @@ def _detail(study: Study, sites: Sites, summary: Pooled) -> str:
     return " ".join([*said, "Sites are lettered from the largest; the run printed the key on the terminal."])
 
 
-def _table(study: Study, sites: Sites, which: str) -> Table:
-    headline, shown = study.metric.name, sites.levels[:SHOWN]
-    caption = f"Performance in {which} of {quoted(sites.column)}, with 95% intervals."
-    table = side_by_side("", "Site", shown, headline, study.target.metric_labels)
-    summaries = [sites.summaries.get(name) for name in key_metrics(headline, measured_in(shown))]
+def _table(study: Study, sites: Sites) -> Table:
+    headline = study.metric.name
+    caption = f"Performance in each site of {quoted(sites.column)}, with 95% intervals."
+    table = side_by_side("", "Site", sites.levels, headline, study.target.metric_labels)
+    summaries = [sites.summaries.get(name) for name in key_metrics(headline, measured_in(sites.levels))]
     blanks = [""] * (len(table.header) - len(summaries) - 1)
     rows = [*table.rows, ["Mean", *blanks, *(one.mean.in_brief() if one else NO_VALUE for one in summaries)]]
     if sites.new_site:
@@ -108,7 +107,8 @@ def _table(study: Study, sites: Sites, which: str) -> Table:
     return Table(f"{caption} {study.cut_off_for(study.metric)}".strip(), table.header, rows)
 
 
-def _forest(study: Study, sites: Sites, which: str) -> Figure:
+def _forest(study: Study, sites: Sites) -> Figure:
+    which = "each site" if len(sites.levels) <= SHOWN else f"the {SHOWN} largest sites"
     headline, panels = study.metric.name, list[Chart]()
     for name in [name for name in key_metrics(headline, measured_in(sites.levels)) if name in sites.summaries]:
         scores = {level.name: level.metrics.get(name) for level in sites.levels[:SHOWN]}
@@ -123,7 +123,7 @@ def _forest(study: Study, sites: Sites, which: str) -> Figure:
     caption += " Dotted lines mark the ideal." * any(name in IDEALS for name in sites.summaries)
     return Figure(
         "sites",
-        f"{caption} Arrows mark intervals that run off the axis. {study.cut_off_for(study.metric)}".strip(),
+        f"{caption} Any arrow marks an interval that runs off the axis. {study.cut_off_for(study.metric)}".strip(),
         panels,
     )
 

@@ -96,7 +96,10 @@ def cohort_roles(count: int) -> list[str]:
 def _cohort_names(paths: list[Path | None]) -> list[str]:
     """After their files, and numbered where that does not tell them apart."""
     stems = [Path(path.name.removesuffix(".gz")).stem if path else "cohort" for path in paths]
-    names = [f"{stem} {number}" if stems.count(stem) > 1 else stem for number, stem in enumerate(stems, start=1)]
+    names = [
+        f"{stem} {number}" if stems.count(stem) > 1 or stem == "cohort" else stem
+        for number, stem in enumerate(stems, start=1)
+    ]
     return names if len(set(names)) == len(names) else _cohort_names([None] * len(paths))
 
 

@@ -17,7 +17,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from reportgen.render import FONTS
-from reportgen.results import Bars, Chart, Density, Dots, Forest, Histogram, Lines, Matrix, Tone, number
+from reportgen.results import Bars, Chart, Density, Dots, Forest, Histogram, Lines, Matrix, Tone, number, shortened
 
 INK, GREY, PALE, BLUE, ORANGE = "#1c2530", "#66707c", "#c9ced5", "#1b5e91", "#b9500a"
 COLOURS: dict[Tone, str] = {"main": BLUE, "alert": ORANGE, "muted": GREY}
@@ -118,14 +118,14 @@ def _size(chart: Chart, is_narrow: bool, panels: int) -> tuple[float, float]:
         case Bars():
             return 4.6, 0.45 + 0.18 * len(chart.counts)
         case Matrix():
-            margin = 0.06 * max(len(_short(label, 24)) for label in chart.labels)
+            margin = 0.06 * max(len(shortened(label, 24)) for label in chart.labels)
             side = min(0.52 * len(chart.labels) + 0.65, FULL - 1.9)
             return side + margin + 0.4, side + (0.7 * margin if _is_crowded(chart) else 0)
     return 4.6, HEIGHT
 
 
 def _draw(axes: Axes, chart: Chart, is_narrow: bool) -> None:
-    axes.set_xlabel(_short(chart.x_label, 50))
+    axes.set_xlabel(shortened(chart.x_label, 50))
     is_square = _is_square(chart)
     axes.xaxis.set_major_locator(MaxNLocator(6 if is_square else 5 if is_narrow else 7, steps=[1, 2, 5, 10]))
     if not isinstance(chart, Dots | Bars | Forest):
@@ -150,12 +150,6 @@ def _draw(axes: Axes, chart: Chart, is_narrow: bool) -> None:
             assert_never(chart)
 
 
-def _short(label: str, width: int) -> str:
-    """Cut from the middle, as long names tend to differ at an end."""
-    label = " ".join(label.split())
-    return label if len(label) <= width else f"{label[: width // 2]}…{label[1 - width // 2 :]}"
-
-
 def _label_rows(axes: Axes, labels: list[str]) -> None:
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
@@ -164,7 +158,7 @@ def _label_rows(axes: Axes, labels: list[str]) -> None:
 
 
 def _dots(axes: Axes, chart: Dots, label_width: int) -> None:
-    _label_rows(axes, [textwrap.fill(_short(dot.label, 2 * label_width - 4), label_width) for dot in chart.dots])
+    _label_rows(axes, [textwrap.fill(shortened(dot.label, 2 * label_width - 4), label_width) for dot in chart.dots])
     if chart.reference is not None:
         axes.axvline(chart.reference, color=BLUE, linewidth=0.6, linestyle=DASHES["muted"])
     digits = min(chart.dots, key=lambda dot: (dot.tone != "main", not dot.measure.interval())).measure.digits
@@ -271,7 +265,7 @@ def _bars(axes: Axes, chart: Bars) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.margins(x=0.12)
-    _label_rows(axes, [_short(label, 36) for label in chart.counts])
+    _label_rows(axes, [shortened(label, 36) for label in chart.counts])
 
 
 def _histogram(axes: Axes, chart: Histogram) -> None:
@@ -305,7 +299,7 @@ def _matrix(axes: Axes, chart: Matrix) -> None:
         for (row, column), count in np.ndenumerate(counts):
             colour = "white" if shares[row, column] > 0.62 else INK
             axes.text(column, row, f"{count:,.{decimals}f}", ha="center", va="center", color=colour)
-    labels = [_short(label, 24) for label in chart.labels]
+    labels = [shortened(label, 24) for label in chart.labels]
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if _is_crowded(chart) else {}
     axes.set_xticks(range(len(labels)), labels if slant else [textwrap.fill(label, 9) for label in labels], **slant)
     axes.set_yticks(range(len(labels)), labels)

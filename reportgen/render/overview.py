@@ -4,7 +4,7 @@ from msgspec import structs
 
 from reportgen.checklists import facts, wording
 from reportgen.results import UNREAD, Finding, Result, Status, Table, capitalised, counted, listed, number, quoted
-from reportgen.results.cohort_tables import side_by_side
+from reportgen.results.cohort_tables import short_names, side_by_side
 
 NAMES_PER_REASON = 5  # Layout.
 MOST_COHORTS = 10  # Layout.
@@ -57,11 +57,12 @@ def cohorts(result: Result) -> Table | None:
     if (own := result.own_rows) is None:
         return None
     shown = [
-        structs.replace(cohort, name=cohort.name + " †" * cohort.overlaps + " *" * cohort.allows_for_sites)
-        for cohort in result.cohorts[:MOST_COHORTS]
+        structs.replace(cohort, name=name + " †" * cohort.overlaps + " *" * cohort.allows_for_sites)
+        for cohort, name in zip(result.cohorts[:MOST_COHORTS], short_names(result.cohorts), strict=False)
     ]
-    notes = ["With 95% intervals. The ideal calibration slope is 1"]
-    notes[0] += ", as is observed over expected." if "observed_over_expected" in result.metrics else "."
+    ratio = ", as is observed over expected" if result.data.positive else ", and the ideal intercept 0"
+    is_calibrated = any("calibration_slope" in cohort.metrics for cohort in [own, *shown])
+    notes = ["With 95% intervals.", *[f"The ideal calibration slope is 1{ratio}."] * is_calibrated]
     notes += ["* Its intervals allow for sites."] * any(cohort.allows_for_sites for cohort in shown)
     notes += ["† It overlaps the training rows, which flatters it."] * any(cohort.overlaps for cohort in shown)
     if more := len(result.cohorts) - len(shown):

@@ -10,6 +10,7 @@ from math import ceil
 from reportgen.checklists import reviewer
 from reportgen.render import overview
 from reportgen.results import Dots, Result, Table
+from reportgen.results.cohort_tables import NAME_WIDTH
 
 PAGE_POINTS = {"a4": 728, "letter": 678}  # Layout.
 LARGE = 10  # Layout: type size in points, as in report.css.
@@ -17,7 +18,6 @@ SMALL = 8.5  # Layout.
 TEXT_POINTS = 470  # Layout.
 CHARACTER_EMS = 0.43  # Layout: the mean width of a character.
 DIGIT_EMS = 0.42  # Layout: the same in a number with its interval.
-NAME_CHARACTERS = 18  # Layout: what the first column of a table must hold on one line.
 
 
 def _height(texts: Iterable[str], size: float, share: float = 1, padding: float = 0) -> float:
@@ -34,7 +34,7 @@ def is_crowded(table: Table) -> bool:
     """Whether each interval must go under its value."""
     widths = [max(map(len, column)) for column in zip(*table.rows, strict=False)]
     cells = sum(width * SMALL * DIGIT_EMS + LARGE for width in widths[1:])
-    return cells + min(sum(widths[:1]), NAME_CHARACTERS) * SMALL * DIGIT_EMS > TEXT_POINTS
+    return cells + min(sum(widths[:1]), NAME_WIDTH) * SMALL * DIGIT_EMS > TEXT_POINTS
 
 
 def summary(result: Result) -> str:
@@ -49,13 +49,12 @@ def holds_ladder(result: Result) -> bool:
 
 def _summary_heights(result: Result, with_ladder: bool) -> tuple[float, float]:
     """In large type and in small."""
-    fixed = 165 + _height([" ".join(overview.notes(result))], SMALL)
+    fixed = 145 + _height([" ".join(overview.notes(result))], SMALL)
     if with_ladder:
         rungs = sum(len(chart.dots) for chart in result.ladder.panels if isinstance(chart, Dots))
         fixed += 40 + 17 * rungs + _height([result.ladder.caption], SMALL)
     if cohorts := overview.cohorts(result):
-        lines = [2 if is_crowded(cohorts) else ceil(len(row[0]) / NAME_CHARACTERS) for row in cohorts.rows]
-        fixed += 38 + sum(11.8 * count + 3 for count in lines) + _height([cohorts.caption], SMALL)
+        fixed += 38 + len(cohorts.rows) * (27 if is_crowded(cohorts) else 15) + _height([cohorts.caption], SMALL)
     fixed += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
     fixed += _height(overview.other_scores(result), 15.5) + 19 * len(overview.caution(result))
     fixed += _height(filter(None, [result.authors.publication.get("title")]), LARGE)

@@ -19,6 +19,6 @@ from .exhibits import (
 from .expected_work import Work
 from .finding import SECTIONS, STATUS_MEANINGS, Corrected, Finding, Section, Status
 from .measure import Gap, Measure, digits_for
-from .phrases import capitalised, counted, listed, number, p_text, percent, quoted, signed
+from .phrases import capitalised, counted, listed, number, p_text, percent, quoted, shortened, signed
 from .result import UNREAD, DesignKind, ModelKind, ModelSummary, PageLayout, Result, Run, Statement, Task, option_for
 from .validation import Cohort, Pooled, Sites, Span

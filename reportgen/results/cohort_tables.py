@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from reportgen.results.exhibits import Table
-from reportgen.results.phrases import capitalised
+from reportgen.results.phrases import capitalised, shortened
 from reportgen.results.validation import Cohort
 
 IDEALS = {"calibration_slope": 1.0, "calibration_intercept": 0.0, "observed_over_expected": 1.0}
+NAME_WIDTH = 18  # Layout: characters.
 NO_VALUE = "–"
 
 
@@ -14,6 +15,12 @@ def key_metrics(headline: str, known: Collection[str]) -> list[str]:
     """The headline, then discrimination and calibration."""
     level = "observed_over_expected" if "observed_over_expected" in known else "calibration_intercept"
     return list(dict.fromkeys([headline, *(name for name in ("roc_auc", "calibration_slope", level) if name in known)]))
+
+
+def short_names(cohorts: Sequence[Cohort]) -> list[str]:
+    """To fit a column, and numbered where they then read alike."""
+    names = [shortened(cohort.name, NAME_WIDTH) for cohort in cohorts]
+    return [f"{name} ({place})" if names.count(name) > 1 else name for place, name in enumerate(names, start=1)]
 
 
 def measured_in(cohorts: Sequence[Cohort]) -> set[str]:

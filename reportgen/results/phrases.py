@@ -30,6 +30,12 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def shortened(label: str, width: int) -> str:
+    """Cut from the middle, as long names tend to differ at an end."""
+    label = " ".join(label.split())
+    return label if len(label) <= width else f"{label[: width // 2]}…{label[1 - width // 2 :]}"
+
+
 def listed(items: Iterable[str], at_most: int = 6) -> str:
     """'a, b and c', or 'a, b and 7 more'."""
     words = list(items)

@@ -86,19 +86,16 @@ class Forecasts:
         """The 95% margin that the likelihood implies `at` those rows of columns. Least squares has none to trust."""
         return np.zeros(len(at))
 
-    def possible(self, forecasts: Floats) -> Floats:
+    def possible(self, forecasts: Floats, margin: float = 0) -> Floats:
+        """These values, kept that far inside the range that forecasts can have."""
         return forecasts
-
-    def inside(self, grid: Floats) -> Floats:
-        """The grid, with its ends where `linear_at` is tame."""
-        return grid
 
 
 class LikeliestClass(Forecasts):
     """The probability of the class that a model finds likeliest, and whether that class was observed."""
 
     axes = "Predicted probability", "Share correct"
-    plural = "probabilities"
+    plural = "probabilities of the likeliest class"
     advice = (
         "This matters if the probabilities are read as risks, and not if they only rank. Recalibrate inside the "
         "training folds (CalibratedClassifierCV), above all after class weights or resampling."
@@ -158,12 +155,8 @@ class LikeliestClass(Forecasts):
         information = columns.T @ (columns * self.variance_at(fitted)[:, None]) + 1e-9 * np.eye(at.shape[1])
         return np.asarray(ndtri(0.975) * np.sqrt(np.sum(at * np.linalg.solve(information, at.T).T, axis=1)))
 
-    def possible(self, forecasts: Floats) -> Floats:
-        return np.unique(np.clip(forecasts, 0, 1))
-
-    def inside(self, grid: Floats) -> Floats:
-        edge = np.ptp(grid) / len(grid) / 10
-        return np.clip(grid, edge, 1 - edge)
+    def possible(self, forecasts: Floats, margin: float = 0) -> Floats:
+        return np.clip(forecasts, margin, 1 - margin)
 
 
 class Risks(LikeliestClass):

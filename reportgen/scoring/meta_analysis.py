@@ -57,7 +57,9 @@ def pooled(scores: Sequence[Measure], scale: str) -> Pooled | None:
         return None
     cochran = _weighted(values, errors**2)[2]
     span = Span(*new_site) if np.isfinite(new_site).all() else None
-    return Pooled(summary, span, count, float(between / (between + typical)), float(chdtrc(count - 1, cochran)))
+    return Pooled(
+        summary, span, count, round(float(between / (between + typical)), 6), float(chdtrc(count - 1, cochran))
+    )
 
 
 def linked(score: Measure, link: Link) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from reportgen.engine.holdout import Holdout, overlap_of
 from reportgen.engine.scored import Scored
 from reportgen.engine.study import Study
 from reportgen.results import Cohort, Figure, Measure, Table, capitalised, counted, listed, quoted
-from reportgen.results.cohort_tables import cell, counts_of
+from reportgen.results.cohort_tables import cell, counts_of, short_names
 
 COHORTS_PER_TABLE = 3  # Layout.
 
@@ -27,11 +27,11 @@ def own_rows(study: Study, measured: dict[str, Measure]) -> Cohort:
 
 def tables(study: Study, own: Cohort, cohorts: list[Cohort]) -> list[Table]:
     """Every metric, with a column for each cohort."""
-    starts = range(0, len(cohorts), COHORTS_PER_TABLE)
-    return [_table(study, [own, *cohorts[start : start + COHORTS_PER_TABLE]]) for start in starts]
+    parts = [slice(start, start + COHORTS_PER_TABLE) for start in range(0, len(cohorts), COHORTS_PER_TABLE)]
+    return [_table(study, [own, *cohorts[part]], [own.name, *short_names(cohorts)[part]]) for part in parts]
 
 
-def _table(study: Study, cohorts: list[Cohort]) -> Table:
+def _table(study: Study, cohorts: list[Cohort], names: list[str]) -> Table:
     rows = [[heading, *cells] for heading, cells in counts_of(cohorts).items()]
     for name, label in study.target.metric_labels.items():
         if any(name in cohort.metrics for cohort in cohorts):
@@ -44,7 +44,7 @@ def _table(study: Study, cohorts: list[Cohort]) -> Table:
     ]
     if few := listed(quoted(one.name) for one in cohorts if one.new_sites and not one.allows_for_sites):
         said.append(f"With fewer than three new sites, the intervals of {few} speak for no other site.")
-    return Table(" ".join(filter(None, said)), ["Metric", *(cohort.name for cohort in cohorts)], rows)
+    return Table(" ".join(filter(None, said)), ["Metric", *names], rows)
 
 
 def _about(cohort: Cohort) -> str:

@@ -85,7 +85,7 @@ def test_patients_seen_at_every_site_leave_nothing_to_train_on():
 def test_many_sites_are_all_scored_and_drawn():
     result = audited(clinics([40] * 30).drop(columns="risk"), None, only="sites").result
     assert [level.name for level in result.sites.levels][25:28] == ["Site Z", "Site AA", "Site AB"]
-    assert "26 largest sites" in to_page(result).html
+    assert "20 largest sites" in to_page(result).html
 
 
 def test_four_hospitals():

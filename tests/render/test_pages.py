@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
-from support import cohort, public, simulated
+from support import clinics, cohort, public, simulated
 
 import reportgen
 from reportgen.render import overview
@@ -196,3 +196,17 @@ def test_the_headline_corrects_only_what_is_more_than_a_question(name, lead):
     table[name] = 2.5 * table.y + np.random.default_rng(1).normal(size=300)
     result = reportgen.audit(table, "y", only=["target_leakage"], repeats=1).result
     assert overview.other_scores(result)[-1] == f"{lead} {result.corrected.with_interval()} without “{name}”."
+
+
+def test_page_one_holds_eight_cohorts_and_the_sites(tmp_path):
+    files = [tmp_path / f"validation_in_region_{number}_of_the_northern_province.csv" for number in range(8)]
+    for number, file in enumerate(files, start=1):
+        clinics([60] * 3, first=10 * number, seed=number).drop(columns="risk").to_csv(file, index=False)
+    options = {"only": "balance,sites,holdout", "repeats": 1, "jobs": 1, "paper": "letter", "threshold": 0.3}
+    result = reportgen.audit(clinics().drop(columns="risk"), "y", test=files, **options).result
+    # Without the cohorts' figures, which are slow to draw and have no bearing on page one.
+    pdf = to_pdf(to_page(replace(result, figures=[])).html, b"{}", result.run.date)
+    first, second, *_ = (" ".join(page.extract_text().split()) for page in PdfReader(io.BytesIO(pdf)).pages)
+    assert all(one.metrics["roc_auc"].in_brief() in first for one in result.cohorts)
+    assert all(words in first for words in ("Mean over 4 sites", "from a risk of 0.3", "What was assumed"))
+    assert second.startswith("Reviewer’s checklist")

@@ -136,7 +136,7 @@ def test_subgroups_are_compared_in_the_cohort_with_their_events():
     test.loc[test["ward"] == "west", FEATURES] *= -1
     found = audited(train, None, test=test, subgroup="ward", only="subgroups").result.finding("subgroups")
     assert found.status == "warn"
-    assert found.summary.startswith("In “cohort”")
+    assert found.summary.startswith("In “cohort 1”")
     events = [str(count) for count in test.groupby("ward")["y"].sum()]
     assert [row[2] for row in found.tables[1].rows] == events
     assert {"Events", "Sensitivity", "Specificity", "Observed over expected"} <= set(found.tables[1].header)
@@ -181,7 +181,7 @@ def test_bad_cohorts_are_refused_by_name():
     model = make_pipeline(
         make_column_transformer((OneHotEncoder(), ["ward"]), remainder="passthrough"), LogisticRegression()
     )
-    with pytest.raises(InputError, match="cannot predict 'cohort'"):
+    with pytest.raises(InputError, match="cannot predict 'cohort 1'"):
         audited(TRAIN.assign(ward=np.resize(["a", "b"], 400)), model, test=NORTH.assign(ward="c"))
 
 

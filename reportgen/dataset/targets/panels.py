@@ -42,8 +42,10 @@ def calibration_plot(repeats: Sequence[Forecasts], samples: Sequence[Sample], wi
     tail = min(0.25, max(TAIL, FEWEST_IN_TAIL / len(first.rows)))
     inner = np.quantile(predicted, [tail, 1 - tail])
     # On round numbers, so that no end of the curve is one patient's forecast.
-    steps = first.possible(round_edges(inner, BINS))
-    band = curves.smooth_calibration(repeats, at := first.inside(steps), samples, widening)
+    steps = round_edges(inner, BINS)
+    fine = (steps[1] - steps[0]) / 10
+    at = first.possible(np.unique(np.clip(steps, *(np.round(inner / fine) * fine))), fine)
+    band = curves.smooth_calibration(repeats, at, samples, widening)
     smooth = Line("Smoothed", _rounded(at), _rounded(band.centre), band=(_rounded(band.low), _rounded(band.high)))
     means, observed = calibration.bins(repeats, samples[0].units)
     limits = first.possible(round_edges(np.concatenate([inner, band.centre, means, observed]), BINS))[[0, -1]].tolist()
@@ -51,7 +53,7 @@ def calibration_plot(repeats: Sequence[Forecasts], samples: Sequence[Sample], wi
     caption = "Calibration: a spline with its 95% band"
     if len(means) > 1:
         lines.insert(1, Line("Grouped", _rounded(means), _rounded(observed), is_joined=False))
-        caption += f", and dots for {len(means)} groups of like {first.plural}"
+        caption += f", and dots for {len(means)} groups of about equal size"
     counts, edges = np.histogram(predicted, np.linspace(limits[0], limits[1], BINS + 1))
     spread = Histogram("", "Rows", edges.tolist(), (counts / len(repeats)).tolist())
     caption += f". The bars show how the {first.plural} are distributed (square-root scale)"
