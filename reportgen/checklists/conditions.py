@@ -20,7 +20,13 @@ def _compares_cohorts(result: Result) -> bool:
     return bool(result.cohorts and result.participants and result.participants.characteristics)
 
 
+def _shows_steps(result: Result) -> bool:
+    """Not where one is cut short, or is a function that only the authors can describe."""
+    return not any("…" in step or "FunctionTransformer" in step for step in result.model.steps)
+
+
 CONDITIONS = {
+    "steps": Condition(_shows_steps),
     "own_model": Condition(lambda result: result.model.kind == "own", "--model"),
     "own_scores": Condition(lambda result: result.model.kind != "stand-in", "--model or --score"),
     "predictors": Condition(_has_predictors),

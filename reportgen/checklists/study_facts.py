@@ -24,7 +24,7 @@ def _analyses(result: Result) -> str:
     if result.model.kind == "predictions":
         return ""
     tuning = " Tuning uses only the training rows of each fold." * result.model.is_tuned
-    final = " The model that predicts held-out rows is fitted on all development rows." * bool(result.cohorts)
+    final = " The model for held-out rows is fitted on all development rows." * bool(result.cohorts)
     sites = " The table of sites gives the counts in each." * bool(result.sites and result.finding("sites"))
     return f"Cross-validation tests {result.estimate.tested_rows:,} of the development rows.{tuning}{final}{sites}"
 
@@ -34,14 +34,25 @@ def _characteristics(result: Result) -> str:
         return ""
     by = ["cohort"] * (len(found.headcounts) > 1) + ["outcome"] * bool(result.data.classes)
     names = listed(map(quoted, found.characteristics), 4)
-    return f"Tabulated{f' by {listed(by)}' * bool(by)}, with what is missing: {names}."
+    return f"The table of participants describes {names}{f', by {listed(by)}' * bool(by)}."
 
 
 def _gaps(result: Result) -> str:
-    if not (result.participants and result.data.missing_cells):
+    if not ((found := result.participants) and result.data.features):
+        return facts.FACTS["missing"](result)
+    if not any(count.incomplete for count in found.headcounts):
+        return "No cell of a feature is empty."
+    shares = listed(f"{count.incomplete:,} of {count.rows:,} ({count.name})" for count in found.headcounts)
+    which = "each feature" if found.lists_every_gap else "only some features"
+    by_class = ", in each class" * bool(result.data.classes)
+    return f"Rows that lack a feature: {shares}. The table of participants gives what is missing of {which}{by_class}."
+
+
+def _held_out(result: Result) -> str:
+    if not result.cohorts or result.model.kind == "predictions":
         return ""
-    where = "each feature’s" if result.participants.lists_every_gap else "only some"
-    return f"The table of participants gives {where} missing cells{', in each class' * bool(result.data.classes)}."
+    cohorts = listed((f"{quoted(cohort.name)} ({facts.size_of(cohort)})" for cohort in result.cohorts), 10)
+    return f"The model was then fitted on all development rows, and evaluated once on {cohorts}."
 
 
 def _site_method(result: Result) -> str:
@@ -90,6 +101,7 @@ FACTS: dict[str, Callable[[Result], str]] = {
     "analyses": _analyses,
     "characteristics": _characteristics,
     "gaps": _gaps,
+    "held_out": _held_out,
     "cohort_scores": lambda result: " ".join(facts.cohort_sentences(result)),
     "predicted_by": _predicted_by,
     "cut_off": _cut_off,

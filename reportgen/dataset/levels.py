@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Integers
+from reportgen.dataset.dataset import Dataset
+from reportgen.dataset.dates import holds_dates
+from reportgen.io import column_names
 from reportgen.io.cells import label_text
 from reportgen.scoring.association import units_per_level
 
@@ -41,3 +44,12 @@ class Levels:
 
     def largest(self, count: int) -> list[int]:
         return [int(code) for code in np.argsort(-self.units, kind="stable")[:count]]
+
+
+def may_be_described(dataset: Dataset, name: str) -> bool:
+    """Whether a column's common values are safe to publish: not if they may name a site, a person or a day."""
+    private = {*dataset.batches, *dataset.identifiers, *dataset.pairs, *dataset.sequences, *dataset.possible_subjects}
+    private |= {str(column.name) for column in (dataset.group, dataset.time) if column is not None}
+    if name in private or name not in dataset.table or column_names.is_telling(name):
+        return False
+    return not (column_names.may_name_site(name) or holds_dates(dataset.table[name].dropna()))

@@ -17,6 +17,9 @@ MEASURES = {"age", "dose", "weight", "height", "price", "score", "count", "time"
 BATCHES = {"batch", "site", "plate", "centre", "center", "hospital", "scanner", "lab", "institution", "flowcell"}
 BATCH_QUALIFIERS = {"study", "trial", "clinical", "medical", "recruitment", "recruiting", "assessment", "sequencing"}
 """A study site is a batch; a tumour site is a feature."""
+PLACES = {"cohort", "dataset", "study", "source", "clinic", "ward", "practice", "run", "city", "town", "village"}
+PLACES |= {"doctor", "physician", "surgeon", "operator", "technician"}
+"""Often batches, though not often enough to be taken out of the features."""
 
 SUBJECTS = {"patient", "subject", "subj", "participant", "person", "individual", "donor", "animal", "mouse", "rat"}
 SUBJECTS |= {"volunteer", "respondent", "speaker", "proband"}
@@ -101,6 +104,10 @@ def names_batch(name: str) -> bool:
     parts = [word for word in words(name) if word not in NUMBERINGS]
     is_qualified = len(parts) == 2 and parts[1] in BATCHES and (parts[1] == "batch" or parts[0] in BATCH_QUALIFIERS)
     return is_qualified or _is_numbered(name, BATCHES)
+
+
+def may_name_site(name: str) -> bool:
+    return not (BATCHES | PLACES).isdisjoint([word for word in words(name) if word not in NUMBERINGS][-1:])
 
 
 def names_subject(name: str) -> bool:

@@ -99,7 +99,8 @@ def model(result: Result) -> str:
 def featured(result: Result) -> list[Finding]:
     """Worst first: what needs attention, and the core audits."""
     shown = [f for f in result.audits if f.needs_attention or (f.is_core and f.id not in result.turned_off)]
-    shown += [f for f in result.audits if f.id in ("holdout", "sites", "claim") and f.status == "pass"]
+    asked_for = ["holdout", "sites", "claim", *["covariates"] * bool(result.settings.get("covariate"))]
+    shown += [f for f in result.audits if f.id in asked_for and f.status == "pass"]
     # A script that could not be judged is said to be so, with the reason.
     shown += [f for f in result.audits if f.id == "script" and "script" in result.inputs and f not in shown]
     return sorted(shown, key=lambda finding: finding.rank)

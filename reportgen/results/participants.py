@@ -11,6 +11,7 @@ class Headcount(Struct, frozen=True):
     name: str
     rows: int
     classes: dict[str, int]
+    incomplete: int  # The rows that lack a feature.
     unlabelled: int  # Further rows that were left out for want of an outcome.
 
 

@@ -36,14 +36,14 @@ BY_NAME = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["kin
 
 @pytest.mark.parametrize("model", [None, "tree", make_pipeline(BY_NAME, LogisticRegression())])
 @pytest.mark.parametrize("shares", [(0.5, 0.5), (0.3, 0.3, 0.4)])
-def test_a_category_is_one_feature_and_its_levels_are_never_named(model, shares):
+def test_a_category_is_one_feature_and_a_rare_level_is_never_named(model, shares):
     table = simulated(120, 3, signal=0, shares=shares)
     kind = np.where(np.arange(120) % 5, table["y"], 0)
     table.insert(1, "kind", np.array(["north", "south", "east"], dtype=object)[kind])
     table.loc[0, "kind"] = "Tristan"
     finding = finding_of(AUDIT, table, model=model)
     assert leading(finding)[0] == "kind"
-    assert not any(level in str(finding) for level in ("Tristan", "north"))
+    assert "Tristan" not in str(finding)
 
 
 @pytest.mark.parametrize(("features", "model", "status"), [(3000, None, "skipped"), (90, GaussianNB(), "warn")])

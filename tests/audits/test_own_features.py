@@ -118,8 +118,24 @@ def test_columns_keep_their_names_through_blocks_splines_and_products():
     np.testing.assert_allclose(readout.coefficients[:, [1, -1]], expected)
     finding = finding_of(AUDIT, table, model=model, target="y", repeats=1)
     shown = {name: row["Coefficient (range over folds)"] for name, row in cells(finding).items()}
-    assert (next(iter(shown)), shown["x0"], shown["kind"], shown["x1"][:2]) == ("x2 × x3", "–", "–", "+1")
-    assert "north" not in str(finding)
+    assert (next(iter(shown)), shown["x0"], shown["kind"], shown["x1"][:2]) == ("x2 × x3", "", "", "+1")
+
+
+@pytest.mark.parametrize("drop", [None, "first"])
+def test_a_level_is_set_against_the_commonest_unless_it_is_rare_or_a_site(drop):
+    table = simulated(200, 2).assign(
+        stage=np.resize(["II", "II", "I", "III"], 200), clinic=np.resize(["Mercy", "Grace"], 200)
+    )
+    table.loc[:3, "stage"] = "Tristan"
+    encoder = OneHotEncoder(drop=drop, handle_unknown="ignore")
+    model = make_pipeline(make_column_transformer((encoder, ["stage", "clinic"]), remainder="passthrough"), LOGISTIC)
+    fitted = read_and_fitted(table, model)[1]
+    by_name = [dict(zip(each[0].get_feature_names_out(), each[-1].coef_[0], strict=True)) for each in fitted]
+    expected = np.mean([own["onehotencoder__stage_III"] - own["onehotencoder__stage_II"] for own in by_name])
+    finding = finding_of(AUDIT, table, model=model, target="y", repeats=1, folds=3)
+    shown = cells(finding)["stage: III against II"]["Coefficient (range over folds)"]
+    assert float(shown.split()[0].replace("−", "-")) == pytest.approx(expected, abs=0.005)
+    assert not any(level in str(finding) for level in ("Tristan", "Mercy", "Grace"))
 
 
 @pytest.mark.parametrize(("positive", "sign"), [("case", "+"), ("control", "−")])

@@ -6,7 +6,9 @@ import tomllib
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import FunctionTransformer, SplineTransformer
 from support import BRIEF, plain_logistic, simulated
 
 import reportgen
@@ -118,3 +120,17 @@ def test_an_unknown_item_is_refused(run, table_file, tmp_path):
     (tmp_path / "bad.toml").write_text('[tripod-ai]\n28 = "Yes."')
     done = run("audit", table_file, "--config", "bad.toml")
     assert (done.exit_code, "TRIPOD+AI item" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("step", "is_open"), [(SplineTransformer(), False), (FunctionTransformer(np.tanh), True)])
+def test_the_handling_of_each_predictor_is_named_unless_it_is_the_authors_code(step, is_open):
+    model = plain_logistic(make_column_transformer((step, ["x0", "x1"]), remainder=SimpleImputer()))
+    result = reportgen.audit(trial().drop(columns=["sex", "site"]), "y", model, **AUDITS).result
+    said = answers(result, "tripod-ai")["12b"]
+    assert " for “x0” and “x1” and SimpleImputer() for the rest." in said.computed
+    assert said.is_open == is_open
+
+
+def test_gaps_in_a_cohort_alone_are_not_denied():
+    result = reportgen.audit(trial().dropna(), "y", test=trial(seed=1), **AUDITS).result
+    assert "0 of 230 (Development) and 10 of 240" in answers(result, "reforms")["3f"].computed

@@ -64,7 +64,9 @@ def check(whole: Study) -> Finding:
     columns = {"Feature": [names[place] for place in ranking.leading]} | ranking.columns
     for what, tally in tallies.items():
         columns[f"Folds {what}"] = [f"{tally[:, place].sum()} of {folds}" for place in ranking.leading]
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    rows = []
+    for place, *row in zip(ranking.leading, *columns.values(), strict=True):
+        rows += [row, *([*line, *[""] * (len(row) - len(line))] for line in ranking.levels.get(place, []))]
     return Finding(
         status="warn" if is_unsteady else "pass",
         summary=summary,

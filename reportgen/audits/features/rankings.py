@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from reportgen.arrays import Floats, Labels
 from reportgen.audits.features import importance, reading
 from reportgen.audits.features.reading import Readout
+from reportgen.dataset.levels import Levels, may_be_described
 from reportgen.dataset.targets.target import Target
 from reportgen.engine.study import Study
-from reportgen.results import Measure, number, signed
+from reportgen.results import Measure, number, quoted, signed
 from reportgen.scoring import Predictions
 
 SHOWN = 8  # Layout.
@@ -30,6 +32,8 @@ class Ranking:
     is_stand_in: bool = False
     kept: Labels | None = None  # Whether each fold's model keeps each feature, if it selects.
     products: list[str] = field(default_factory=list)  # The names of what follows the features.
+    levels: dict[int, list[list[str]]] = field(default_factory=dict)
+    """The first cells of the lines that go under a category."""
 
 
 def ranking_of(whole: Study) -> Ranking:
@@ -78,11 +82,26 @@ def _as_read(study: Study, readout: Readout) -> Ranking:
         _coefficient(readout.coefficients[:, p]) if is_number else ""
         for p, is_number in zip(order, are_numbers, strict=True)
     ]
-    columns = {"Coefficient (range over folds)": [cell or "–" for cell in cells]} if any(cells) else {}
-    if columns:
-        caption += " A coefficient is that of a single numeric input, as the model has scaled it"
-        caption += f", and a positive one favours “{study.target.positive}”." if study.target.positive else "."
-    return replace(ranking, columns=columns | {"Weight": texts}, caption=caption)
+    levels = {place: _contrasts(study, place, readout.effects[place]) for place in order if place in readout.effects}
+    columns = {}
+    if any(cells) or any(levels.values()):
+        columns["Coefficient (range over folds)"] = cells
+        caption += " A number’s coefficient is on the scale that the model gives it"
+        caption += f", and a positive one favours {quoted(study.target.positive)}." if study.target.positive else "."
+    return replace(ranking, columns=columns | {"Weight": texts}, caption=caption, levels=levels)
+
+
+def _contrasts(study: Study, place: int, effects: pd.DataFrame) -> list[list[str]]:
+    """Each level against the commonest, which means the same however the model codes them."""
+    name = str(study.dataset.features.columns[place])
+    if not may_be_described(study.dataset, name):
+        return []
+    levels = Levels.of(study.dataset.features[name], study.design.units)
+    # Rare levels have been renamed, so they match no column.
+    by_size = (levels.names[code] for code in levels.largest(len(levels.names)))
+    reference, *others = [level for level in by_size if level in effects] or [""]
+    cells = {level: _coefficient((effects[level] - effects[reference]).to_numpy()) for level in sorted(others)}
+    return [[f"{name}: {level} against {reference}", cell] for level, cell in cells.items() if cell]
 
 
 def _coefficient(by_fold: Floats) -> str:

@@ -1,9 +1,9 @@
 """What the authors' fitted model says of its features: which it keeps, and how much weight it gives them."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,22 @@ from reportgen.arrays import Floats, Labels
 from reportgen.designs.design import Fold
 from reportgen.engine.fitting import Fitted
 from reportgen.engine.study import Study
+from reportgen.io.cells import as_text
 from reportgen.predictors.introspection import is_a, parts, unwrapped
 from reportgen.predictors.sklearn.lineage import Inputs, Origin, inputs_of, unwrapped_steps
 
+MOST_LEVELS = 6  # Layout: a category of more gets only its weight.
 LINEAR = ("sklearn.linear_model", "sklearn.discriminant_analysis", "sklearn.cross_decomposition")
 
 
-class OfFold(NamedTuple):
+@dataclass(frozen=True)
+class OfFold:
     kept: set[int]
     weights: dict[Origin, float]  # The SD of what each adds to the linear predictor, or else the trees' importance.
     coefficients: dict[Origin, float]  # Of those that are a single input of a single linear predictor.
     is_linear: bool = False
+    effects: dict[int, pd.Series] = field(default_factory=dict)
+    """For each category of a few levels, what each level adds to a single linear predictor."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Readout:
     weights: Floats | None
     coefficients: Floats  # NaN where there is no single one.
     is_linear: bool
+    effects: dict[int, pd.DataFrame]  # By the category's place, with a column for each level.
 
     @property
     def selects(self) -> bool:
@@ -64,15 +70,17 @@ def read(study: Study) -> Readout | None:
     weights = np.array([[fold.weights.get(origin, 0.0) for origin in origins] for fold in folds])
     coefficients = [[f.coefficients.get(o, np.nan if o in f.weights else 0.0) for o in origins] for f in folds]
     kept = np.array([[fold.kept.issuperset(origin) for origin in origins] for fold in folds])
-    return Readout(origins, kept, weights if are_alike else None, np.array(coefficients), is_linear)
+    effects = {place: pd.DataFrame([dict(f.effects.get(place, {})) for f in folds]) for place in folds[0].effects}
+    return Readout(origins, kept, weights if are_alike else None, np.array(coefficients), is_linear, effects)
 
 
 def _of_fold(table: pd.DataFrame, fitted: Fitted, fold: Fold, test: Any) -> OfFold | None:
     # The authors' own steps may fail in any way when they are asked something new.
     with suppress(Exception):
-        inputs = inputs_of([*fitted.transformers, *unwrapped_steps(fitted.learner.estimator)], table.take(fold.train))
+        training = table.take(fold.train)
+        inputs = inputs_of([*fitted.transformers, *unwrapped_steps(fitted.learner.estimator)], training)
         if all(inputs.origins) and hasattr(inputs.estimator, "coef_"):
-            return _linear(inputs, _direction(fitted))
+            return _linear(inputs, _direction(fitted), training)
         shares = getattr(inputs.estimator, "feature_importances_", ())
         if not all(inputs.origins) or inputs.rotation is not None or len(shares) != len(inputs.origins):
             return OfFold(inputs.kept, {}, {})
@@ -98,14 +106,15 @@ def _dense(matrix: Any) -> Floats:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, dtype=float)
 
 
-def _linear(inputs: Inputs, direction: int) -> OfFold:
+def _linear(inputs: Inputs, direction: int, table: pd.DataFrame) -> OfFold:
     slopes, values = direction * np.atleast_2d(_dense(inputs.estimator.coef_)), _dense(inputs.values)
     slopes = slopes if inputs.rotation is None else slopes @ inputs.rotation
     spreads, sizes = values.std(axis=0), np.sqrt(np.square(slopes).mean(axis=0))
     kept: set[int] = set()
     weights: dict[Origin, float] = {}
     coefficients: dict[Origin, float] = {}
-    for origin, own in _places(inputs).items():
+    places = _places(inputs)
+    for origin, own in places.items():
         if len(own) > 1:
             weights[origin] = np.sqrt((values[:, own] @ slopes[:, own].T).var(axis=0).mean())
         else:
@@ -114,4 +123,10 @@ def _linear(inputs: Inputs, direction: int) -> OfFold:
         # A column that is constant in this fold gets a zero from any model, and that is no selection.
         if weights[origin] or not spreads[own].any():
             kept.update(origin)
-    return OfFold(kept, weights, coefficients, is_linear=True)
+    effects = {}
+    for name in table.select_dtypes(exclude=["number", "bool"]).columns if len(slopes) == 1 else []:
+        place = table.columns.get_indexer(pd.Index([name]))[0]
+        if (own := places.get((place,), [])) and table[name].nunique() <= MOST_LEVELS:
+            added = pd.Series(values[:, own] @ slopes[0, own])
+            effects[place] = added.groupby(as_text(table[name]).to_numpy()).mean()
+    return OfFold(kept, weights, coefficients, True, effects)

@@ -12,7 +12,7 @@ from sklearn import set_config
 from reportgen.arrays import Integers
 from reportgen.dataset.dataset import Dataset
 from reportgen.predictors.inner_folds import is_usable, splitting_parts
-from reportgen.predictors.introspection import is_search, parts, steps_of
+from reportgen.predictors.introspection import is_a, is_search, parts, steps_of
 from reportgen.predictors.learner import FittedLearner
 from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.printing import printed
@@ -21,7 +21,7 @@ from reportgen.predictors.sklearn.fast_steps import FastStep
 from reportgen.predictors.steps import AS_ARRAY, Columns, Step
 from reportgen.predictors.summary import summarise
 from reportgen.results import ModelSummary
-from reportgen.results.phrases import listed
+from reportgen.results.phrases import listed, quoted
 
 CONTAINERS = ("Pipeline", "ColumnTransformer", "FeatureUnion")
 REPLACED = "The inner folds of {} are replaced by folds that keep to this report’s design."
@@ -83,6 +83,8 @@ class OwnModel(Predictor):
         leading += list(steps_of(final.estimator))[:-1] if is_search(final) else []
         steps = [(None, step.name) for step in self.steps] + [(part, type(part).__name__) for part in leading]
         texts = [printed(step) if hasattr(step, "get_params") else name for step, name in steps]
+        if leading and is_a(leading[0], "ColumnTransformer"):
+            texts[len(self.steps) : len(self.steps) + 1] = _blocks(leading[0])
         inside = [[type(p).__name__ for p in parts(step) if hasattr(p, "get_params")] or [name] for step, name in steps]
         names = [name for some in inside for name in some if name not in CONTAINERS] or [name for _, name in steps]
         return summarise(self.name, self.kind, self.learner, fitted, texts, names)
@@ -104,3 +106,16 @@ class OwnModel(Predictor):
     @property
     def _last_steps(self) -> tuple[Step, ...]:
         return (AS_ARRAY,) if self.takes_arrays else ()
+
+
+def _blocks(first: Any) -> list[str]:
+    """Each block of a ColumnTransformer that reads the table itself, whose names are therefore safe to publish."""
+
+    def columns(picks: Any) -> str:
+        names = [] if callable(picks) or isinstance(picks, slice) else np.ravel(picks).tolist()
+        return listed(map(quoted, names), 12) if names and isinstance(names[0], str) else "columns picked by a rule"
+
+    blocks = [(step, columns(picks)) for _, step, picks in first.transformers] + [(first.remainder, "the rest")]
+    return [
+        f"{'no step' if step == 'passthrough' else printed(step)} for {what}" for step, what in blocks if step != "drop"
+    ]

@@ -24,6 +24,7 @@ from reportgen.workflow.participants.characteristics import (
 MOST_LINES = 46  # Layout: a page.
 MOST_COLUMNS = 6  # Layout.
 MOST_CLASSES = 5  # Layout: the smaller are taken together.
+UNSHOWN_GAPS = "Missing a feature that is not shown"
 
 
 def participants(study: Study, findings: list[Finding]) -> Participants:
@@ -40,7 +41,7 @@ def participants(study: Study, findings: list[Finding]) -> Participants:
     gaps = [each.dataset.features[unshown].isna().any(axis=1).to_numpy() for each in populations]
     note = f" Not shown: {counted(len(unshown), 'feature')}." if len(unshown) else ""
     if has_gaps := any(gap.any() for gap in gaps):
-        lines.append(tally("Missing a feature that is not shown", gaps, populations))
+        lines.append(tally(UNSHOWN_GAPS, gaps, populations))
     if study.design.unit != "row":
         note = f" Figures are over rows, so a {study.design.unit} with more rows weighs more.{note}"
     return Participants(
@@ -82,7 +83,8 @@ def _headcount(population: Population) -> Headcount:
     whole, target = population.whole, population.dataset.target
     codes = target.strata[whole.rows]
     sizes = {label: int(np.count_nonzero(codes == code)) for code, label in enumerate(target.classes)}
-    return Headcount(whole.heading, len(whole.rows), sizes, population.dataset.unlabelled)
+    incomplete = int(population.dataset.features.isna().any(axis=1).to_numpy()[whole.rows].sum())
+    return Headcount(whole.heading, len(whole.rows), sizes, incomplete, population.dataset.unlabelled)
 
 
 def _counts(populations: list[Population], unit: str) -> list[TableLine]:
@@ -129,7 +131,9 @@ def _tables(
 
 def _key(rows: list[list[str]]) -> str:
     marks = {cell for row in rows for cell in row[1:]}
+    has_gaps = any(row[0].endswith(": missing") or row[0] == UNSHOWN_GAPS for row in rows)
     key = " A measurement has its median and quartiles." * any(" to " in mark for mark in marks)
-    key += " A level’s share is of the rows that have a value." * any(row[0].endswith(": missing") for row in rows)
+    key += " A level’s share is of the rows that have a value." * has_gaps
+    key += " No value is missing." * (not has_gaps and NOT_RECORDED not in marks)
     key += f" {WITHHELD} Withheld, as it could single out a few people." * (WITHHELD in marks)
     return key + f" {NOT_RECORDED} Not recorded." * (NOT_RECORDED in marks)

@@ -9,9 +9,8 @@ import pandas as pd
 from reportgen.arrays import Floats, Labels
 from reportgen.dataset.covariates import column_of, covariate_names, read_like
 from reportgen.dataset.dataset import Dataset
-from reportgen.dataset.dates import holds_dates
 from reportgen.dataset.given_roles import orders
-from reportgen.io import column_names
+from reportgen.dataset.levels import may_be_described
 from reportgen.io.cells import number
 from reportgen.results import Finding
 from reportgen.settings import Settings
@@ -42,15 +41,13 @@ class TableLine(NamedTuple):
 
 
 def described(dataset: Dataset, settings: Settings, findings: list[Finding]) -> list[str]:
-    """Covariates and subgroups come first. Nothing that may name a site, a person or a day is described."""
+    """Covariates and subgroups come first."""
     named = {finding.id: finding.columns for finding in findings}
     is_wide = dataset.features.shape[1] > MOST_FEATURES
     features = named.get("features", []) if is_wide else dataset.features.columns.tolist()
-    private = {*dataset.batches, *dataset.identifiers, *dataset.pairs, *dataset.sequences, *dataset.possible_subjects}
-    private |= {settings.group, settings.time, *named.get("confounding", []), *named.get("sites", [])}
+    sites = [*named.get("confounding", []), *named.get("sites", [])]
     wanted = dict.fromkeys([*covariate_names(dataset, settings), *settings.subgroup, *features])
-    names = [name for name in wanted if name in dataset.table and name not in private]
-    return [name for name in names if not (column_names.is_telling(name) or holds_dates(dataset.table[name].dropna()))]
+    return [name for name in wanted if name not in sites and may_be_described(dataset, name)]
 
 
 def lines_of(name: str, populations: list[Population], settings: Settings) -> list[TableLine]:
