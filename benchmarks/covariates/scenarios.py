@@ -7,10 +7,11 @@ from scipy.stats import zscore
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from benchmarks.scoreboard.populations import Population, shape, uneven_units
+from benchmarks.scoreboard.populations import TARGET, Population, shape, uneven_units
 from benchmarks.scoreboard.scenario import Case, Scenario
 
 STRAIGHT = (np.asarray,)
@@ -32,11 +33,13 @@ class Cohort:
     relevance: tuple[float, float] = (0.15, 0.65)  # The share of the outcome's liability that the cause explains.
     features: int | None = None
     is_bent: bool = False  # Whether two markers tell the outcome in a way that no straight line can see.
+    is_scored: bool = False  # Whether the audit gets only the authors' out-of-fold predictions, and the covariates.
 
     def __call__(self, random):
         count, features, model = shape(random, (60, 400 if self.features else 2_000), widest=500)
         features = self.features or features
         traits = {"informative": 3} if self.features else {}
+        traits |= {"classes": random.choice([2, 0], p=[0.7, 0.3])} if self.is_scored else {}
         population = Population.random(random, features, signal=random.uniform(*self.signal), **traits)
         known, driver = self._covariates(random, count)
         share = random.uniform(*self.relevance)
@@ -53,9 +56,15 @@ class Cohort:
         table = table.assign(**{name: values[units] for name, values in known.items()})
 
         options = {"drop": [] if self.is_read else list(known), "covariate": ["score"] * (self.cause == "score")}
+        if self.is_scored:
+            read, model = table.drop(columns=[TARGET, *options["drop"]]), pipeline(RidgeCV([1, 30, 1_000]))
+            said = cross_val_predict(
+                model, read, table[TARGET], groups=units, cv=GroupKFold(shuffle=True, random_state=0)
+            )
+            table, options = table[[*known, TARGET]].assign(score=said), {"score": "score"}
         if has_visits:
             table["patient_id"] = units
-        if self.features or self.is_bent:
+        if self.features or self.is_bent or self.is_scored:
             model = None
         elif random.random() < OWN_SHARE:
             model = pipeline(LogisticRegression(C=0.1) if population.classes else RidgeCV([1, 30, 1_000]))
@@ -88,11 +97,13 @@ FAULTS = [
     scenario("age_read", "Markers track age, which is a feature too", NONE, TRACK, True),
     scenario("sex", "Markers track sex", NONE, TRACK, False, cause="sex"),
     scenario("score", "Markers track a clinical score, named by `--covariate`", NONE, TRACK, False, cause="score"),
+    scenario("scored", "Ready-made predictions from markers that track age", NONE, TRACK, False, is_scored=True),
 ]
 HONEST = [
     scenario("uses_age", "Age is a feature, and the markers add to it", CLEAR, NONE, True, curves=STRAIGHT),
     scenario("uses_curve", "… and age acts along a curve", CLEAR, NONE, True, curves=CURVES),
     scenario("weak", "… and the markers are weak", (0.5, 1.0), NONE, True),
+    scenario("uses_scored", "Ready-made predictions from age and true markers", CLEAR, NONE, True, is_scored=True),
     scenario("apart", "Age is no feature, and the markers ignore it", (0.5, 2.5), NONE, False),
     scenario("drift", "True markers, while others drift with age", CLEAR, DRIFT, False),
     scenario("irrelevant", "Markers track age, and the outcome does not", (0, 2.5), TRACK, False, relevance=NONE),
