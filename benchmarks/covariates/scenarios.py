@@ -61,7 +61,10 @@ class Cohort:
             said = cross_val_predict(
                 model, read, table[TARGET], groups=units, cv=GroupKFold(shuffle=True, random_state=0)
             )
-            table, options = table[[*known, TARGET]].assign(score=said), {"score": "score"}
+            table, options = (
+                table[[*known, TARGET]].assign(score=10 * zscore(said) if population.classes else said),
+                {"score": "score"},
+            )
         if has_visits:
             table["patient_id"] = units
         if self.features or self.is_bent or self.is_scored:

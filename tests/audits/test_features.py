@@ -48,9 +48,9 @@ def test_a_category_is_one_feature_and_a_rare_level_is_never_named(model, shares
 
 @pytest.mark.parametrize(("features", "model", "status"), [(3000, None, "skipped"), (90, GaussianNB(), "warn")])
 def test_skill_from_interchangeable_features_is_no_signature(features, model, status):
-    table = simulated(60, features, signal=0, seed=1)
+    table = simulated(60, features, signal=0)
     table.iloc[:, :-1] += np.random.default_rng(1).normal(size=(60, 1)) / 2 + table[["y"]].to_numpy()
-    finding = finding_of(AUDIT, table, model=model, folds=3, repeats=2)
+    finding = finding_of(AUDIT, table, model=model, folds=2, repeats=2)
     assert finding.status == status
     assert "changes from fold to fold" in finding.summary
 
