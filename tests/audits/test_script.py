@@ -18,7 +18,7 @@ from sklearn import metrics
 from support import BRIEF, cohort, finding_of, findings_in, simulated, study_of
 
 import reportgen
-from reportgen.audits.script import AUDIT, chance, folder, sequential
+from reportgen.audits.script import AUDIT, chance, doubts, folder, sequential
 from reportgen.audits.script.printed import compiled, score_in
 from reportgen.audits.script.shuffling import Shuffler
 from reportgen.checklists import reviewer
@@ -163,6 +163,7 @@ leaky = sum(e * e for e in errors(every, every)) / len(y)
         ("", 'print("RMSE", honest ** 0.5)', "pass"),
         ("", 'print("MSE", -leaky)', "fail"),
         ("y = [math.log(value) for value in y]", 'print("RMSE", honest ** 0.5)', "open"),
+        ("y = [value / 2.2 / (sum(y) / len(y) / 9) for value in y]", 'print("RMSE", honest ** 0.5)', "open"),
     ],
 )
 def test_a_quantity(project, before, ending, status):
@@ -189,6 +190,21 @@ def test_what_cannot_be_judged_is_skipped_with_the_reason(project, ending, reaso
     project(ending)
     finding = judged()
     assert (finding.status, reason in finding.summary) == ("skipped", True)
+
+
+@pytest.mark.parametrize(
+    ("before", "hits", "status"),
+    [
+        ("", "nearest(every[::2], every[1::2])", "pass"),
+        ("", "nearest(every[::2], every[1::2]) + nearest(every, every[:15])", "fail"),
+        ("y = [label == 2 for label in y]", "nearest(every[::2], every[1::2])", "open"),
+        ("y = [label == 0 for label in y]", "nearest(every[::2], every[1::2])", "open"),
+    ],
+)
+def test_a_script_that_merges_classes_is_not_taken_for_a_leaky_one(project, before, hits, status):
+    ending = f'{before}\nhits = [y[i] == label for i, label in {hits}]\nprint("accuracy", sum(hits) / len(hits))'
+    project(ending, simulated(90, shares=(1 / 3,) * 3))
+    assert judged().status == status
 
 
 def test_a_stored_model_is_not_cleared(project):
@@ -468,4 +484,4 @@ def test_chance_is_scikit_learns_score_for_the_best_constant_guess():
 def test_average_precision_by_chance_is_the_mean_over_every_ranking():
     rankings = [np.isin(np.arange(8), positives) for positives in combinations(range(8), 2)]
     expected = np.mean([metrics.average_precision_score(y, np.arange(8)) for y in rankings])
-    assert chance._average_precision(0.25, 8) == pytest.approx(expected)
+    assert doubts._average_precision(0.25, 8) == pytest.approx(expected)

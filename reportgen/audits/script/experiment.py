@@ -1,28 +1,30 @@
 """The runs: on the true labels, without labels, and on shuffled ones."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from reportgen.audits.script import chance, sequential
+from reportgen.arrays import Floats, Integers, Labels
+from reportgen.audits.script import chance, doubts, sequential
 from reportgen.audits.script.command import Command
+from reportgen.audits.script.doubts import Doubt, Probe
 from reportgen.audits.script.errors import UntestableError
-from reportgen.audits.script.folder import Folder
+from reportgen.audits.script.first_run import started
 from reportgen.audits.script.printed import Reader
-from reportgen.audits.script.running import Contents, Runner, ScriptRun, runner_in
+from reportgen.audits.script.running import Contents, Runner
 from reportgen.audits.script.sequential import FEWEST_RUNS, SequentialTest
 from reportgen.audits.script.shuffling import Cause, Shuffler
 from reportgen.designs.design import Design
-from reportgen.engine import processes
 from reportgen.engine.study import Study
-from reportgen.results import counted, listed
 
 MOST_FAILED = 1 / 3  # Judgement: where more of the shuffled runs fail, the rest are too select to judge by.
 PROBE_SECONDS = 60  # Judgement: a run on a spoilt outcome may loop for ever, and gets this long…
 PROBE_FACTOR = 10  # Judgement: …or so many times what the true labels took.
 APART = 4  # Judgement: in standard deviations of the shuffled scores.
+DOUBLED = 1.7  # Judgement: between the factors of 1.41 for a square root and 2 for the outcome itself.
 UNREAD = "so it does not seem to read them from the audited copy. It may use an absolute path, another file or a cache."
 
 
@@ -41,7 +43,9 @@ def examine(study: Study, command: Command) -> Evidence:
     shuffler = Shuffler(study, study.source)
     # Before any run, so that a file that cannot be written costs none.
     without_labels = shuffler.contents(None)
-    with _started(study, command, shuffler) as (runner, first):
+    # Written afresh, so that `make` and its kin take them for new, as they will the shuffled ones.
+    true = {file.path: file.path.read_bytes() for file in shuffler.files}
+    with started(command, true, study.settings) as (runner, first):
         reader = Reader.of(first, study)
         metric, observed = reader.metric, reader.score(first)
         assert observed is not None
@@ -54,52 +58,6 @@ def examine(study: Study, command: Command) -> Evidence:
         trial = Experiment(study, shuffler, runner, reader, observed, patience)
         trial.require_reading(without_labels)
         return trial.evidence()
-
-
-@contextmanager
-def _started(study: Study, command: Command, shuffler: Shuffler) -> Iterator[tuple[Runner, ScriptRun]]:
-    """A runner in the first folder in which the command works on the true labels, and that run's output."""
-    failures, seconds = [], study.settings.script_timeout
-    # Written afresh, so that `make` and its kin take them for new, as they will the shuffled ones.
-    true = {file.path: file.path.read_bytes() for file in shuffler.files}
-    command.refuse_absolute_paths(command.starts())
-    for start in command.starts():
-        has_run = False
-        try:
-            with runner_in(command, start, processes.count(study.settings.jobs)) as runner:
-                first = runner.run(true, seconds)
-                if has_run := first.succeeded or first.was_stopped:
-                    _require_an_end(first, seconds)
-                    _require_untouched(runner, true, seconds)
-                    yield runner, first
-                    return
-            reason = f"The script failed on the true labels, with exit code {first.code}."
-            failures.append((0, UntestableError(reason, f"In a copy of {start}:\n{first.last_lines}")))
-        except UntestableError as error:
-            if has_run:
-                raise
-            failures.append((1, error))
-    raise min(failures, key=lambda failure: failure[0])[1]
-
-
-def _require_an_end(output: ScriptRun, seconds: int) -> None:
-    if output.was_stopped:
-        limit = f"took over {counted(seconds, 'second')} (--script-timeout)"
-        raise UntestableError(f"A run of the script {limit if output.seconds > seconds else 'printed without end'}.")
-
-
-def _require_untouched(runner: Runner, true: Contents, seconds: int) -> None:
-    """So far it has written only what it would for its authors. Results from shuffled labels must not replace that."""
-    after = Folder.at(runner.folder.root)
-    # Something else may have written there once. The script will do so again.
-    if changed := after.changed_since(runner.folder):
-        runner.run(true, seconds)
-        if changed := changed & Folder.at(after.root).changed_since(after):
-            raise UntestableError(
-                "Files in the authors’ folder change whenever the script runs, so it was not run on shuffled labels. "
-                "Have it write by relative paths.",
-                listed(map(str, sorted(changed))),
-            )
 
 
 @dataclass(frozen=True)
@@ -178,37 +136,67 @@ class Experiment:
                 "a stored model or stored predictions. Remove those, or give the command that makes them."
             )
 
-    def _test(self, design: Design) -> SequentialTest:
+    def _test(self, design: Design, dispelled: tuple[Probe, ...] = ()) -> SequentialTest:
+        """A doubt that a probe can settle stands only if the probe fails."""
+        metric, labels = self.reader.metric, self.shuffler.labels
+
+        def excuses(scores: Floats) -> list[Doubt]:
+            found = doubts.excuses(self.study, self.reader, self.shuffler, design, scores)
+            return [doubt for doubt in found if doubt.probe not in dispelled]
+
+        verdict = self._sequence(partial(self.shuffler.order, design), partial(chance.level, metric), excuses)
+        if verdict.answer == "none":
+            spots = doubts.blind_spots(self.study, metric, labels, sequential.LEAK)
+            doubt = next((spot for spot in spots if spot.low < verdict.mean.value < spot.high), None)
+            return replace(verdict, answer="unclear", doubt=doubt) if doubt else verdict
+        probe = verdict.doubt.probe if verdict.doubt else None
+        if probe and (self._keeps_the_scale() if probe == "scale" else self._leaks_on_two_classes(design)):
+            return self._test(design, (*dispelled, probe))
+        return verdict
+
+    def _keeps_the_scale(self) -> bool:
+        """Whether its error doubles with the outcome, as that of a logarithm or a z-score would not."""
+        score = self._probe(self.shuffler.doubled())
+        return score is not None and score > (DOUBLED**self.reader.metric.power) * self.observed
+
+    def _leaks_on_two_classes(self, design: Design) -> bool:
+        """There chance is the same for a script that merges or drops classes, unless it is left with one."""
+        metric, paired = self.reader.metric, self.shuffler.two_classes
+
+        def level(labels: Labels) -> float:
+            codes = np.unique(labels, return_inverse=True)[1]
+            return metric.sign * max(metric.sign * chance.level(metric, side) for side in (codes, 1 - codes))
+
+        with suppress(UntestableError):
+            verdict = self._sequence(lambda number: paired[self.shuffler.order(design, number)], level, lambda _: [])
+            return verdict.answer == "leak" and bool(np.ptp(verdict.scores))
+        return False
+
+    def _sequence(
+        self,
+        order: Callable[[int], Integers],
+        level: Callable[[Labels], float],
+        excuses: Callable[[Floats], list[Doubt]],
+    ) -> SequentialTest:
         """The answer is sought after each run in turn, so it does not depend on how many run at once."""
-        study, shuffler, metric, seconds = (
-            self.study,
-            self.shuffler,
-            self.reader.metric,
-            self.study.settings.script_timeout,
-        )
-        numbers, labels = range(study.effort.permutations), shuffler.labels
-        contents = (shuffler.contents(shuffler.order(design, number)) for number in numbers)
-        scores: list[float] = []
-        levels, failed, verdict = [], 0, None
+        metric, seconds = self.reader.metric, self.study.settings.script_timeout
+        contents = (self.shuffler.contents(order(number)) for number in range(self.study.effort.permutations))
+        scores, levels, failed, verdict = np.empty(0), [], 0, None
         with closing(self.runner.run_each(contents, seconds)) as outputs:
             for number, output in enumerate(outputs):
-                study.engine.on_fits(1)
-                _require_an_end(output, seconds)
+                self.study.engine.on_fits(1)
+                output.require_an_end(seconds)
                 if (score := self.reader.score(output)) is None:
                     failed += 1
                     if failed > MOST_FAILED * max(number + 1, 3 * FEWEST_RUNS):
                         raise UntestableError("The script often fails on shuffled labels.", output.last_lines)
                     continue
-                scores.append(score)
+                scores = np.append(scores, score)
                 # Where units differ in size, each shuffle has its own prevalence.
-                levels.append(chance.level(metric, labels[shuffler.order(design, number)]))
-                if len(scores) >= FEWEST_RUNS and (verdict := self._judge(design, scores, levels)).is_final:
-                    break
+                levels.append(level(self.shuffler.labels[order(number)]))
+                if len(scores) >= FEWEST_RUNS:
+                    verdict = sequential.judge(metric, scores, float(np.mean(levels)), partial(excuses, scores))
+                    if verdict.is_final:
+                        break
         assert verdict is not None
         return replace(verdict, failed=failed)
-
-    def _judge(self, design: Design, scores: list[float], levels: list[float]) -> SequentialTest:
-        metric, labels, level = self.reader.metric, self.shuffler.labels, float(np.mean(levels))
-        excuses = chance.excuses(self.study, self.reader, self.shuffler, design, np.array(scores))
-        blind_spots = chance.blind_spots(metric, labels, sequential.LEAK)
-        return sequential.judge(metric, np.array(scores), level, excuses, blind_spots)

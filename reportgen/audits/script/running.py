@@ -19,7 +19,9 @@ from typing import IO, TypeAlias
 import psutil
 
 from reportgen.audits.script.command import Command
+from reportgen.audits.script.errors import UntestableError
 from reportgen.audits.script.folder import MOST_BYTES, SCRATCH, Copy, Folder
+from reportgen.results import counted
 
 Contents: TypeAlias = Mapping[Path, bytes | None]  # What stands in for some of the tables. None removes one.
 ALL_COPIES_BYTES = 4 * MOST_BYTES  # Budget.
@@ -43,6 +45,11 @@ class ScriptRun:
     @property
     def succeeded(self) -> bool:
         return self.code == 0 and not self.was_stopped
+
+    def require_an_end(self, seconds: int) -> None:
+        if self.was_stopped:
+            limit = f"took over {counted(seconds, 'second')} (--script-timeout)"
+            raise UntestableError(f"A run of the script {limit if self.seconds > seconds else 'printed without end'}.")
 
     @property
     def last_lines(self) -> str:
@@ -144,8 +151,7 @@ def _end_of(file: IO[bytes]) -> str:
 
 
 @contextmanager
-def runner_in(command: Command, start: Path, workers: int) -> Iterator[Runner]:
-    folder = Folder.at(command.root_for(start))
+def runner_in(command: Command, start: Path, folder: Folder, workers: int) -> Iterator[Runner]:
     workers = max(1, min(workers, ALL_COPIES_BYTES // max(1, folder.size)))
     with ExitStack() as stack:
         _unwind_on_termination(stack)

@@ -1,6 +1,6 @@
 """Whether the mean of the scores so far is better than chance, at chance, or not yet clear."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from reportgen.arrays import Floats
-from reportgen.audits.script.chance import Doubt
+from reportgen.audits.script.doubts import Doubt
 from reportgen.results import Measure
 from reportgen.scoring import Metric
 from reportgen.scoring.intervals import MATTERS
@@ -44,19 +44,17 @@ def _reach(scores: Floats, tail: float) -> float:
     return float(stats.t.isf(tail, len(scores) - 1) * scores.std(ddof=1) / np.sqrt(len(scores)))
 
 
-def judge(
-    metric: Metric, scores: Floats, chance: float, excuses: Iterable[Doubt], blind: Iterable[Doubt]
-) -> SequentialTest:
+def judge(metric: Metric, scores: Floats, chance: float, excuses: Callable[[], Iterable[Doubt]]) -> SequentialTest:
     mean, unit = float(scores.mean()), yardstick(metric, chance)
     gain, wide, narrow = metric.sign * (mean - chance), _reach(scores, ACCUSING), _reach(scores, CLEARING)
     if gain > wide and gain >= MATTERS * unit:
-        near = [doubt for doubt in excuses if doubt.low - wide <= mean <= doubt.high + wide]
+        near = [doubt for doubt in excuses() if doubt.low - wide <= mean <= doubt.high + wide]
         if not near:
             return SequentialTest("leak", scores, chance, is_final=True)
-        # More runs help only while they could still part the mean from the doubt.
+        # More runs help only while they could still part the mean from the doubt, and a probe is cheaper.
+        doubt = min(near, key=lambda doubt: doubt.probe is None)
         is_within = any(doubt.low + wide <= mean <= doubt.high - wide for doubt in near)
-        return SequentialTest("unclear", scores, chance, is_within or wide < MATTERS * unit / 2, near[0])
-    if gain + narrow < LEAK * unit and gain < MATTERS * unit:
-        doubt = next((doubt for doubt in blind if doubt.low < mean < doubt.high), None)
-        return SequentialTest("unclear" if doubt else "none", scores, chance, True, doubt)
-    return SequentialTest("unclear", scores, chance, is_final=False)
+        is_final = bool(doubt.probe) or is_within or wide < MATTERS * unit / 2
+        return SequentialTest("unclear", scores, chance, is_final, doubt)
+    is_cleared = gain + narrow < LEAK * unit and gain < MATTERS * unit
+    return SequentialTest("none" if is_cleared else "unclear", scores, chance, is_final=is_cleared)

@@ -165,6 +165,14 @@ class Shuffler:
         # Mirrored, the middle one of a few classes would stay as it is.
         return np.asarray((firsts[::-1] if len(firsts) > FEW_CLASSES else np.roll(firsts, 1))[codes])
 
+    @property
+    def two_classes(self) -> Integers:
+        """An order that deals the units of every other class to the two commonest."""
+        _, firsts, counts = np.unique(self.labels, return_index=True, return_counts=True)
+        pair = firsts[np.argsort(-counts, kind="stable")[:2]]
+        is_kept = np.isin(self.labels, self.labels[pair])
+        return np.where(is_kept, np.arange(len(is_kept)), pair[self.design.members % 2])
+
     def contents(self, order: Integers | None) -> dict[Path, bytes | None]:
         """Each file that holds the outcome, after each row has taken the label of the row that `order` gives it.
 
@@ -174,7 +182,13 @@ class Shuffler:
             return {
                 file.path: file.rewriter.with_values(dict.fromkeys(file.rewriter.values.index)) for file in self.files
             }
-        values: list[Any] = self._parts["value"].to_numpy()[order].tolist()
+        return self._holding(self._parts["value"].to_numpy()[order].tolist())
+
+    def doubled(self) -> dict[Path, bytes | None]:
+        """The same with each row's own quantity, times two."""
+        return self._holding([2 * value for value in self.labels.tolist()])
+
+    def _holding(self, values: list[Any]) -> dict[Path, bytes | None]:
         return {
             file.path: file.rewriter.with_values({place: values[row] for place, row in file.rows.items()})
             for file in self.files

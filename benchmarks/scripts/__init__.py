@@ -1,0 +1,1 @@
+"""How often the script audit flags leaky and honest analyses."""
