@@ -89,6 +89,12 @@ def methods(result: Result) -> Methods:
         sentences.append(f"A sequential permutation test {cite('sequential')} against no signal gave {p}.")
     if (size := result.finding("sample_size")) and "riley_minimum" in size.measures:
         sentences.append(f"The sample size was compared with Riley’s criteria {cite('riley')}.")
+    if script := result.finding("script"):
+        shuffled, chance, count = (script.measures[name] for name in ("shuffled", "chance", "shuffles"))
+        sentences.append(
+            f"The analysis script was rerun on {count.value:.0f} shuffles of the outcome, where its mean score was "
+            f"{shuffled.with_interval()} against {chance.text()} for guessing."
+        )
     ran = sum(finding.was_checked for finding in result.audits)
     sentences.append(
         f"The supplement reports {counted(ran, 'audit')} for leakage and other pitfalls {cite('leakage', 'pitfalls')}, "

@@ -80,8 +80,10 @@ def cohort_lines(result: Result) -> list[str]:
 
 
 def caution(result: Result) -> list[str]:
-    failed = [finding.title for finding in result.audits if finding.status == "fail"]
-    return [f"Do not rely on it before reading what failed: {listed(failed)}."] if failed else []
+    failed = {finding.id: finding.title for finding in result.audits if finding.status == "fail"}
+    # A leak in the script spoils its score, and not the one above.
+    script = ["Do not rely on the score that the authors’ script gives: it leaks."] if failed.pop("script", "") else []
+    return [f"Do not rely on it before reading what failed: {listed(failed.values())}."] * bool(failed) + script
 
 
 def table(result: Result) -> str:

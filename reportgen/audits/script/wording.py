@@ -8,7 +8,7 @@ from reportgen.engine.study import Study
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, counted, number
 from reportgen.results.finding import Status
 
-FITTING = "The test rows’ labels reach the model, through a step fitted, a choice made or a score taken on them."
+FITTING = "Test rows take part in its preprocessing, selection, tuning or training; shuffling cannot tell in which."
 REFIT = "Do every selection, oversampling, tuning and choice of model or seed within the training rows, and rerun."
 UNSEEN = "The test cannot see steps that ignore the outcome, came before the file was saved, or were chosen by hand."
 
@@ -58,7 +58,7 @@ def _conclusion(evidence: Evidence, digits: int) -> tuple[Status, str, str, str]
     if verdict.answer == "none":
         hidden = metric.name == "accuracy" and verdict.mean.value > 0.5 + LEAK
         caveat = "Accuracy on unequal classes can hide a leak from oversampling." if hidden else ""
-        return "pass", "The script shows no sign of a leak.", caveat, ""
+        return "pass", "The script shows no leak that matters.", caveat, ""
     if doubt := verdict.doubt:
         return (
             "open",
@@ -80,7 +80,7 @@ def _conclusion(evidence: Evidence, digits: int) -> tuple[Status, str, str, str]
         f"Keep each {unit}’s rows on one side of every split.",
     )
     if evidence.cause == "fitting":
-        return status, lead, FITTING, REFIT
+        return status, lead, FITTING, REFIT + f" {apart}" * (unit != "row")
     if evidence.cause == "units":
         return status, lead, f"The likely cause is rows of one {unit} in both training and test.", apart
     return (
@@ -95,7 +95,7 @@ def _detail(evidence: Evidence, study: Study) -> str:
     verdict, metric, moved = evidence.verdict, evidence.reader.metric, evidence.design.description.permutation
     sentences = [
         f"The unedited script was run on {counted(len(verdict.scores), 'shuffle')} of the outcome"
-        f"{f', {moved}' if moved else ''}, after it was seen to fail without the outcome."
+        f"{f', {moved}' if moved else ''}, once it was seen to give no score without its data."
     ]
     if verdict.failed:
         sentences.append(f"It gave no score on {counted(verdict.failed, 'other shuffle')}.")
