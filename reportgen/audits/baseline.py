@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.audits.audit import Audit, work_on
 from reportgen.audits.comparisons.ready_made import doubted
+from reportgen.designs.design import each_fold
 from reportgen.designs.permutation import folds_for, is_small, permuted_labels
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
@@ -181,9 +182,11 @@ def _detail(test: PermutationTest, whole: Study) -> str:
 
 def _figure(test: PermutationTest, study: Study, best_guess: str) -> Figure:
     guessers = study.guessers(with_random=True)
+    splits = each_fold(study.design.splits, lambda fold: replace(fold, test=study.design.ranked(fold.test)))
+    guessed = study.predict(*(Trial(model, splits) for model in guessers))
     dots = [Dot("The model", study.estimate)] + [
         Dot(capitalised(model.name), Measure(study.metric.value(predictions)), "muted")
-        for model, predictions in zip(guessers, study.predict(*guessers), strict=True)
+        for model, predictions in zip(guessers, guessed, strict=True)
     ]
     counts, edges = np.histogram(test.shuffled, bins=min(20, len(test.shuffled) // 3))
     marker = Dot("True labels", Measure(test.observed))

@@ -60,8 +60,7 @@ def _score_per_unit(study: Study) -> Measure:
     design = study.design.among(study.predictions.rows)
     random, scores = design.random("rows of units"), []
     for _ in range(DRAWS):
-        order = random.permutation(len(design.rows))
-        rows = np.sort(design.rows[order[firsts_of(design.members[order])]])
+        rows = np.sort(design.rows[firsts_of(design.members, random.permutation(design.order))])
         score = study.on(design.among(rows)).score(study.predictions.among(rows))
         scores.append([score.value, *score.bounds])
     return Measure(*np.mean(scores, axis=0).tolist())

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.audits.audit import Audit, Need, skipped
@@ -126,7 +127,7 @@ def _new_member_folds(design: Design, members: Integers, sides: list[int], repea
     members = members[design.rows]
     fold_of = np.zeros(members.max() + 1, dtype=np.intp)
     for side in sides:
-        own = design.random(f"members {side}", repeat).permutation(np.unique(members[:, side]))
+        own = design.random(f"members {side}", repeat).permutation(pd.unique(members[design.order, side]))
         fold_of[own] = np.arange(len(own)) % design.folds
     folds = []
     for tested in product(range(design.folds), repeat=len(sides)):

@@ -47,7 +47,8 @@ def find_copies(dataset: Dataset, classes: Integers, units: Integers, random: Ra
     original = first_alike(row_hashes(cells))
     # Related sequences are alike, and so are pairs that share a member. Each has an audit of its own.
     is_explained = not (dataset.sequences.empty and dataset.pairs.empty)
-    columns = measurements(dataset.numeric[:, : 0 if is_explained else None], firsts_of(original))
+    order = np.argsort(dataset.ranks)
+    columns = measurements(dataset.numeric[:, : 0 if is_explained else None], firsts_of(original, order))
     exact, are_by_chance = links_within(original), False
     if matter(exact, classes, units):
         is_copy = _are_copied(_untied(cells), original, is_fine=bool(len(columns)))[exact[0]]
@@ -55,7 +56,7 @@ def find_copies(dataset: Dataset, classes: Integers, units: Integers, random: Ra
         exact = exact if is_copy.mean() > MOST_COPIED else exact[:, is_copy]
         are_by_chance = not exact.size
     samples = partial(samples_of, dataset.numeric, columns, classes, random)
-    near = find_near_copies(samples, original, units) if len(columns) else NONE_NEAR
+    near = find_near_copies(samples, original, units, order) if len(columns) else NONE_NEAR
     return Copies(original, are_by_chance, exact if matter(exact, classes, units) else NO_LINKS, near, len(columns) > 0)
 
 

@@ -80,12 +80,12 @@ def _alike_stem(ids: pd.Series, dataset: Dataset, rows: Integers, random: Random
         coarser = codes_of(values)
         if coarser.max() >= codes.max() or not nests(codes, coarser) or _ends_in_batch(values):
             continue
-        one_each = firsts_of(codes)
+        one_each = firsts_of(codes, np.argsort(dataset.ranks[rows]))
         # A subtype in some of the names gives a few large sets, and leaves the other rows single.
         if np.count_nonzero(np.bincount(coarser) > 1) < FEWEST_STEMS:
             continue
         is_subject = keeps_outcome(dataset.target.columns[rows], coarser) or _precedes_visits(stem, ids, coarser)
-        if is_subject and are_alike(dataset.matrix, rows[one_each], dataset.target.strata, coarser[one_each], random):
+        if is_subject and are_alike(dataset, rows[one_each], coarser[one_each], random):
             chosen, codes = stem, coarser
     return chosen
 

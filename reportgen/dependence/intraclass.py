@@ -5,7 +5,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
-from reportgen.arrays import Floats, Integers, Random
+from reportgen.arrays import Integers, Random
+from reportgen.dataset.dataset import Dataset
 from reportgen.dependence.distances import filled
 
 FEWEST_STEMS = 8  # Judgement: fewer shared stems are more likely sites or arms of the study than subjects.
@@ -15,13 +16,15 @@ MOST_ROWS = 2_000  # Budget.
 MOST_COLUMNS = 100  # Budget.
 
 
-def are_alike(matrix: Floats, among: Integers, classes: Integers, codes: Integers, random: Random) -> bool:
+def are_alike(dataset: Dataset, among: Integers, codes: Integers, random: Random) -> bool:
     """Whether rows that share a code are closer than when codes are shuffled within each class.
 
     Within each class, because 'case_01, case_02, …' shares a stem and a likeness without being one subject. There is
     a code for each of the rows `among`.
     """
-    classes = classes[among]
+    order = np.argsort(dataset.ranks[among])
+    among, codes = among[order], pd.factorize(codes[order])[0]
+    matrix, classes = dataset.matrix, dataset.target.strata[among]
     shared = np.flatnonzero(np.bincount(codes)[codes] > 1)
     if not len(shared):
         return False

@@ -31,8 +31,10 @@ def first_alike(values: Labels) -> Integers:
     return first[codes]
 
 
-def firsts_of(units: Integers) -> Integers:
-    """The first row of each unit, in the file's order."""
+def firsts_of(units: Integers, order: Integers | None = None) -> Integers:
+    """The first row of each unit, in this order of the rows or else the file's."""
+    if order is not None:
+        return order[firsts_of(units[order])]
     return np.flatnonzero(first_alike(units) == np.arange(len(units)))
 
 

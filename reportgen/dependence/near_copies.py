@@ -29,16 +29,16 @@ NONE_NEAR = NearCopies(NO_LINKS, are_tight=True)
 
 
 def find_near_copies(
-    samples: Callable[[Integers], Iterator[Neighbourhoods]], original: Integers, units: Integers
+    samples: Callable[[Integers], Iterator[Neighbourhoods]], original: Integers, units: Integers, order: Integers
 ) -> NearCopies:
-    """`original` is each row's first exact repeat.
+    """`original` is each row's first exact repeat, and `order` that in which rows are sampled.
 
     One sample tells whether there are any, and only then is the whole table searched. Each round goes on with one row
     of each set, and so finds what the cuts between samples have parted.
     """
     links, are_tight = NO_LINKS, True
     for _ in range(ROUNDS):
-        others = samples(firsts_of(joined(original, links)))
+        others = samples(firsts_of(joined(original, links), order))
         if not (first := next(others, None)) or not (_copies(first).size if links.size else _has_copies(first, units)):
             break
         are_tight = are_tight if links.size else 2 * _copies(first, TIGHT_JUMP).size > _copies(first).size
@@ -46,7 +46,7 @@ def find_near_copies(
     units = joined(units, links_within(original))
     loose = links
     for _ in range(ROUNDS):
-        others = samples(firsts_of(joined(units, loose)))
+        others = samples(firsts_of(joined(units, loose), order))
         if not (first := next(others, None)) or not (found := replicates_if_evident(first)).size:
             break
         loose = np.hstack([loose, found, *map(replicates, others)])

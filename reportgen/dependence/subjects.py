@@ -50,15 +50,15 @@ def find_subjects(dataset: Dataset, classes: Integers, seed: int) -> Subjects | 
     if people:
         # Whatever else holds them whole, as a ward does, counts if different people in it are alike.
         widest = _coarsest(people)
-        each = firsts_of(widest.codes)
+        each = firsts_of(widest.codes, np.argsort(dataset.ranks))
         holders = [found for found in candidates if FEWEST_STEMS <= found.count < widest.count]
         holders = [found for found in holders if nests(widest.codes, found.codes)]
-        alike = [found for found in holders if are_alike(dataset.matrix, each, classes, found.codes[each], random)]
+        alike = [found for found in holders if are_alike(dataset, each, found.codes[each], random)]
         return min([widest, *alike], key=lambda found: found.count)
     repeated = [
         found
         for found in candidates
-        if _is_named_as_identifier(found.column) or are_alike(dataset.matrix, rows, classes, found.codes, random)
+        if _is_named_as_identifier(found.column) or are_alike(dataset, rows, found.codes, random)
     ]
     if any(names.names_subject(str(column.name)) and column.dtype.kind in "iuf" for column in columns):
         return _coarsest(repeated) if repeated else None

@@ -112,10 +112,15 @@ class Design:
     def ranked(self, rows: Integers) -> Integers:
         return rows[np.argsort(self.ranks_of(rows))]
 
+    @cached_property
+    def order(self) -> Integers:
+        """The places that sort the rows in play by rank."""
+        return np.argsort(self.ranks_of(self.rows))
+
     def draws(self, random: Random) -> Floats:
         """A uniform number for each row in play."""
         draws = np.empty(len(self.rows))
-        draws[np.argsort(self.ranks_of(self.rows))] = random.random(len(draws))
+        draws[self.order] = random.random(len(draws))
         return draws
 
     @cached_property
@@ -129,8 +134,7 @@ class Design:
     @property
     def one_row_each(self) -> Integers:
         """The first row of each unit, with both in the order of their ranks."""
-        rows = self.ranked(self.rows)
-        return rows[firsts_of(self.units[rows])]
+        return firsts_of(self.units, self.rows[self.order])
 
     @cached_property
     def holds(self) -> Labels:
@@ -257,8 +261,7 @@ class Design:
             return sample
         is_kept = sample.draws(random) < rows / len(sample.rows)
         unit_and_class = sample.members * sample.holds.shape[1] + self.classes[sample.rows]
-        order = np.argsort(self.ranks_of(sample.rows))
-        is_kept[order[firsts_of(unit_and_class[order])]] = True
+        is_kept[firsts_of(unit_and_class, sample.order)] = True
         return replace(self, rows=sample.rows[is_kept])
 
     def halves(self, number: int) -> tuple[Self, Self]:

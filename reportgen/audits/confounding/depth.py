@@ -89,7 +89,8 @@ def _rarefied(study: Study, places: Integers, counts: Floats) -> object:
     """The model's table with reads dropped at random. Proportions would still show the depth in their zeros."""
     dataset, totals = study.dataset, np.maximum(counts.sum(axis=1, keepdims=True), 1)
     kept = np.minimum(np.quantile(totals, SHALLOW) / totals, 1)
-    thinned = study.design.random("rarefying").binomial(counts.astype(np.int64), kept)
+    order, thinned = study.design.order, np.empty(counts.shape, dtype=np.int64)
+    thinned[order] = study.design.random("rarefying").binomial(counts[order].astype(np.int64), kept[order])
     features, names = dataset.features.iloc[study.design.rows].reset_index(drop=True), dataset.origins[places]
     features = pd.concat([features.drop(columns=names), pd.DataFrame(thinned, columns=names)], axis=1)[features.columns]
     return study.model.features_of(replace(dataset, features=features))

@@ -68,10 +68,10 @@ def shuffled(study: Study, shuffles: int) -> tuple[Predictions, list[Predictions
 def _with_each_shuffled(owners: Integers, shuffles: int, fitted: Fitted, fold: Fold, test: Any) -> list[Output]:
     """One call predicts a copy of the test rows for each feature, and an intact one last: calls cost more than rows."""
     rows, copies = np.arange(len(fold.test)), owners.max() + 2
-    outputs = []
+    order, outputs = np.argsort(fold.design.ranks_of(fold.test)), []
     for number in range(shuffles):
         sources = np.tile(rows, (len(owners), copies, 1))
-        sources[np.arange(len(owners)), owners] = fold.design.random("importance", number).permutation(rows)
+        sources[np.arange(len(owners)), owners] = fold.design.random("importance", number).permutation(order)[np.argsort(order)]
         sources = sources.reshape(len(owners), -1)
         if isinstance(test, pd.DataFrame):
             stacked = pd.DataFrame({name: test[name].array.take(sources[place]) for place, name in enumerate(test)})

@@ -122,14 +122,16 @@ def _before(study: Study, steps: list[Step], rest: Predictor, features: Any = No
     """The steps fitted on every row in play, and the rest of the model cross-validated on what they leave."""
     design, labels = study.design, study.target.values
     features = study.engine.features_for(rest) if features is None else features
-    folds = inner_folds(Fold(design.rows, design.rows[:0], design))
+    rows = design.ranked(design.rows) if rest.editable else design.rows
+    folds = inner_folds(Fold(rows, rows[:0], design))
     with contained():
         rest.prepare_process(design.seed)
-        features, resampled, *_ = Training(take(features, design.rows), labels[design.rows], folds).through(steps)
+        features, resampled, *_ = Training(take(features, rows), labels[rows], folds).through(steps)
     real = len(design.rows)
-    if not np.array_equal(resampled[:real], labels[design.rows]):
+    if not np.array_equal(resampled[:real], labels[rows]):
         raise RowsRemovedError
-    places = np.append(np.searchsorted(design.rows, np.arange(len(labels))), np.arange(real, len(resampled)))
+    places = np.append(np.zeros(len(labels), dtype=np.intp), np.arange(real, len(resampled)))
+    places[rows] = np.arange(real)
     if len(resampled) == real:
         return Trial(rest, design.splits, features, places=places)
     return Trial(rest, _with_made_up(design, resampled[real:]), features, np.append(labels, resampled[real:]), places)

@@ -38,7 +38,8 @@ def check(study: Study, sample: Integers, columns: Integers) -> Finding | None:
     dataset, random = study.dataset, study.design.random("interpolation")
     codes, classes = study.design.classes, dataset.target.classes
     columns = columns[_most_complete(dataset.numeric[np.ix_(sample, columns)])]
-    rows = [random.permutation(np.flatnonzero(codes == code))[:MOST_REFERENCE_ROWS] for code in range(codes.max() + 1)]
+    shuffled = random.permutation(np.argsort(dataset.ranks))
+    rows = [shuffled[codes[shuffled] == code][:MOST_REFERENCE_ROWS] for code in range(codes.max() + 1)]
     clouds = {code: _cloud(dataset.numeric[np.ix_(part, columns)], random) for code, part in enumerate(rows)}
     searched = {code: cloud for code, cloud in clouds.items() if cloud is not None}
     lined, where = lined_classes(searched, random), "on a straight line between two others"

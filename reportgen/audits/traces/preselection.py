@@ -7,6 +7,7 @@ passing a threshold crowd just above it instead. Equal true effects would crowd 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import fdtrc
 
@@ -41,9 +42,10 @@ def check(study: Study, columns: Integers) -> Finding | None:
         return skipped("too few numeric columns")
     dataset, design = study.dataset, study.design
     most = int(np.clip(MOST_CELLS // len(design.units), 20, MOST_TESTED))
-    values = association.centred(dataset.numeric[:, columns[:most]])
-    outcome = association.centred(dataset.target.columns)
-    found = crowding(values, outcome, design.units, design.random("preselection"))
+    rows = np.argsort(dataset.ranks)
+    values = association.centred(dataset.numeric[np.ix_(rows, columns[:most])])
+    outcome = association.centred(dataset.target.columns[rows])
+    found = crowding(values, outcome, pd.factorize(design.units[rows])[0], design.random("preselection"))
     if found is None or found.p_value > DOUBT:
         return None
     is_clear = found.p_value <= CHANCE
