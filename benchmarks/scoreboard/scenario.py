@@ -34,7 +34,7 @@ class Scenario:
     title: str
     make: Callable[[np.random.Generator], Case]
     audits: tuple[str, ...]
-    """Those that are run. For a fault, those that are right to flag it."""
+    """Those that are run, or all if there are none. For a fault, those that are right to flag it."""
     is_handled: bool = False
     """Whether the design is meant to keep the fault out of the headline."""
 

@@ -1,5 +1,6 @@
 """The outcomes as Markdown tables. `found` holds a frame of outcomes for each scenario's name."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,9 @@ from benchmarks.markdown import markdown
 from benchmarks.scoreboard import truth
 from benchmarks.scoreboard.coverage import COVERAGE
 from benchmarks.scoreboard.faults import FAULTS
+from benchmarks.scoreboard.honest import HONEST, SOUND
 from benchmarks.scoreboard.lookalikes import CAN_FAIL, LEAK_AUDITS, LOOKALIKES
+from benchmarks.scoreboard.penalty import PENALTY
 from benchmarks.scoreboard.skill import NULLS, SIGNAL
 from benchmarks.scoreboard.trials import ENOUGH_UNITS, INFLATION, above_guessing
 
@@ -78,6 +81,34 @@ def clean(found):
     ]
 
 
+def blamed(found):
+    rows = []
+    for scenario, outcomes in _among([SOUND, *HONEST], found):
+        alarms = [[audit for audit, status in own.items() if status in ALARMS] for own in outcomes["statuses"]]
+        counts = Counter(audit for own in alarms for audit in own)
+        rows.append(
+            {
+                "Study": scenario.title,
+                "Audits run": ", ".join(scenario.audits) or "all",
+                "Any warn or fail": Check.rate(list(map(bool, alarms)), at_most=FALSE_ALARMS),
+                "From": ", ".join(f"{audit} {count}" for audit, count in counts.most_common()),
+            }
+        )
+    return rows
+
+
+def penalties(found):
+    return [
+        {
+            "Metric": METRICS["r2" if outcomes["task"].iloc[0] == "regression" else "balanced_accuracy"],
+            "Setting": scenario.title,
+            "Best in hindsight": f"{outcomes['best'].mean():.2f}".replace("-", "−"),
+            "Stand-in less that": Check.mean(outcomes["held_out"] - outcomes["best"], ERROR),
+        }
+        for scenario, outcomes in _among(PENALTY, found)
+    ]
+
+
 def detection(found):
     rows = []
     for scenario, outcomes in _among(FAULTS, found):
@@ -86,7 +117,7 @@ def detection(found):
         rows.append({"Fault": scenario.title, "Audit": " or ".join(scenario.audits), "Flagged": rate})
     if nulls := [outcomes[outcomes["units"] >= ENOUGH_UNITS] for _, outcomes in _among(NULLS, found)]:
         rate = Check.rate(says(pd.concat(nulls), FLAGS, ["baseline"]), at_least=FLAGGED)
-        rows.append({"Fault": "No signal", "Audit": "baseline", "Flagged": rate})
+        rows.append({"Fault": "No signal (open counts)", "Audit": "baseline", "Flagged": rate})
     return rows
 
 
@@ -184,7 +215,7 @@ def targets(found):
     def line(measure, target, rows, column):
         checks = [row[column] for row in rows]
         ends = sorted(check.value for check in checks)
-        style = {"Headline": "+.3f", "Width ratio": ".2f"}.get(column, ".1%")
+        style = {"Headline": "+.3f", "Stand-in less that": "+.3f", "Width ratio": ".2f"}.get(column, ".1%")
         missed = sum(check.is_missed for check in checks)
         return {
             "Measure": measure,
@@ -197,9 +228,19 @@ def targets(found):
 
     overall, intervals = clean(found)[-1:], coverage(found)
     widths = [row for row in intervals if row["Width ratio"].target[1] == WIDTH]
+    sound = [row for row in blamed(found) if row["Study"] == SOUND.title]
+    honest = [row for row in blamed(found) if row["Study"] != SOUND.title]
     lines = [
         ("A clean table gets a fail other than baseline’s", f"≤ {FALSE_FAILS:.0%}", overall, "Any fail"),
         ("… or a warn or fail from the six", f"≤ {FALSE_ALARMS:.0%}", overall, "Any warn or fail from the six"),
+        ("A sound table gets a warn or fail from any audit", f"≤ {FALSE_ALARMS:.0%}", sound, "Any warn or fail"),
+        ("An honest study gets a warn or fail, by kind", f"≤ {FALSE_ALARMS:.0%}", honest, "Any warn or fail"),
+        (
+            "The stand-in against the best penalty, by setting",
+            f"within {ERROR}",
+            penalties(found),
+            "Stand-in less that",
+        ),
         ("A large fault is flagged, by kind", f"≥ {FLAGGED:.0%}", detection(found), "Flagged"),
         ("The headline’s mean error, by kind of dependence", f"within {ERROR}", errors(found), "Headline"),
         ("95% intervals cover the true score, by setting", f"≥ {COVERED:.0%}", intervals, "Covered"),
@@ -227,6 +268,8 @@ TABLES = {
     "Targets": targets,
     "Datasets": sample,
     "False alarms on clean tables": clean,
+    "Sound and honest studies that are blamed": blamed,
+    "The stand-in’s penalty": penalties,
     f"Faults that add {INFLATION:.2f} or more, given {ENOUGH_UNITS} or more units": detection,
     "Mean error against the true score": errors,
     "Coverage of 95% intervals": coverage,

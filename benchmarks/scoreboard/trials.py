@@ -13,12 +13,15 @@ import reportgen
 from benchmarks.scoreboard import truth
 from benchmarks.scoreboard.coverage import COVERAGE
 from benchmarks.scoreboard.faults import FAULTS
+from benchmarks.scoreboard.honest import HONEST, SOUND
 from benchmarks.scoreboard.lookalikes import LOOKALIKES
+from benchmarks.scoreboard.penalty import PENALTIES, PENALTY
 from benchmarks.scoreboard.populations import TARGET
 from benchmarks.scoreboard.skill import NULLS, SIGNAL
 from reportgen.errors import InputError
 
-SCENARIOS = {scenario.name: scenario for scenario in (*FAULTS, *LOOKALIKES, *NULLS, SIGNAL, *COVERAGE)}
+KINDS = (*FAULTS, *LOOKALIKES, SOUND, *HONEST, *NULLS, SIGNAL, *COVERAGE, *PENALTY)
+SCENARIOS = {scenario.name: scenario for scenario in KINDS}
 INFLATION, ENOUGH_UNITS = 0.10, 100
 """From these on, a fault must be flagged."""
 
@@ -45,6 +48,8 @@ def truth_of(scenario, case, only_if_due=False):
     may_be_due = case.is_in_scope and case.independent_units >= ENOUGH_UNITS
     if case.fresh is None or (only_if_due and not may_be_due):
         return known
+    if scenario in PENALTY:
+        return known | {"best": max(truth.headline(truth.true_scores(case, penalty)) for penalty in PENALTIES)}
     known["truth"] = truth.true_scores(case)
     if scenario not in FAULTS:
         return known
@@ -58,7 +63,7 @@ def verdict_on(scenario, case):
     except InputError as error:
         return {"refused": str(error)}
     result = report.to_dict()
-    findings = [finding for finding in result["audits"] if finding["id"] in scenario.audits]
+    findings = [finding for finding in result["audits"] if finding["id"] in scenario.audits or not scenario.audits]
     verdict = {
         "shape": case.table.shape,
         "task": result["data"]["task"],
@@ -67,8 +72,10 @@ def verdict_on(scenario, case):
         "statuses": {finding["id"]: finding["status"] for finding in findings},
         "summaries": {finding["id"]: finding["summary"] for finding in findings if finding["status"] != "skipped"},
     }
-    if "baseline" in scenario.audits:
+    if scenario.audits == ("baseline",):
         verdict["p_value"] = findings[0]["measures"]["p_value"]["value"]
+    if scenario in PENALTY:
+        verdict["held_out"] = result["cohorts"][0]["metrics"][result["estimate"]["metric"]]["value"]
     if scenario in COVERAGE:
         verdict["intervals"] = {name: [found["low"], found["high"]] for name, found in result["metrics"].items()}
         verdict["corrected_t"] = truth.corrected_t(report.predictions)
@@ -95,7 +102,7 @@ class Journal:
 def truths(scenario, seed, datasets, folder):
     """So many datasets as they come, and for a fault further ones that are due, until as many are."""
     journal = Journal(folder / f"{scenario.name}-{seed}-truths-{datasets}.jsonl")
-    wanted = 2 * datasets if scenario is SIGNAL else datasets
+    wanted = 2 * datasets if scenario in (SIGNAL, SOUND) else datasets
     missing = datasets if scenario in FAULTS else 0
     for number in count():
         if number >= wanted and missing <= 0:

@@ -16,13 +16,14 @@ from reportgen.dataset.sequences import kmer_features
 FOLDS = 5
 
 
-def true_scores(case):
-    """Of the model fitted on all the training rows."""
+def true_scores(case, penalty=None):
+    """Of the model fitted on all the training rows. A linear one chooses its penalty unless one is given."""
     is_training = ~_is_test(case)
     table = case.table[is_training]
     known, new = _encoded(table[case.fresh.columns], case.fresh)
     units = np.arange(len(table)) if case.units is None else case.units[is_training]
-    return scores(case.fresh[TARGET].to_numpy(), *_predict(case.model, known, table[TARGET].to_numpy(), units, new))
+    predicted = _predict(case.model, known, table[TARGET].to_numpy(), units, new, penalty)
+    return scores(case.fresh[TARGET].to_numpy(), *predicted)
 
 
 def careless_score(case):

@@ -1,6 +1,7 @@
 """Audits each catalogued table that is found in the given folders, and prints how the verdicts stand."""
 
 import warnings
+from collections import Counter
 from pathlib import Path
 from statistics import median
 
@@ -9,15 +10,19 @@ from joblib import Parallel, delayed
 
 import reportgen
 from benchmarks.markdown import markdown
-from benchmarks.studies.catalogue import FLAWED, SOUND
+from benchmarks.studies.catalogue import FLAWED, SOUND, UNJUDGED
 
 NAMED, ALARMS = ("avoided", "open", "warn", "fail"), ("warn", "fail")
 CLOSE = 0.05
+CAN_FAIL = ("target_leakage", "traces", "confounding", "baseline", "holdout", "split")
 
 
-def audit(table, path, seed, only):
+def audit(table, paths, seed, only):
+    options = table.options | {option: paths[name] for option, name in table.files.items()}
     with warnings.catch_warnings(action="ignore"):
-        return reportgen.audit(path, table.target, seed=seed, only=only, quiet=True, jobs=1, **table.options).result
+        return reportgen.audit(
+            paths[table.file], table.target, seed=seed, only=only, quiet=True, jobs=1, **options
+        ).result
 
 
 def having(result, *statuses):
@@ -50,29 +55,47 @@ def sound_row(table, result):
     }
 
 
-def unstable(results):
-    """The audits that pass on one seed and fail on another."""
-    passed, failed = ({audit for result in results for audit in having(result, status)} for status in ("pass", "fail"))
-    return sorted(passed & failed)
+def seeds_row(table, results):
+    """The audits whose status depends on the seed."""
+    statuses = {audit: Counter() for audit in CAN_FAIL}
+    for finding in (finding for result in results for finding in result.audits if finding.id in CAN_FAIL):
+        statuses[finding.id][finding.status] += 1
+    varying = {audit: own for audit, own in statuses.items() if len(own) > 1}
+    told = {
+        audit: ", ".join(f"{count} {status}" for status, count in own.most_common()) for audit, own in varying.items()
+    }
+    return {
+        "Table": table.file,
+        "Seeds": len(results),
+        "Statuses that vary": "; ".join(f"{audit}: {text}" for audit, text in told.items()),
+        "Both pass and fail": ", ".join(
+            f"**{audit}**" for audit, own in varying.items() if own["pass"] and own["fail"]
+        ),
+    }
 
 
 @click.command()
 @click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--seeds", default=1, help="With more than one, also lists the audits that both pass and fail.")
-@click.option("--only", default="", help="Run only these audits.")
+@click.option("--seeds", default=1, help="With more than one, compares the audits that can fail across them instead.")
+@click.option("--table", "names", multiple=True, help="Only the file of this name.")
 @click.option("--jobs", default=-1, help="Worker processes; -1 is one per core.")
-def main(folders, seeds, only, jobs):
+def main(folders, seeds, names, jobs):
     paths = {path.name: path for folder in folders for path in folder.iterdir()}
-    tables = [table for table in FLAWED + SOUND if table.file in paths]
-    runs = Parallel(jobs)(delayed(audit)(t, paths[t.file], seed, only) for t in tables for seed in range(seeds))
-    results = [(table, runs[place * seeds : (place + 1) * seeds]) for place, table in enumerate(tables)]
-    click.echo(markdown("Flawed tables", [flawed_row(table, own[0]) for table, own in results if table.flaw]))
-    click.echo("\n" + markdown("Sound tables", [sound_row(table, own[0]) for table, own in results if not table.flaw]))
-    counts = [len(having(own[0], "open")) for table, own in results if not table.flaw]
-    click.echo(f"\nOpen findings on a sound table: median {median(counts):g}, at most {max(counts)}.")
+    tables = [table for table in FLAWED + SOUND + UNJUDGED * (seeds > 1) if table.file in paths]
+    tables = [table for table in tables if table.file in names or not names]
+    only = CAN_FAIL if seeds > 1 else ()
+    runs = Parallel(jobs)(delayed(audit)(table, paths, seed, only) for table in tables for seed in range(seeds))
     if seeds > 1:
-        both = [f"{table.file} ({', '.join(audits)})" for table, own in results if (audits := unstable(own))]
-        click.echo(f"Both pass and fail over {seeds} seeds: {'; '.join(both) or 'none'}.")
+        rows = [seeds_row(table, runs[place * seeds : (place + 1) * seeds]) for place, table in enumerate(tables)]
+        click.echo(markdown("Across seeds", rows))
+        return
+    results = list(zip(tables, runs, strict=True))
+    if flawed := [flawed_row(table, result) for table, result in results if table.flaw]:
+        click.echo(markdown("Flawed tables", flawed) + "\n")
+    if sound := [(table, result) for table, result in results if not table.flaw]:
+        click.echo(markdown("Sound tables", [sound_row(*pair) for pair in sound]))
+        counts = [len(having(result, "open")) for _, result in sound]
+        click.echo(f"\nOpen findings on a sound table: median {median(counts):g}, at most {max(counts)}.")
 
 
 if __name__ == "__main__":

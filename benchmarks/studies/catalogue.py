@@ -13,7 +13,7 @@ LEAK, SUBJECTS, SITES = ("target_leakage",), ("groups",), ("confounding",)
 class Table:
     file: str
     credit: str
-    target: str
+    target: str | None
     options: dict = field(default_factory=dict)
     flaw: str = ""
     audits: tuple[str, ...] = ()
@@ -22,6 +22,8 @@ class Table:
     """The score without the flaw, where the table allows one."""
     known: tuple[str, ...] = ()
     """In a sound table, the audits whose warning is true of it."""
+    files: dict = field(default_factory=dict)
+    """The options that name other files."""
 
 
 def flawed(file, credit, target, flaw, audits, reference=None, **options):
@@ -78,3 +80,24 @@ SOUND = [
     # Zeros stand for missing values there.
     sound("pima_diabetes.csv", "Smith et al. 1988", "Outcome", "data_quality"),
 ]
+UNJUDGED = [
+    Table("adult.data", "Becker and Kohavi 1996", "15"),
+    Table("alon_colon.csv", "Alon et al. 1999", "class"),
+    Table("amp_vs_uniprot.csv", "Müller et al. 2017", None),
+    Table("bladderbatch.csv.gz", "Dyrskjøt et al. 2004", "cancer"),
+    Table("davis_dti_pairs.csv", "Davis et al. 2011", "Label", {"pair": ["SMILES", "Target Sequence"]}),
+    Table(
+        "golub_train.csv",
+        "Golub et al. 1999",
+        None,
+        {"transpose": True},
+        files={"metadata": "golub_labels.csv", "test": "golub_independent.csv"},
+    ),
+    Table("hmp2_taxonomy.tsv", "Lloyd-Price et al. 2019", "diagnosis", files={"metadata": "hmp2_metadata.tsv"}),
+    Table("promoters.data", "Harley and Reynolds 1987", "1"),
+    Table("gusto_external.csv", "The GUSTO investigators 1993", "day30"),
+    Table("rotterdam_5y.csv", "R’s survival", "event"),
+    Table("gbsg_5y.csv", "German Breast Cancer Study Group", "event"),
+    Table("wuhan_test.xlsx", "Yan et al. 2020", "outcome"),
+]
+"""These only show whether a verdict can be changed by the seed."""

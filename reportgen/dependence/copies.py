@@ -19,6 +19,7 @@ MOST_COLUMNS = 200  # Budget.
 
 RARE = 0.5  # Simulation: a row is rare if chance would give it fewer repeats than this.
 EXCESS = 5  # Simulation: rare rows must repeat this many times as often as expected, as features are correlated.
+COARSE_DECIMALS = 2  # Judgement: doses and scores seldom have more.
 MOST_COPIED = 0.5  # Judgement: as a share of the repeats.
 SIGNIFICANCE = 0.001  # Simulation: the significance level.
 
@@ -93,7 +94,9 @@ def _are_copied(cells: Floats, original: Integers, is_fine: bool) -> Labels:
         own = cell_hashes(cells[:, [column]], np.array([column]))[:, 0]
         sharing = _counts(own)
         by_misses += (_counts(hashes - own) - alike) * (sharing - 1) / np.maximum(1, len(cells) - sharing)
-        by_independence *= sharing / len(cells)
+        # A value with many decimals is common only if other kinds of row have it too.
+        is_precise = np.abs(cells[:, column] - cells[:, column].round(COARSE_DECIMALS)) > 1e-9
+        by_independence *= (sharing - is_precise * (alike - 1)) / len(cells)
     expected = np.maximum(by_misses / len(columns), by_independence)
     # In sparse data, rows with next to nothing in them are no copies of each other.
     is_rare = (expected < RARE) & ((np.abs(cells) > 0).sum(axis=1) > 1)

@@ -38,6 +38,13 @@ def firsts_of(units: Integers, order: Integers | None = None) -> Integers:
     return np.flatnonzero(first_alike(units) == np.arange(len(units)))
 
 
+def first_ranks(units: Integers, ranks: Integers) -> Integers:
+    """For each row, the lowest rank in its unit: a code that does not depend on which unit the file lists first."""
+    lowest = np.full(units.max() + 1, ranks.max())
+    np.minimum.at(lowest, units, ranks)
+    return lowest[units]
+
+
 def nests(inner: Integers, outer: Integers) -> bool:
     """Whether each inner code lies within a single outer one."""
     return len(pd.unique(inner * (outer.max() + 1) + outer)) == int(inner.max()) + 1

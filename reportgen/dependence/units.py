@@ -63,7 +63,8 @@ class Dependence:
         for tier in (links for links in tiers if links.size):
             units, left = joined_short_of_giants(units, tier, classes)
             loose = max(loose, left)
-        after = Grouping(unit if before.unit == "row" else "group", units)
+        # Under a name of their own, so that no page gives two counts of one thing.
+        after = Grouping({"row": unit, "group": "merged group"}.get(before.unit, "group"), units)
         merge = Merge(cause, before, after if after.count < before.count else before, loose)
         return replace(self, merges=(*self.merges, merge)) if merge.joins or loose else self
 

@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from reportgen.arrays import Floats, Integers, Labels, Random
-from reportgen.dependence.links import firsts_of
+from reportgen.dependence.links import first_ranks, firsts_of
 from reportgen.dependence.units import Dependence, Grouping
 from reportgen.designs.splitter import Description, Splitter
 from reportgen.results import DesignKind
@@ -126,10 +126,7 @@ class Design:
     @cached_property
     def members(self) -> Integers:
         """The unit of each row in play, numbered from 0 by its lowest rank."""
-        units = self.units[self.rows]
-        lowest = np.full(units.max() + 1, len(self.units), dtype=np.int32)
-        np.minimum.at(lowest, units, self.ranks_of(self.rows).astype(np.int32))
-        return np.unique(lowest[units], return_inverse=True)[1]
+        return np.unique(first_ranks(self.units[self.rows], self.ranks_of(self.rows)), return_inverse=True)[1]
 
     @property
     def one_row_each(self) -> Integers:

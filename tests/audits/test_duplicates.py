@@ -153,3 +153,16 @@ def test_wisconsins_coarse_scores_repeat_by_chance():
     table = pd.read_csv(public("wisconsin_original.data"), header=None, na_values="?").iloc[:, 1:].add_prefix("x")
     study = study_of(table, target="x10")
     assert (study.design.kind, AUDIT.run(study).status) == ("stratified", "pass")
+
+
+def test_a_handful_of_finely_measured_rows_copied_many_times_are_copies():
+    table = simulated(6, 3, signal=0).round(4)
+    study = study_of(table.loc[table.index.repeat(10)].sample(frac=1, random_state=0), target="y")
+    assert study.design.unit_count == 6
+    assert AUDIT.run(study).status == "avoided"
+
+
+def test_a_design_of_finely_written_doses_holds_no_copies():
+    doses = np.log([1.5, 3, 7]).round(4)
+    table = pd.DataFrame(np.random.default_rng(0).choice(doses, (200, 3))).add_prefix("x").assign(y=np.arange(200) % 2)
+    assert study_of(table, target="y").design.unit == "row"

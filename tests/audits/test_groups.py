@@ -1,6 +1,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -100,3 +101,13 @@ def test_a_column_that_may_name_subjects_is_asked_about_with_both_scores():
     finding = finding_of(AUDIT, table.sample(frac=1, random_state=0), target="y", repeats=1)
     assert (finding.status, finding.columns) == ("open", ["k"])
     assert finding.corrected.value < 0.65
+
+
+def test_groups_that_copies_join_are_counted_and_scored_under_another_name():
+    table = cohort(40, 4).rename(columns={"patient_id": "litter"})
+    strays = table.iloc[::16].assign(litter=lambda some: some["litter"] + 1)
+    study = study_of(pd.concat([table, strays]), group="litter", repeats=1)
+    assert (study.design.unit_count, study.design.description.unseen) == (30, "unseen merged groups")
+    summary = AUDIT.run(study).summary
+    assert "from 40 groups" in summary
+    assert summary.endswith("The estimate’s own split is stricter still.")

@@ -172,3 +172,23 @@ def test_a_near_repeat_of_a_named_suspect_cannot_cover_for_it():
 
 def test_nobody_is_asked_whether_age_is_known_beforehand():
     assert audited(TWO.assign(Age=2.5 * TWO.y + NOISE)).status == "pass"
+
+
+def test_three_design_columns_that_spell_one_of_eight_classes_are_found_among_stronger_features():
+    random, y = np.random.default_rng(0), np.arange(72).repeat(5) % 8
+    hidden = random.normal(size=(8, 2))[y] + 0.7 * random.normal(size=(72, 2)).repeat(5, axis=0)
+    proteins = pd.DataFrame(hidden @ random.normal(size=(2, 60)) + random.normal(0, 0.3, (360, 60))).add_prefix("p")
+    design = {name: np.where(y & bit, "yes", "no") for name, bit in (("genotype", 1), ("drug", 2), ("shock", 4))}
+    finding = audited(proteins.assign(**design, mouse_id=np.arange(72).repeat(5), y=[f"kind {code}" for code in y]))
+    assert (finding.status, set(finding.columns)) == ("warn", set(design))
+    assert finding.corrected.value < 0.7
+
+
+@pytest.mark.parametrize("name", ["donor_infection", "weeks"])
+def test_a_weak_column_with_a_hint_in_its_name_stays_in_the_corrected_score(name):
+    table = TWO.assign(days_to_discharge=3 * TWO["y"] + NOISE, x2=TWO["x2"] + TWO["y"])
+    table = table.rename(columns={"y": "infection", "x2": name})
+    finding = audited(table, target="infection")
+    assert finding.columns == ["days_to_discharge"]
+    assert f"Weaker signs point to “{name}”" in finding.detail
+    assert finding.corrected.value > finding.measures["without_doubtful"].value + 0.03

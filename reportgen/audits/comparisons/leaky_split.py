@@ -15,9 +15,10 @@ from reportgen.scoring import intervals
 
 PROBE_ROWS = 3_000  # Budget.
 NEGLIGIBLE = 0.02  # Judgement: a cause that joins a smaller share of the rows cannot move a score.
+LARGE = 0.10 / intervals.MATTERS  # Judgement: a gap of 0.10 is no pass, however few the units.
 RULE = (
     f"Avoided when the gap for the model or for the nearest neighbour is at least {intervals.MATTERS} and its paired "
-    "interval excludes zero."
+    "interval excludes zero, or when the model’s gap is 0.10 or more."
 )
 SEARCHED = Need(lambda study: study.settings.group != "none", "Turned off on request (--group none).")
 
@@ -36,10 +37,11 @@ class SplitBias:
     own: Comparison
     probe: Comparison
     reduction: str
+    is_headline: bool = True  # Whether the sound design is the estimate's.
 
     @property
     def is_trap(self) -> bool:
-        return self.own.gap.counts or self.probe.gap.counts
+        return self.own.gap.counts or self.probe.gap.counts or self.own.gap.value >= LARGE * self.own.gap.limit
 
     def scores(self, sound: str) -> str:
         """`sound` says how the sound score was got: 'on unseen patients'."""
@@ -53,7 +55,7 @@ class SplitBias:
         if probe.gap.counts:
             verdict = "small" if own.gap.bounds[0] > 0 else "within the noise"
             return f"{scores}. That gap is {verdict}, but a model that memorises gains {probe.gap.size()}."
-        return f"{scores}: no clear gain."
+        return f"{scores}, though that gap is unsure." if self.is_trap else f"{scores}: no clear gain."
 
     def finding(self, name: str, summary: str, ignored: str, advice: str, detail: str, **measures: float) -> Finding:
         """Avoided or passed, with the figure and the rung. `ignored` is what the leaky split overlooks."""
@@ -67,7 +69,7 @@ class SplitBias:
             scores[f"{prefix}gap"] = pair.gap.plain()
         return Finding(
             status="avoided" if self.is_trap else "pass",
-            summary=summary,
+            summary=summary if self.is_headline else f"{summary} The estimate’s own split is stricter still.",
             detail=f"{detail} {gaps}".strip(),
             advice=advice if self.is_trap else "",
             measures=scores | {key: Measure(value) for key, value in measures.items()},
@@ -117,7 +119,8 @@ def bias_of(study: Study, merge: Merge) -> SplitBias:
     later = sum(other.joins for other in merges[merges.index(merge) + 1 :])
     is_headline = not design.splitter.is_ordered and later < NEGLIGIBLE * len(design.units)
     sound = design if is_headline else design.regrouped(merge.after.unit, merge.after.units)
-    return bias_from(study.on(sound), design.regrouped(merge.before.unit, merge.before.units))
+    bias = bias_from(study.on(sound), design.regrouped(merge.before.unit, merge.before.units))
+    return replace(bias, is_headline=is_headline)
 
 
 def crossing(study: Study, merge: Merge) -> float:

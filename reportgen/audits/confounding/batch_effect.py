@@ -188,7 +188,7 @@ class OnClasses(BatchEffect):
         return {f"Share of {quoted(target.classes[code])}": percent(np.mean(labels == code)) for code in shown}
 
     def _adjusted(self, part: Predicted, batches: Integers) -> Predicted:
-        return within_batches.reweighted(part, batches)
+        return within_batches.reweighted(part, batches, self.study.design.ranks_of(part.rows))
 
 
 class OnQuantity(BatchEffect):

@@ -84,7 +84,7 @@ class ClassMatching(Matching):
             # Ranked by what its score says beyond the covariates, each row in effect meets only rows like itself.
             part = replace(part, scores=self.residuals(self.scores(part), part.rows).round(9), margins=None)
         weights = self.weights[np.searchsorted(self.rows, part.rows)]
-        order = np.lexsort((part.rows, weights.round(9), part.observed))
+        order = np.lexsort((*self.target.outputs(part).round(9).T, weights.round(9), part.observed))
         copies = np.clip(COPIED_ROWS // len(order), 2, MOST_COPIES)
         # Rounding the running total keeps every range of weights within one copy of its due.
         return part.at(np.repeat(order, np.diff(np.round(np.cumsum(copies * weights[order])), prepend=0).astype(int)))

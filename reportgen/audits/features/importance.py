@@ -71,7 +71,9 @@ def _with_each_shuffled(owners: Integers, shuffles: int, fitted: Fitted, fold: F
     order, outputs = np.argsort(fold.design.ranks_of(fold.test)), []
     for number in range(shuffles):
         sources = np.tile(rows, (len(owners), copies, 1))
-        sources[np.arange(len(owners)), owners] = fold.design.random("importance", number).permutation(order)[np.argsort(order)]
+        sources[np.arange(len(owners)), owners] = fold.design.random("importance", number).permutation(order)[
+            np.argsort(order)
+        ]
         sources = sources.reshape(len(owners), -1)
         if isinstance(test, pd.DataFrame):
             stacked = pd.DataFrame({name: test[name].array.take(sources[place]) for place, name in enumerate(test)})

@@ -34,6 +34,7 @@ class Removal:
 
     study: Study
     suspects: list[Suspect]
+    wider: "Removal | None" = None  # Without the doubtful suspects too.
 
     @property
     def names(self) -> list[str]:
@@ -96,7 +97,8 @@ def _removal(scanned: Scan, study: Study) -> Removal:
         if not (more := [suspect for suspect in more if not (suspect.is_only_strong and removal.is_at_stake)]):
             break
         removal = Removal(study, removal.suspects + more)
-    return removal
+    firm = Removal(study, scanned.firm(removal.suspects), wider=removal)
+    return firm if firm.names != removal.names and firm.is_at_stake else removal
 
 
 def _status(whole: Study, removal: Removal) -> Status:
@@ -129,6 +131,10 @@ def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Findin
     summary = f"{_described(first)}{f'; also in question: {others}' if others else ''}. Without {them}, {scores}."
     detail = "".join(f"{_described(suspect)}. " for suspect in removal.suspects[1:SHOWN])
     detail += f"The gap is {gap.with_interval()}. These columns stay in this report’s estimate until they are dropped."
+    if removal.wider:
+        doubtful = listed((quoted(name) for name in removal.wider.names if name not in names), at_most=3)
+        lowest = measures["without_doubtful"] = study.score(removal.wider.predictions)
+        detail += f" Weaker signs point to {doubtful}; if that goes too, the score is {lowest.with_interval()}."
     if status == "pass":
         return Finding(status, summary, detail, measures=measures)
     named = listed(map(quoted, names), at_most=3)
@@ -196,7 +202,8 @@ AUDIT = Audit(
     "looks for levels that determine the outcome, for numbers that track it almost exactly, for up to "
     f"{scan.LARGEST_SET} columns that determine it together or as a ratio, for values that are spread like a follow-up "
     "time, for a few columns that lead all others, and for names such as discharge. It takes these out, scans the rest "
-    "again, and refits the model without them all.",
+    "again, and refits the model without them all. A much weaker column that is suspect only for a hint in its name, "
+    "its spread or its lead stays in the corrected score, if the others already account for a loss.",
     rule=f"Fails for a copy: repeated levels that give the class of {scan.COPY_AGREEMENT:.0%} of rows, classes "
     f"{classes.COPY_DISTANCE:g} standard deviations apart, a rank correlation of {quantity.COPY_CORRELATION}, or the "
     f"target cut into bands. Under {scan.COPY_UNITS} independent units a copy only warns. Other suspects warn when "

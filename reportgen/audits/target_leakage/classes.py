@@ -144,7 +144,7 @@ class ClassScan(Scan):
 
     def _together(self) -> Iterator[Suspect]:
         """A few coded columns whose levels together give the class, such as a flag for each class."""
-        left = [column for column in self.columns if column.has_levels]
+        left = [column for column in self.screened if column.has_levels][: scan.EXAMINED]
         chosen: list[str] = []
         codes = np.zeros_like(self.labels)
         while left and len(chosen) < scan.LARGEST_SET:

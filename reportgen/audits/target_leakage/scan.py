@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.linalg import norm
 
 from reportgen.arrays import Floats, Integers, Labels
-from reportgen.audits.target_leakage.suspect_names import is_earlier, is_plainly_known, sign_in_name
+from reportgen.audits.target_leakage.suspect_names import is_earlier, is_hint, is_plainly_known, sign_in_name
 from reportgen.dataset.dataset import Dataset
 from reportgen.designs.design import Design
 from reportgen.results import quoted
@@ -43,6 +43,7 @@ class Suspect:
     sign: str  # What gives it away, to follow the columns' names in a sentence.
     is_copy: bool = False
     is_only_strong: bool = False  # An honest predictor could look just the same, so it is only asked about.
+    is_only_named: bool = False  # Its name hints at the outcome or a time, as an honest column's may.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,10 @@ class Scan(ABC):
 
     @cached_property
     def columns(self) -> list[ScannedColumn]:
+        return self.screened[:EXAMINED]
+
+    @cached_property
+    def screened(self) -> list[ScannedColumn]:
         """The strongest columns, strongest first."""
         dataset, rows = self.dataset, self.design.rows
         matrix = dataset.matrix[rows]
@@ -92,7 +97,7 @@ class Scan(ABC):
             is_one_column = is_number or len(distinct) == 2
             strength = float(max(linear[place] * is_one_column, association.explained_by_levels(codes, self.outcome)))
             columns.append(ScannedColumn(name, values[:, place] if is_number else None, codes, has_levels, strength))
-        return sorted(columns, key=lambda column: (-round(column.strength, 9), column.name))[:EXAMINED]
+        return sorted(columns, key=lambda column: (-round(column.strength, 9), column.name))
 
     def suspects(self) -> list[Suspect]:
         """Each column is named once, for the plainest of its signs."""
@@ -107,7 +112,7 @@ class Scan(ABC):
         for suspect in [*sorted(found + scaled + named, key=lambda suspect: not suspect.is_copy), *self._questions()]:
             if not all(any(name in earlier.columns for earlier in suspects) for name in suspect.columns):
                 suspects.append(suspect)
-        places = {column.name: place for place, column in enumerate(self.columns)}
+        places = {column.name: place for place, column in enumerate(self.screened)}
         return sorted(
             suspects, key=lambda suspect: (not suspect.is_copy, min(map(places.__getitem__, suspect.columns)))
         )
@@ -124,6 +129,18 @@ class Scan(ABC):
             if abs(measured[name] @ measured[other]) > TWIN * norm(measured[name]) * norm(measured[other])
         }
         return [Suspect([other], f"nearly repeats {quoted(name)}") for other, name in twins.items()]
+
+    def firm(self, suspects: list[Suspect]) -> list[Suspect]:
+        """Without those that an honest column could resemble, and that are too weak to cover for the strongest."""
+        strengths = {column.name: column.strength for column in self.screened}
+        own = [max(strengths.get(name, 0.0) for name in suspect.columns) for suspect in suspects]
+        return [
+            suspect
+            for suspect, strength in zip(suspects, own, strict=True)
+            if suspect is suspects[0]
+            or strength >= LEAD * max(own)
+            or not (suspect.is_only_strong or suspect.is_only_named)
+        ]
 
     def _questions(self) -> Iterator[Suspect]:
         """The few columns, if any, that go with the outcome closely and far more than the next one does."""
@@ -199,8 +216,9 @@ class Scan(ABC):
         return Suspect([column.name], sign) if is_plus_error else None
 
     def _by_name(self, column: ScannedColumn) -> Suspect | None:
-        sign = sign_in_name(column.name, self.dataset.target.name) if column.strength >= FAINT else None
-        return Suspect([column.name], sign) if sign else None
+        target = self.dataset.target.name
+        sign = sign_in_name(column.name, target) if column.strength >= FAINT else None
+        return Suspect([column.name], sign, is_only_named=is_hint(column.name, target)) if sign else None
 
     def _units_per_level(self, codes: Integers) -> Integers:
         return association.units_per_level(codes, self.design.members)

@@ -7,7 +7,8 @@ LATER_WORDS = {
     *("death", "died", "dead", "deceased", "alive", "mortality", "survival", "survived", "censor", "censored"),
     *("follow", "followup", "futime", "relapse", "recurrence", "remission", "discharge", "readmitted", "stay"),
 }
-SPAN_WORDS = {"time", "duration", "days", "weeks", "months", "event", "os", "dfs", "pfs", "rfs", "dss", "los", "vital"}
+TIME_UNITS = {"days", "weeks", "months"}
+SPAN_WORDS = {"time", "duration", *TIME_UNITS, "event", "os", "dfs", "pfs", "rfs", "dss", "los", "vital"}
 SPAN_FILLERS = {"to", "in", "of", "status", "years", "last"}
 INNOCENT_PAIRS = ({"post", "code"}, {"post", "menopausal"})
 EARLIER_WORDS = {"baseline", "pre", "prior", "prev", "previous", "past", "history", "family", "lag", "initial"}
@@ -27,6 +28,13 @@ def sign_in_name(name: str, target_name: str) -> str | None:
     if (names.names_outcome(name) and words != {"y"}) or (is_telling and target <= words):
         return "is named like the outcome"
     return None
+
+
+def is_hint(name: str, target_name: str) -> bool:
+    """Whether a suspect name is only a unit of time, or only mentions the outcome, as donor_cmv does cmv."""
+    words = set(names.words(name))
+    mentions = set(names.words(target_name)) < words and words.isdisjoint(LATER_WORDS | SPAN_WORDS)
+    return mentions or words <= TIME_UNITS
 
 
 def is_earlier(name: str) -> bool:

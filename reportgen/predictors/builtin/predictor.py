@@ -49,7 +49,7 @@ class BuiltIn(Predictor):
 
     @property
     def takes_ranked_rows(self) -> bool:
-        return not self.is_light or any(step.is_sampler for step in self.steps)
+        return not self.is_light or any(step.uses_labels for step in self.steps)
 
     def tuned(self, method: str, metric: Metric, seed: int) -> Self:
         return self if self.learner.search else self.with_learner(search=search_over(self.axes, method, metric, seed))
