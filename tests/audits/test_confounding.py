@@ -84,7 +84,8 @@ def test_a_model_with_no_skill_within_batches_is_only_questioned_as_its_features
     random = np.random.default_rng(0)
     site = np.arange(300) % 2
     y = 3 * site + random.normal(size=300)
-    finding = finding_of(AUDIT, pd.DataFrame({"x": y + 2 * random.normal(size=300), "site": site, "y": y}), repeats=1)
+    table = pd.DataFrame({"x": y + 2 * random.normal(size=300), "site": site, "y": y})
+    finding = finding_of(AUDIT, table, keep="x", repeats=1)
     assert finding.status == "open"
     assert finding.measures["within"].value < 0.1
 

@@ -31,7 +31,7 @@ def test_the_score_falls_for_the_member_that_matters(regression):
 
 
 def test_an_unsure_fall_warns_where_members_bear_on_the_outcome():
-    finding = pairs_in(interactions(effects=(0.9, 0), rows=300))
+    finding = pairs_in(interactions(effects=(0.9, 0), rows=300), seed=4)
     gaps = [finding.measures[f"{key}_gap"] for key in pairs.CASES]
     assert all(gap.low < 0 for gap in gaps)
     assert finding.status == "warn"

@@ -253,7 +253,8 @@ def test_target_encoding_fails_and_is_priced(shares, smoothing):
 def test_an_honest_risk_score_and_the_encoding_of_large_categories_pass():
     random, table = np.random.default_rng(0), simulated(1_000)
     risk = random.uniform(0.05, 0.95, 1_000).round(1)
-    assert finding_of(AUDIT, table.assign(risk=risk, y=(random.random(1_000) < risk).astype(int))).status == "pass"
+    scored = table.assign(risk=risk, y=(random.random(1_000) < risk).astype(int))
+    assert finding_of(AUDIT, scored, keep="risk").status == "pass"
     finding = finding_of(AUDIT, encoded(table, 4, 0))
     assert (finding.status, "adds little" in finding.summary) == ("pass", True)
 

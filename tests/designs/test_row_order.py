@@ -36,4 +36,5 @@ def test_folds_numbers_and_verdicts_are_the_same(name):
         content = report.to_dict()
         seen.append((sorted(folds.to_numpy().tolist()), values_in([content[key] for key in ("metrics", "audits")])))
     assert seen[0][0] == seen[1][0]
-    assert seen[0][1] == pytest.approx(seen[1][1], rel=1e-6, abs=1e-7, nan_ok=True)
+    for first, second in zip(seen[0][1], seen[1][1], strict=True):
+        assert first == (pytest.approx(second, rel=1e-6, abs=1e-7) if isinstance(second, float) else second)

@@ -70,7 +70,8 @@ def depth_finding(whole: Study, places: Integers) -> Finding:
     scores = f"{study.metric.label} is {before} as given, and {after} {AT_EQUAL_DEPTH}"
     detail = f"The row total of the counts goes with the outcome ({p_text(p_value)}), and alone scores {by_total}. "
     detail += f"The gap is {gap.with_interval()}.{study.reduction(whole)}"
-    if not gap.counts and (gap.value < gap.limit or not could_be_large(gap)):
+    has_none_to_lose = not study.has_skill and study.metric.sign * (study.estimate.value - study.guess) < 2 * gap.limit
+    if has_none_to_lose or (not gap.counts and (gap.value < gap.limit or not could_be_large(gap))):
         summary = f"The score does not rest on sequencing depth: {scores}."
         return Finding(status="pass", summary=summary, detail=detail, measures=measures)
     return Finding(
