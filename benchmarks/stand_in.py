@@ -39,14 +39,19 @@ class PlainRidge(RegressorMixin, BaseEstimator):
 
 
 class PlainLogistic(ClassifierMixin, BaseEstimator):
-    def __init__(self, cv=None, tol=1e-10):
-        self.cv, self.tol = cv, tol
+    def __init__(self, cv=None, tol=1e-10, replication=1):
+        self.cv, self.tol, self.replication = cv, tol, replication
 
     def fit(self, X, y):
         self.classes_ = np.unique(y)
         indicators = np.asarray(y)[:, None] == self.classes_
         alpha, error = best_ridge(X, indicators, self.cv)
         self.model_ = LogisticRegression(C=min(100, 1 / (alpha * error)), tol=self.tol, max_iter=10_000).fit(X, y)
+        contrasts = len(self.classes_) - 1
+        free = self.replication * contrasts * np.shape(X)[1]
+        if contrasts * (1 - error / indicators.var(axis=0).mean()) >= 0.5 and free < len(y):
+            while self.model_.C < 100 and 0.7 * (larger := np.sum(self.model_.coef_**2) / free) >= self.model_.C:
+                self.model_.set_params(C=min(100, larger)).fit(X, y)
         return self
 
     def predict_proba(self, X):

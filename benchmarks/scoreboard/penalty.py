@@ -17,6 +17,7 @@ SETTINGS = [
     Setting(100, 100, 2, is_messy=True),
     Setting(100, 500, 4, minority=0.15),
     Setting(120, 40, 2, classes=3),
+    Setting(400, 10, 5, classes=4),
     Setting(40, 40, 2, rows_per_unit=5),
     Setting(40, 5, 2, classes=0),
     Setting(100, 100, 3, classes=0),

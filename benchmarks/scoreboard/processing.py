@@ -133,7 +133,9 @@ def risk_score(random):
     risks = random.beta(*random.uniform(0.7, 5, 2), levels)[random.integers(levels, size=len(table))]
     outcomes = (random.random(len(table)) < risks).astype(int) if is_binary else random.normal(risks, 0.3)
     score = risks.mean() + random.choice([1, 0.7, 0.4]) * (risks - risks.mean())
-    return Case(table.assign(**{"risk": score.round(random.choice([2, 4])), TARGET: outcomes}))
+    return Case(
+        table.assign(**{"risk": score.round(random.choice([2, 4])), TARGET: outcomes}), options={"keep": "risk"}
+    )
 
 
 def _listed(table):

@@ -108,7 +108,8 @@ def _predict(model, known, outcomes, units, new, penalty=None):
     elif penalty:
         estimator = LogisticRegression(C=1 / penalty, max_iter=1_000).fit(known, outcomes)
     else:
-        estimator = PlainLogistic(inner, tol=1e-4).fit(known, outcomes).model_
+        replication = np.bincount(units)[units].mean()
+        estimator = PlainLogistic(inner, 1e-4, replication).fit(known, outcomes).model_
     chances = _calibrated(estimator, known, outcomes, folds, new) if is_wide else estimator.predict_proba(new)
     return (chances / np.bincount(outcomes)).argmax(axis=1), chances
 

@@ -145,6 +145,11 @@ class Design:
         return len(self.holds)
 
     @cached_property
+    def replication(self) -> float:
+        """How many rows may repeat an average row: those of its unit, or any number if rows are in order."""
+        return np.inf if self.splitter.is_ordered else float(np.bincount(self.members)[self.members].mean())
+
+    @cached_property
     def units_per_class(self) -> Integers:
         return np.asarray(self.holds.sum(axis=0))
 

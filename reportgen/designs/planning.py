@@ -16,6 +16,7 @@ from reportgen.errors import InputError
 from reportgen.results import counted, listed, percent, quoted
 from reportgen.settings import Settings
 
+SEARCH_SEED = 0  # Judgement: not the user's, or a borderline table's design could be picked by trying seeds.
 FEWEST_UNITS = 4  # Judgement: two to train on and two to test.
 FEW_REPEATS = 0.2  # Judgement: subjects that account for a smaller share of the rows do not rule out blocks.
 MOSTLY = 0.7  # Judgement: blocks take the place of near copies if this share of them are nearby.
@@ -40,7 +41,7 @@ def plan(dataset: Dataset, settings: Settings) -> tuple[Design, list[str]]:
 def grouped_design(dataset: Dataset, settings: Settings) -> Design:
     """Random folds that keep together whatever is found to belong together."""
     classes = dataset.target.strata
-    found = Dependence() if settings.group == "none" else find_dependence(dataset, classes, settings.seed)
+    found = Dependence() if settings.group == "none" else find_dependence(dataset, classes, SEARCH_SEED)
     return replace(Design.of(found.grouping(len(classes)), classes, settings, dataset.ranks), dependence=found)
 
 
@@ -71,7 +72,8 @@ def _lie_together(design: Design) -> bool:
 
 
 def _with_neighbours(design: Design, dataset: Dataset) -> tuple[Design, bool]:
-    found = serial_dependence(dataset, design.classes, design.units, design.random("neighbours"))
+    random = replace(design, seed=SEARCH_SEED).random("neighbours")
+    found = serial_dependence(dataset, design.classes, design.units, random)
     return replace(design, dependence=replace(design.dependence, neighbours=found)), bool(found and found.are_dependent)
 
 

@@ -85,7 +85,8 @@ def inner_folds(fold: Fold) -> InnerFolds:
     def split(rows: Integers, count: int | None) -> Folds:
         return replace(fold, train=rows, design=replace(fold.design, folds=count or fold.design.folds)).inner_folds()
 
-    return InnerFolds(fold.train, split, fold.design.rows_are_independent, bool(fold.design.classes.any()))
+    design = fold.design
+    return InnerFolds(fold.train, split, design.rows_are_independent, bool(design.classes.any()), design.replication)
 
 
 @contextmanager

@@ -78,6 +78,7 @@ class InnerFolds:
     """The design's folds of some distinct rows in order: so many, or else the design's own number."""
     rows_are_independent: bool
     is_classification: bool
+    replication: float = 1.0  # The design's.
 
     def __call__(self, count: int | None = None) -> Folds:
         """Folds that keep together what the design keeps together; none where its units are too few."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import cohort, simulated
+from support import cohort, shared, simulated, study_of
 
 import reportgen
 from reportgen.audits.battery import ORDER
@@ -38,3 +38,8 @@ def test_folds_numbers_and_verdicts_are_the_same(name):
     assert seen[0][0] == seen[1][0]
     for first, second in zip(seen[0][1], seen[1][1], strict=True):
         assert first == (pytest.approx(second, rel=1e-6, abs=1e-7) if isinstance(second, float) else second)
+
+
+def test_the_seed_does_not_decide_a_borderline_design():
+    table = shared("studies/coimbra.csv")
+    assert len({study_of(table, target="Classification", seed=seed).design.kind for seed in range(12)}) == 1

@@ -1,10 +1,11 @@
 """The stand-in's choice of penalty."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import r2_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import audited, cohort, simulated, study_of
@@ -51,3 +52,12 @@ def test_a_refit_reuses_only_a_choice_that_never_saw_its_test_rows():
         chosen = make_pipeline(StandardScaler(), PlainLogistic()).fit(X[outer.train], y[outer.train])[-1].model_
         plain = make_pipeline(StandardScaler(), chosen).fit(X[fold.train], y[fold.train])
         np.testing.assert_allclose(ours.folds[0].scores, plain.predict_proba(X[fold.test]), atol=1e-5)
+
+
+def test_sharp_bands_of_one_score_get_the_weak_penalty_that_least_squares_would_miss():
+    table = simulated(600, 4)
+    table["y"] = pd.qcut(table["x2"] + table["x3"], 6, labels=list("abcdef"))
+    study = study_of(table, target="y", repeats=1)
+    X, y, folds = study.dataset.matrix, study.target.values, [fold.rows for fold in study.design.splits[0]]
+    best = max(cross_val_score(LogisticRegression(C=C, max_iter=9_999), X, y, cv=folds).mean() for C in (1, 10, 100))
+    assert study.estimate.value > best - 0.03 > 0.9

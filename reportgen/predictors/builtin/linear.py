@@ -16,6 +16,8 @@ from reportgen.predictors.solvers import multinomial_newton, newton, solver
 
 MOST_WEIGHTS = 300  # Budget: above this, forming the Hessian costs more than scikit-learn's L-BFGS.
 WEAKEST_PENALTY = 0.01  # Judgement: separable classes would otherwise get none.
+WELL_SEPARATED = 0.5  # Simulation: the variance that least squares explains, summed over the classes' contrasts.
+WORTH_REFITTING = 0.7  # Budget: as a share of the present penalty.
 LOG_ODDS_VARIANCE = 4.0  # Simulation: what the features are expected to explain, before any label is seen.
 
 
@@ -44,7 +46,12 @@ class NewtonLogistic(Linear):
         classes = np.flatnonzero(np.bincount(labels))
         indicators = labels[:, None] == (classes if len(classes) > 2 else classes[-1:])
         ridge = best_ridge(features, indicators.astype(float), inner_folds)
-        return {"C": 1 / max(ridge.penalty * ridge.error, WEAKEST_PENALTY)} if ridge else {}
+        if ridge is None:
+            return {}
+        penalty = max(ridge.penalty * ridge.error, WEAKEST_PENALTY)
+        if (len(classes) - 1) * (1 - ridge.error / indicators.var(axis=0).mean()) >= WELL_SEPARATED:
+            penalty = _relaxed(penalty, features, labels, inner_folds.replication)
+        return {"C": 1 / penalty}
 
     def fit(self, features: Floats, labels: Labels, sample_weight: Floats | None = None) -> Self:
         self.classes_ = np.flatnonzero(np.bincount(labels))
@@ -92,6 +99,20 @@ class CholeskyRidge(Linear):
 
     def predict(self, features: Floats) -> Floats:
         return features @ self.coef_ + self.intercept_
+
+
+def _relaxed(penalty: float, features: Floats, labels: Labels, replication: float) -> float:
+    """Least squares undervalues a sharp boundary, so the penalty is lowered while the weights outgrow its prior.
+
+    This is MacKay's update at its most cautious: every weight counts as free, and a unit's rows as copies.
+    """
+    free = replication * (len(np.unique(labels)) - 1) * features.shape[1]
+    while penalty > WEAKEST_PENALTY and free < len(labels):
+        weights = NewtonLogistic().set_params(C=1 / penalty).fit(features, labels).coef_
+        if (lower := free / np.square(weights).sum()) > WORTH_REFITTING * penalty:
+            break
+        penalty = max(float(lower), WEAKEST_PENALTY)
+    return penalty
 
 
 def _total_variance(features: Floats) -> float:
