@@ -45,7 +45,9 @@ def verdict_on(comparison: AddedValue, withheld: list[str]) -> tuple[Conclusion,
         return Conclusion.TRACKS if _surely_loses_most(unread) else Conclusion.MAY_TRACK, unread
     if left.bounds[0] > 0 and left.value >= min(SLIGHT, MOST * model.value):
         return Conclusion.ADDS, comparison
-    if _surely_loses_most(comparison):
+    # Ready-made predictions come with no other features to try, so there the gain's own interval decides too.
+    is_no_gain = not comparison.study.model.can_refit and scores.added.bounds[1] < scores.added.limit
+    if _surely_loses_most(comparison) or (is_no_gain and _loses_most(comparison)):
         return Conclusion.ADDS_NOTHING, comparison
     return Conclusion.MAY_TRACK if _other_features_track(comparison) else Conclusion.UNCLEAR, comparison
 
