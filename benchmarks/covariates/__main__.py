@@ -44,7 +44,6 @@ def blamed(title, found):
         "Honest study": title,
         "Warned": Check.rate(found["status"].isin(["warn", "error"]), at_most=FALSE_ALARMS),
         "Open": f"{(found['status'] == 'open').mean():.0%}",
-        "Not settled": f"{(found['status'] == 'skipped').mean():.0%}",
     }
 
 

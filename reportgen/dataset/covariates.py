@@ -44,5 +44,6 @@ def read_like(like: pd.Series, column: pd.Series) -> pd.Series:
 
 def _as_numbers(column: pd.Series) -> pd.Series:
     codes, distinct = pd.factorize(column)
-    numbers = np.append(pd.to_numeric(pd.Series(distinct, dtype=object), errors="coerce").astype(float), np.nan)
+    cells = pd.Series(distinct, dtype=None if column.dtype.kind in "iuf" else object)
+    numbers = np.append(pd.to_numeric(cells, errors="coerce").astype(float), np.nan)
     return pd.Series(np.where(np.isinf(numbers), np.nan, numbers)[codes], column.index, name=column.name)

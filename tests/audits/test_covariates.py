@@ -160,6 +160,10 @@ def test_what_cannot_be_compared_is_skipped_or_refused():
     assert finding_of(AUDIT, aged().drop(columns="age")).status == "skipped"
     assert "Too few" in finding_of(AUDIT, aged(16)).summary
     assert "nothing but" in finding_of(AUDIT, aged(), feature="age").summary
+    assert (
+        "common levels"
+        in finding_of(AUDIT, aged().assign(note=[f"n{n}" for n in range(400)]), covariate="note").summary
+    )
     for name, message in (("agee", "age"), ("y", "is the target")):
         with pytest.raises(InputError, match=message):
             study_of(aged(), target="y", covariate=name)
@@ -195,3 +199,9 @@ def test_gusto_agrees_with_r():
     assert measures["alone"].value == pytest.approx(0.7398, abs=0.005)
     assert measures["added"].bounds == pytest.approx((0.0292, 0.0689), abs=0.005)
     assert measures["adjusted"].value == pytest.approx(0.6732, abs=0.004)
+
+
+def test_a_strong_covariate_on_few_rows_is_never_cleared_by_chance():
+    findings = [finding_of(AUDIT, aged(36, 2, gap=9, seed=seed), drop="age", repeats=2) for seed in range(25)]
+    assert any("whether the outcome goes with" in finding.summary for finding in findings)
+    assert sum(finding.status == "pass" for finding in findings) <= 2

@@ -6,6 +6,7 @@ from reportgen.audits.audit import OF_STAND_IN, Audit, Need, skipped
 from reportgen.audits.covariates import comparison, verdict
 from reportgen.audits.covariates.comparison import AddedValue
 from reportgen.audits.covariates.matching import MATCHINGS
+from reportgen.audits.covariates.terms import is_usable
 from reportgen.audits.covariates.verdict import Conclusion
 from reportgen.audits.covariates.wording import finding_for
 from reportgen.dataset.covariates import column_of, covariate_names
@@ -15,6 +16,7 @@ from reportgen.results import Finding, Status, counted, listed, quoted
 STATUSES: dict[Conclusion, tuple[Status, Status]] = {
     Conclusion.NO_SKILL: ("skipped", "skipped"),
     Conclusion.IRRELEVANT: ("pass", "pass"),
+    Conclusion.MAY_MATTER: ("skipped", "skipped"),
     Conclusion.ADDS: ("pass", "pass"),
     Conclusion.UNCLEAR: ("skipped", "open"),
     Conclusion.ADDS_NOTHING: ("open", "warn"),
@@ -40,7 +42,10 @@ def check(study: Study) -> Finding:
     is_seen = study.model.can_refit
     if is_seen and set(dataset.features.columns) <= set(names):
         return skipped(f"The model reads nothing but {named}, so it has nothing to add.")
-    compared = AddedValue.of(study, [column_of(dataset, name, name in settings.categorical) for name in names])
+    columns = [column_of(dataset, name, name in settings.categorical) for name in names]
+    if unusable := [quoted(column.name) for column in columns if not is_usable(column)]:
+        return skipped(f"A covariate must be a measurement or have a few common levels, unlike {listed(unusable)}.")
+    compared = AddedValue.of(study, columns)
     if compared is None:
         return skipped(
             f"Too few rows have a value of {named}: it takes {counted(comparison.FEWEST_UNITS, study.design.unit)}, "
@@ -74,7 +79,7 @@ AUDIT = Audit(
     "or none, or if the other features only track them. With --covariate and the authors’ own model, adding nothing "
     "warns, and too few rows to tell is open. The corrected score is that at equal covariates. A stand-in is not "
     "flagged where a forest, or a model of a few selected features, finds what it missed.",
-    limits="A marker may track age because it is how age causes the disease; it still adds nothing to a birth date. "
+    limits="A marker may track age because it is how age causes the disease; it still adds nothing to age. "
     "The covariates do not interact, and rows that lack one are left out. Age and sex are known by their names. "
     "A model that picks columns in its own code is taken to read every feature, and ready-made predictions every "
     "covariate.",

@@ -23,14 +23,24 @@ def terms_of(columns: list[pd.Series]) -> Floats:
 def spline(values: Floats) -> Floats:
     """A restricted cubic spline: the values, and a term for each inner knot."""
     quantiles = KNOTS[max(rows for rows in KNOTS if rows <= len(values))]
-    scaled = (values - values.mean()) / (values.std() or 1)
+    scaled = (values - np.median(values)) / (np.ptp(values) or 1)
     knots = np.unique(np.quantile(scaled, quantiles))
     cubes = np.maximum(scaled[:, None] - knots, 0) ** 3
     slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
     return np.column_stack([scaled, slopes[:, :-1] - slopes[:, -1:]])
 
 
-def _indicators(column: pd.Series) -> Floats:
+def is_usable(column: pd.Series) -> bool:
+    return column.dtype.kind == "f" or (
+        column.nunique() > 1 and 2 * column.isin(_common(column)).sum() > column.count()
+    )
+
+
+def _common(column: pd.Series) -> pd.Index:
     counts = column.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    common = counts.index[counts >= FEWEST_UNITS_NAMED][:MOST_LEVELS]
+    return counts[counts >= FEWEST_UNITS_NAMED].head(MOST_LEVELS).index
+
+
+def _indicators(column: pd.Series) -> Floats:
+    common = _common(column)
     return one_hot(common.get_indexer(pd.Index(column)), max(1, len(common)))

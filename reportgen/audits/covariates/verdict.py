@@ -20,7 +20,8 @@ SECOND_LOOKS = 5  # Simulation: other models' intervals are widened as for so ma
 
 class Conclusion(Enum):
     NO_SKILL = auto()  # Of the model.
-    IRRELEVANT = auto()  # The covariates say nothing of the outcome.
+    IRRELEVANT = auto()  # The covariates say nothing clear of the outcome.
+    MAY_MATTER = auto()
     ADDS = auto()
     UNCLEAR = auto()
     ADDS_NOTHING = auto()
@@ -36,7 +37,9 @@ def verdict_on(comparison: AddedValue, withheld: list[str]) -> tuple[Conclusion,
     if model.bounds[0] <= 0:
         return Conclusion.NO_SKILL, comparison
     if alone.bounds[0] <= 0:
-        return Conclusion.IRRELEVANT, comparison
+        # On few rows, covariates that score nearly as well as the model may still fall short of a clear effect.
+        is_cleared = alone.value < MOST * model.value or (left is not None and left.bounds[0] > 0)
+        return Conclusion.IRRELEVANT if is_cleared else Conclusion.MAY_MATTER, comparison
     if left is None:
         if scores.added.bounds[0] > 0:
             return Conclusion.ADDS, comparison

@@ -9,6 +9,7 @@ from reportgen.scoring import Metric
 CONCLUSIONS = {
     Conclusion.NO_SKILL: "The model shows no clear skill for {} to explain.",
     Conclusion.IRRELEVANT: "The outcome does not clearly go with {}.",
+    Conclusion.MAY_MATTER: "There are too few rows to tell whether the outcome goes with {}.",
     Conclusion.ADDS: "The model tells more than {}.",
     Conclusion.UNCLEAR: "There are too few rows to tell whether the model adds to {}.",
     Conclusion.ADDS_NOTHING: "The model adds little or nothing to {}.",

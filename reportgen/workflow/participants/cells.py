@@ -11,6 +11,7 @@ from reportgen.scoring.association import units_per_level
 
 FEWEST_FOR_QUARTILES = 2 * FEWEST_UNITS_NAMED  # Judgement: among fewer units a quartile is all but an extreme.
 DECIMAL_FROM = 100  # Layout: the rows from which a percentage has a decimal.
+MOST_PLAIN_DIGITS = 5  # Layout: smaller or larger numbers get an exponent.
 WITHHELD, NOT_RECORDED = "†", "–"
 
 
@@ -49,7 +50,9 @@ def quartiles(values: Floats, stratum: Stratum, digits: int) -> str:
     if units < FEWEST_FOR_QUARTILES:
         return WITHHELD if rows else NOT_RECORDED
     found = np.round(np.nanquantile(values[stratum.rows], [0.5, 0.25, 0.75]), digits)
-    return "{} ({} to {})".format(*(number(value, max(digits, 0)) for value in found))
+    is_plain = abs(digits) <= MOST_PLAIN_DIGITS
+    texts = (number(value, max(digits, 0)) if is_plain else f"{value:.2g}".replace("-", "−") for value in found)
+    return "{} ({} to {})".format(*texts)
 
 
 def counts(codes: Integers, levels: int, strata: list[Stratum], withheld: Labels) -> tuple[list[list[str]], Labels]:
