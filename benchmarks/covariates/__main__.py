@@ -48,7 +48,7 @@ def blamed(title, found):
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--datasets", default=100, type=click.IntRange(min=10), help="For each scenario.")
+@click.option("--datasets", default=50, type=click.IntRange(min=10), help="For each scenario.")
 @click.option("--seed", default=PUBLISHED_SEED, type=click.IntRange(min=0), help="Use another while changing a method.")
 @click.option("--jobs", default=-1, help="Worker processes; -1 is one per core.")
 def main(datasets, seed, jobs):

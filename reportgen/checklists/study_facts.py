@@ -41,18 +41,21 @@ def _gaps(result: Result) -> str:
     if not ((found := result.participants) and result.data.features):
         return facts.FACTS["missing"](result)
     if not any(count.incomplete for count in found.headcounts):
-        return "No cell of a feature is empty."
+        unseen = " The table need not hold all that the model read." * (result.model.kind == "predictions")
+        return f"No cell of a feature is empty.{unseen}"
     shares = listed(f"{count.incomplete:,} of {count.rows:,} ({count.name})" for count in found.headcounts)
     which = "each feature" if found.lists_every_gap else "only some features"
     by_class = ", in each class" * bool(result.data.classes)
     return f"Rows that lack a feature: {shares}. The table of participants gives what is missing of {which}{by_class}."
 
 
-def _held_out(result: Result) -> str:
-    if not result.cohorts or result.model.kind == "predictions":
-        return ""
+def _partition(result: Result) -> str:
+    splits = facts.FACTS["splits"](result)
+    if result.model.kind == "predictions":
+        return splits
     cohorts = listed((f"{quoted(cohort.name)} ({facts.size_of(cohort)})" for cohort in result.cohorts), 10)
-    return f"The model was then fitted on all development rows, and evaluated once on {cohorts}."
+    final = f" The model was then fitted on all development rows, and evaluated on {cohorts}." * bool(cohorts)
+    return f"{facts.FACTS['scheme'](result)} {splits}{final}"
 
 
 def _site_method(result: Result) -> str:
@@ -98,10 +101,10 @@ def _run_time(result: Result) -> str:
 
 FACTS: dict[str, Callable[[Result], str]] = {
     "flow": _flow,
+    "partition": _partition,
     "analyses": _analyses,
     "characteristics": _characteristics,
     "gaps": _gaps,
-    "held_out": _held_out,
     "cohort_scores": lambda result: " ".join(facts.cohort_sentences(result)),
     "predicted_by": _predicted_by,
     "cut_off": _cut_off,

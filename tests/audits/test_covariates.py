@@ -205,3 +205,12 @@ def test_a_strong_covariate_on_few_rows_is_never_cleared_by_chance():
     findings = [finding_of(AUDIT, aged(36, 2, gap=9, seed=seed), drop="age", repeats=2) for seed in range(25)]
     assert any("whether the outcome goes with" in finding.summary for finding in findings)
     assert sum(finding.status == "pass" for finding in findings) <= 2
+
+
+@pytest.mark.parametrize("seed", [3, 9])
+def test_a_second_models_luck_among_a_few_matched_rows_excuses_nothing(seed):
+    random, y = np.random.default_rng(seed), np.arange(200) % 2
+    age = np.round(50 + 15 * y + 10 * random.normal(size=200))
+    X = random.normal(size=(200, 30)) + np.outer((age - 57) / 12, np.arange(30) < 8)
+    table = pd.DataFrame(X.round(3)).add_prefix("m").assign(age=age, sex=random.choice(["F", "M"], 200), y=y)
+    assert finding_of(AUDIT, table.sample(frac=1, random_state=0)).status == "open"

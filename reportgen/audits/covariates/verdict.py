@@ -8,7 +8,6 @@ from sklearn.feature_selection import SelectKBest
 from reportgen.audits.covariates.comparison import AddedValue
 from reportgen.predictors.builtin.families import reference
 from reportgen.predictors.steps import Imputer, Step
-from reportgen.results import Measure
 from reportgen.scoring import intervals
 
 MOST = 0.5  # Judgement: a score rests on the covariates when less than this share of its skill is left without them.
@@ -86,9 +85,13 @@ def another_model_adds(comparison: AddedValue, verdict: Conclusion) -> bool:
     selection = Step("selection", SelectKBest(study.target.f_test, k=min(SELECTED, features.shape[1])))
     models = study.default_model.then(selection), reference(study.stand_in("forest")).with_fewer_trees
     least = MOST * comparison.overall.value if verdict in (Conclusion.TRACKS, Conclusion.MAY_TRACK) else SLIGHT
-    lefts = (comparison.of_another(model, features).left for model in models)
-    return any(left and left.value >= max(least, _margin(left)) for left in lefts)
+    return any(_adds(comparison.of_another(model, features), least) for model in models)
 
 
-def _margin(skill: Measure) -> float:
-    return (skill.value - skill.bounds[0]) * intervals.widening_for(SECOND_LOOKS)
+def _adds(other: AddedValue, least: float) -> bool:
+    """A few rows weigh much at equal covariates, so skill there must also show as a gain over all rows."""
+    left = other.left
+    if not left or left.value < max(least, (left.value - left.bounds[0]) * intervals.widening_for(SECOND_LOOKS)):
+        return False
+    gain = other.scores(other.ranking).added
+    return gain.bounds[0] > 0 or gain.value >= gain.limit

@@ -52,7 +52,7 @@ def finding_for(comparison: AddedValue, verdict: Conclusion, status: Status, who
         advice=ADVICE if is_flagged else "",
         columns=comparison.names,
         measures=measures,
-        rungs=[Dot(f"{names} alone", own.alone, "muted")] if is_flagged or are_named else [],
+        rungs=[Dot(f"Only {names}, without the model", own.alone, "muted")] if is_flagged or are_named else [],
         corrected=Corrected.of(own.adjusted, f"at equal {names}") if is_corrected and own.adjusted else None,
         tables=[_table(comparison, list(dict.fromkeys([headline, shown, ranking])), whole)],
     )
