@@ -52,20 +52,18 @@ def check(study: Study) -> Finding:
     worst = structs.replace(worst, figures=_figure(study, found))
     if not others:
         return worst
-    troubled = [quoted(name) for name, finding in others if finding.status != "pass"]
-    rest = f"Also of concern: {listed(troubled, 3)}." if troubled else "No other cohort raises a concern."
-    details = [worst.detail]
-    details += [f"{quoted(name)}: {one.summary}" + f" {one.detail}" * (one.status != "pass") for name, one in others]
     scores = {f"score in {name}": one.measures["score"] for name, one in found.items() if "score" in one.measures}
-    return structs.replace(
-        worst,
-        summary=_all_hold(study, list(scores.values()))
-        if worst.status == "pass"
-        else f"{quoted(name)}: {worst.summary} {rest}",
-        detail=" ".join([f"{quoted(name)}: {worst.summary}"] * (worst.status == "pass") + details),
-        causes=sorted({cause for finding in found.values() for cause in finding.causes}),
-        measures=worst.measures | scores,
-    )
+    summary, details = f"{quoted(name)}: {worst.summary}", [worst.detail]
+    details += [f"{quoted(other)}: {one.summary}" + f" {one.detail}" * (one.status != "pass") for other, one in others]
+    if worst.status == "pass":
+        summary, details = _all_hold(study, list(scores.values())), [summary, *details]
+    elif troubled := listed((quoted(other) for other, one in others if one.status != "pass"), at_most=3):
+        summary += f" Also of concern: {troubled}."
+    else:
+        summary += " No other cohort raises a concern."
+    causes = sorted({cause for finding in found.values() for cause in finding.causes})
+    measures = worst.measures | scores
+    return structs.replace(worst, summary=summary, detail=" ".join(details), causes=causes, measures=measures)
 
 
 def _all_hold(study: Study, scores: list[Measure]) -> str:

@@ -43,7 +43,8 @@ class Levels:
         return dict(zip(self.largest(len(self.names)), words, strict=False))
 
     def largest(self, count: int) -> list[int]:
-        return [int(code) for code in np.argsort(-self.units, kind="stable")[:count]]
+        """Ties go by name, so that the order of the rows changes no site's letter."""
+        return sorted(range(len(self.names)), key=lambda code: (-self.units[code], self.names[code]))[:count]
 
 
 def may_be_described(dataset: Dataset, name: str) -> bool:

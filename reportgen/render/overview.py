@@ -48,7 +48,8 @@ def about_the_score(result: Result) -> dict[str, str]:
         )
         lead = f"In {result.own_rows.name.lower()}, that" if result.own_rows else "That"
         lines["Cut-off"] = f"{result.estimate.cut_off} {lead} gives {figures}"
-        lines["Cut-off"] += " (--threshold sets another)" * (result.settings.get("threshold") is None)
+        if result.settings.get("threshold") is None and "brier_score" in metrics:
+            lines["Cut-off"] += " (--threshold sets another)"
     return lines
 
 

@@ -172,6 +172,7 @@ def _not_printed(result: Result, pdf: Path) -> Iterator[str]:
         yield overview.headline(result)
     tables = [*result.tables, *(table for finding in result.audits for table in finding.tables)]
     tables += result.participants.tables if result.participants else []
+    tables += filter(None, [overview.cohorts(result)])
     for text in (
         *(f.summary for f in result.audits if f.was_checked),
         *(" ".join(r[1:]) for t in tables for r in t.rows),

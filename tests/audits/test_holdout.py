@@ -169,6 +169,13 @@ def test_a_score_that_does_not_hold_warns():
     assert "clearly worse" in found.summary
 
 
+def test_a_far_lower_score_on_few_rows_is_a_question():
+    few = TEST.groupby("y").head(6)
+    few.iloc[:3, :2] *= -1
+    found = finding(TRAIN, few)
+    assert (found.status, "too few rows" in found.summary) == ("open", True)
+
+
 def test_a_score_that_is_too_good_warns():
     assert "clearly better" in finding(simulated(200, signal=0.3), simulated(200, signal=3, seed=1)).summary
 

@@ -77,6 +77,11 @@ def test_tiny_unnamed_and_one_sided_sites_are_left_out_of_the_mean():
     assert "3 levels" in result.finding("sites").detail
 
 
+def test_the_order_of_the_rows_changes_no_letter():
+    table = clinics([100] * 3).drop(columns="risk")
+    assert audited(table[::-1], None).site_key == audited(table, None).site_key
+
+
 def test_patients_seen_at_every_site_leave_nothing_to_train_on():
     table = cohort(visits=3).assign(site=lambda rows: rows.index % 3)
     assert finding_of(AUDIT, table, target="y", repeats=1).status == "skipped"
