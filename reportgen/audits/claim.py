@@ -90,7 +90,9 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]], printed: Callab
     if study.model.kind == "stand-in":
         detail += f" This report scores {study.model.name}, and the paper’s own model may be better or worse."
     if study.model != whole.model:
-        detail += " The decision threshold here is the one kinder to the claim, so the score differs from Table 1’s."
+        detail += (
+            " The decision threshold here is the one kinder to the claim, so the score differs from that under Results."
+        )
     claimed = Dot("The paper’s figure", Measure(claim.value), "alert" if is_higher else "muted")
     dots = [Dot(capitalised(reference.label), reference.measure), *rungs, claimed]
     caption = f"The paper’s figure beside the scores measured here, in {claim.metric.label}, with 95% intervals."
