@@ -37,6 +37,11 @@ def is_crowded(table: Table) -> bool:
     return cells + min(sum(widths[:1]), NAME_WIDTH) * SMALL * DIGIT_EMS > TEXT_POINTS
 
 
+def has_long_word(heading: str) -> bool:
+    """As a file's name may be, which would push its table off the page."""
+    return any(len(word) > NAME_WIDTH for word in heading.split())
+
+
 def summary(result: Result) -> str:
     """The section's CSS classes."""
     return _classes(result, *_summary_heights(result, holds_ladder(result)))
