@@ -46,5 +46,5 @@ pango: $(INSTALLED)
 	else echo "The PDF needs Pango. Install it with: $$install"; exit 1; fi
 
 lock: $(INSTALLED)
-	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --group survival --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock

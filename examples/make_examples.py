@@ -1,4 +1,4 @@
-"""Writes the simulated cohort, and the two tables that scikit-learn ships, into this folder."""
+"""Writes the simulated cohorts, and the two tables that scikit-learn ships, into this folder."""
 
 from pathlib import Path
 
@@ -30,6 +30,27 @@ def simulated_cohort(seed=0):
     return patients.iloc[patient].reset_index(drop=True).join(visits).assign(diagnosis=diagnosis)
 
 
+def simulated_survival(seed=0, patients=600):
+    """No real people. The hazard rises with size, grade, nodes and two markers, and patients enter over four years."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "patient_id": [f"SIM{number:03}" for number in range(1, patients + 1)],
+            "centre": random.choice(["north", "south", "east", "west", "central"], patients),
+            "age": random.normal(60, 10, patients).round().astype(int),
+            "tumour_mm": random.lognormal(3, 0.45, patients).round().astype(int),
+            "grade": random.choice(["I", "II", "III"], patients, p=[0.2, 0.5, 0.3]),
+            "nodes": random.poisson(random.gamma(0.8, 3, patients)),
+        }
+        | {f"marker_{number}": random.normal(8, 1, patients).round(2) for number in range(1, 9)}
+    )
+    log_hazard = 0.02 * table["tumour_mm"] + 0.5 * (table["grade"] == "III") + 0.1 * table["nodes"]
+    log_hazard += 0.01 * table["age"] + 0.5 * table["marker_1"] - 0.4 * table["marker_2"]
+    relapse = 110 * random.weibull(1.2, patients) * np.exp((log_hazard.mean() - log_hazard) / 1.2)
+    end = np.minimum(random.uniform(48, 96, patients), random.exponential(300, patients))
+    return table.assign(months=np.minimum(relapse, end).round(1), relapse=1 * (relapse <= end))
+
+
 def breast_cancer():
     data = load_breast_cancer(as_frame=True)
     return data.data.assign(diagnosis=data.target_names[data.target])
@@ -40,5 +61,5 @@ def diabetes():
 
 
 if __name__ == "__main__":
-    for make in (simulated_cohort, breast_cancer, diabetes):
+    for make in (simulated_cohort, simulated_survival, breast_cancer, diabetes):
         make().to_csv(HERE / f"{make.__name__}.csv", index=False, lineterminator="\n")

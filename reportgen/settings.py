@@ -89,6 +89,13 @@ class Settings:
     target: Annotated[Text, Option("The outcome: the column to predict. Inferred if not given.", "COL")] = None
     task: Annotated[Text, Option("Inferred if not given.", type=click.Choice(["classification", "regression"]))] = None
     positive: Annotated[Names, Repeated("The positive class. Several are merged against the rest.", "LABEL")] = ()
+    duration: Annotated[Text, Option("Each row's follow-up time, which makes --target an event flag.", "COL")] = None
+    horizon: Annotated[
+        float | None,
+        Option(
+            "The time at which risks are judged, in the units of --duration.", "T", click.FloatRange(0, min_open=True)
+        ),
+    ] = None
     group: Annotated[
         Text,
         Option("The column that ties rows to one subject. Inferred if not given; 'none' turns that off.", "COL|none"),
@@ -134,17 +141,15 @@ class Settings:
     model: Annotated[
         Text,
         Option(
-            "logistic (the default; ridge for regression), knn, tree, forest, boosting or svm; or your own, as "
-            "file.py:name, module:name, or a joblib, pickle or skops file.",
+            "logistic (the default; ridge for regression, cox for survival), knn, tree, forest, boosting or svm; or "
+            "your own, as file.py:name, module:name, or a joblib, pickle or skops file.",
             "MODEL",
         ),
     ] = None
     tune: Annotated[
         Text, Option("Tune a built-in model inside each fold.", type=click.Choice(["grid", "random", "halving"]))
     ] = None
-    metric: Annotated[Text, Option("The headline metric; by default the claim's, balanced_accuracy or r2.", "NAME")] = (
-        None
-    )
+    metric: Annotated[Text, Option("The headline metric; by default the claim's, or else the task's.", "NAME")] = None
     threshold: Annotated[
         float | None, Option("The risk from which a row is called positive, such as 0.1.", "P", Risk())
     ] = None

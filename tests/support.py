@@ -132,3 +132,11 @@ def clinics(sizes=(300, 250, 200, 150), first=0, seed=0, spread=0.5):
     risk = 1 / (1 + np.exp(1 - 1.4 * x[:, 0] - 0.5 * x[:, 1]))
     names = [f"St Clinic{first + number}" for number in site]
     return pd.DataFrame(x).add_prefix("x").assign(site=names, risk=risk, y=y)
+
+
+def follow_up(rows=200, features=5, signal=0.7, longest=24, seed=0):
+    """Exponential times, whose log hazard is `signal` times the first two features, censored evenly up to `longest`."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, features))
+    times, ends = 12 * random.exponential(np.exp(-signal * X[:, :2].sum(axis=1))), random.uniform(0, longest, rows)
+    return pd.DataFrame(X).add_prefix("x").assign(months=np.minimum(times, ends).round(1), status=1 * (times <= ends))

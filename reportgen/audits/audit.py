@@ -48,8 +48,8 @@ class Audit:
     limits: str  # What it misses, and its known false alarms.
     check: Callable[[Study], Finding]
     needs: tuple[Need, ...] = ()
-    tasks: Collection[Task] = ("binary", "multiclass", "regression")
-    """The kinds of outcome that it knows. A new kind must be added here, audit by audit."""
+    tasks: Collection[Task] = ("binary", "multiclass", "regression", "survival")
+    """The kinds of outcome that it knows. A new kind is added here only once every audit was checked with it."""
     causes: Collection[str] = ()  # Its checks that a checklist may name, where it holds several.
     is_about_the_model: bool = False  # Whether what it finds of a stand-in says nothing of the data or the paper.
     takes_predictions: bool = False

@@ -11,8 +11,9 @@ from reportgen.dataset.targets.target import Target
 from reportgen.engine.study import Study
 from reportgen.predictors.builtin.samplers import resamplers
 from reportgen.results import Bars, Figure, Finding, Histogram, Measure, Status, Table, Task, digits_for, round_edges
-from reportgen.results.phrases import capitalised, counted, number, percent, quoted
+from reportgen.results.phrases import capitalised, counted, number, percent, quoted, time_text
 from reportgen.scoring import ACCURACY, BALANCED_ACCURACY, ROC_AUC, SENSITIVITY, Predictions, intervals
+from reportgen.scoring.follow_up import FollowUp
 
 SKEWED_RATIO = 3  # Judgement: up to this, always guessing the largest class is right at most 75% of the time.
 FEWEST_MINORITY_CASES = 10  # Judgement: with fewer, each case moves sensitivity by over 0.1.
@@ -144,7 +145,29 @@ def _quantity(study: Study) -> Finding:
     )
 
 
+def _censoring(study: Study) -> Finding:
+    target, follow_up = study.target, FollowUp.of(study.target.values)
+    events, censored = int(follow_up.events.sum()), 1 - float(follow_up.events.mean())
+    risk, horizon = 1 - float(follow_up.survival(target.horizon)), time_text(target.horizon)
+    followed = int(np.sum(follow_up.times >= target.horizon))
+    summary = (
+        f"There are {counted(events, 'event')}, and {percent(censored)} of rows are censored. By the horizon of "
+        f"{horizon}, the Kaplan–Meier risk is {percent(risk)}, with {counted(followed, 'row')} still followed."
+    )
+    measures = {"events": events, "censored_share": censored, "risk": risk, "followed": followed}
+    is_thin = followed < FEWEST_MINORITY_CASES
+    return Finding(
+        status="open" if is_thin else "pass",
+        summary=summary + " Would an earlier horizon, with more rows left, serve as well?" * is_thin,
+        detail="Every score assumes that a row’s censoring says nothing of its risk. Harrell’s concordance depends on "
+        "how long rows were followed, and Uno’s corrects for that.",
+        advice="Judge the risks at an earlier time (--horizon)." * is_thin,
+        measures={name: Measure(value) for name, value in measures.items()},
+    )
+
+
 CHECKS: dict[Task, Callable[[Study], Finding]] = {"binary": _classes, "multiclass": _classes, "regression": _quantity}
+CHECKS["survival"] = _censoring
 AUDIT = Audit(
     id="balance",
     title="Balance",
@@ -152,11 +175,12 @@ AUDIT = Audit(
     question="Is the outcome so skewed that a score could mislead?",
     method="Counts the classes and the accuracy of always guessing the largest. When they are skewed, it compares "
     "class weights, oversampling, undersampling and SMOTE, each inside the training folds. For regression it describes "
-    "the target’s distribution.",
+    "the target’s distribution, and for a time to an event it counts events and censoring.",
     rule=f"Passes up to {SKEWED_RATIO} to 1. Beyond that it is avoided under a metric that resists skew, and warns "
     f"under one that does not, or with fewer than {FEWEST_MINORITY_CASES} independent cases of the rare class. For "
     f"regression it warns under R² or RMSE when the most extreme {EXTREME_SHARE:.0%} of values hold over "
-    f"{DOMINANT_VARIANCE:.0%} of the variance.",
+    f"{DOMINANT_VARIANCE:.0%} of the variance. For a time to an event it is open when fewer than "
+    f"{FEWEST_MINORITY_CASES} rows are followed to the horizon.",
     limits="It cannot tell whether the classes are as common here as where the model will be used.",
     check=lambda study: CHECKS[study.target.task](study),
     takes_predictions=True,

@@ -152,7 +152,9 @@ def _permutation_test(study: Study, model: Predictor) -> PermutationTest:
     labels = islice(permuted_labels(study.design, study.target.values), planned)
     shuffled: list[float] = []
     count = FEWEST_AT_ONCE
-    while batch := [Trial(model, folds_for(study.design, y), labels=y) for y in islice(labels, count)]:
+    while batch := [
+        Trial(model, folds_for(study.design, study.target.strata_of(y)), labels=y) for y in islice(labels, count)
+    ]:
         # A shuffle for which the statistic is undefined counts against the model.
         scores = [value(p) if p else np.nan for p in study.engine.attempt(batch)]
         shuffled += np.nan_to_num(scores, nan=observed).tolist()

@@ -27,7 +27,7 @@ ORDER = (
         "traces",
     ),
     *("confounding", "sample_size", "preprocessing", "choices", "tuning", "learning_curve", "features", "calibration"),
-    *("baseline", "models", "covariates", "resampling", "subgroups", "sites", "holdout", "script"),
+    *("baseline", "models", "covariates", "resampling", "cut_point", "subgroups", "sites", "holdout", "script"),
 )
 """The modules of the audits, in the order in which they run and are printed. The paper's claim comes last."""
 CORE = ("balance", "baseline", "groups", "preprocessing", "resampling", "learning_curve")

@@ -225,9 +225,10 @@ def _checked(overlap: Overlap, features: int) -> str:
 
 def _label_shift(training: Target, held: Target, units: Integers) -> tuple[float, str]:
     """The largest change in a class's share, or that of the mean in training standard deviations; and a sentence."""
-    before, after = training.columns.mean(axis=0), held.columns.mean(axis=0)
+    both = training.shift(held)
+    before, after = (columns.mean(axis=0) for columns in both)
     changes, counts = after - before, [len(np.unique(part)) for part in np.split(units, [len(training.values)])]
-    variance = np.vstack([training.columns, held.columns]).var(axis=0) * sum(1 / count for count in counts)
+    variance = np.vstack(both).var(axis=0) * sum(1 / count for count in counts)
     most = int(np.abs(changes).argmax()) if training.score_count > 1 else -1
     is_clear = chdtrc(1, changes[most] ** 2 / variance[most]) * max(1, len(changes) - 1) < LABEL_CHANCE
     sentence = f"{training.shift_in_words(most, before[most], after[most])}: {'a' if is_clear else 'no'} clear shift."

@@ -40,12 +40,14 @@ def check(whole: Study) -> Finding:
     k = design.fold_count
     if loo is None or k not in by_count:
         return skipped("The model cannot be fitted on half the rows, or cannot predict a single one.")
-    k_fold = by_count[k]
+    k_fold, loo = by_count[k], _left_out(study, loo)
     loo_score, k_fold_score, gap = study.score(loo), study.score(k_fold), study.gap(loo, k_fold)
     differs = gap.counts or study.gap(k_fold, loo).counts
     beats_guessing = [study.clearly_beats(score, study.guess) for score in (loo_score, k_fold_score)]
-    changes_conclusion = differs and beats_guessing[0] != beats_guessing[1]
-    across = _across_datasets(study)
+    # Ranked together, left-out rows score too low, which is no fault of the study.
+    is_fair = not metric.is_ranking or beats_guessing[0]
+    changes_conclusion = differs and beats_guessing[0] != beats_guessing[1] and is_fair
+    across = None if metric.is_ranking else _across_datasets(study)
 
     name = design.description.leave_one_out
     digits = k_fold_score.digits
@@ -58,7 +60,9 @@ def check(whole: Study) -> Finding:
     if changes_conclusion:
         summary += f": only {name if beats_guessing[0] else f'{k}-fold'} clearly beats guessing."
     else:
-        same = f"they differ by {gap.size()}, but lead to the same conclusion"
+        same = f"they differ by {gap.size()}, " + (
+            "but lead to the same conclusion" if is_fair else "as pooling predicts"
+        )
         summary += f": {same}." if differs else ": no clear difference."
     measures = {"loo": loo_score, "k_fold": k_fold_score, "gap": gap.plain()}
     measures |= {f"k_{count}": study.score(predictions) for count, predictions in by_count.items()}
@@ -84,7 +88,12 @@ def _sample(whole: Study) -> Study:
     units = max(FEWEST_UNITS, int(np.count_nonzero(operations <= most * OPERATIONS_PER_UNIT)))
     study = whole.on(whole.design.at_most(most * ROWS_PER_UNIT, units))
     # A ranking metric has no value on a single row.
-    return replace(study, metric=BALANCED_ACCURACY) if whole.metric.is_ranking else study
+    return replace(study, metric=BALANCED_ACCURACY) if whole.metric.needs == "scores" else study
+
+
+def _left_out(study: Study, predictions: Predictions) -> Predictions:
+    """A concordance has no counterpart for a single row, so the rows that were left out are ranked together."""
+    return Predictions([predictions.pooled]) if study.metric.is_ranking else predictions
 
 
 def _across_datasets(study: Study) -> AcrossDatasets | None:
@@ -119,6 +128,10 @@ def _detail(study: Study, whole: Study, loo: Predictions, across: AcrossDatasets
             f"{number(across.loo)} (SD) and k-fold by {number(across.k_fold)}; larger ones vary less. Those figures "
             f"come from {across.pairs} pairs of disjoint samples, and can be off by "
             f"{'a third' if across.pairs > 5 else 'half'} or more."
+        ]
+    elif study.metric.is_ranking:
+        sentences = [
+            "A single row has no concordance, so all left-out rows are ranked together, which tends to be low."
         ]
     else:
         sentences = [f"There are too few {design.unit}s for this model to measure the spread across datasets."]

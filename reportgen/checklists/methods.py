@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.checklists import facts, wording
 from reportgen.checklists.checklist import checklist
-from reportgen.results import Result, capitalised, counted, listed, p_text
+from reportgen.results import Result, capitalised, counted, listed, p_text, time_text
 
 REFERENCES = {
     "sklearn": "Pedregosa F, et al. Scikit-learn: machine learning in Python. J Mach Learn Res 12, 2825 (2011).",
@@ -17,9 +17,12 @@ REFERENCES = {
     "169 (2022).",
     "sites": "Debray TPA, et al. A guide to systematic review and meta-analysis of prediction model performance. BMJ "
     "356, i6460 (2017).",
+    "survival": "McLernon DJ, et al. Assessing performance and clinical usefulness in prediction models with survival "
+    "outcomes. Ann Intern Med 176, 105 (2023).",
     "riley": "Riley RD, et al. Minimum sample size for developing a multivariable prediction model, parts I and II. "
     "Stat Med 38, 1262 and 1276 (2019).",
 }
+BY_FOLD = ("roc_auc", "average_precision", "concordance", "uno_concordance")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def methods(result: Result) -> Methods:
 
     steps = f"Preprocessing ({listed(model.step_names, 12)}) was fitted inside each training fold."
     tuned = "Hyperparameters were tuned on inner folds of each training fold." if model.is_tuned else ""
-    pooled = "averaged over folds" if estimate.metric in ("roc_auc", "average_precision") else "pooled over folds"
+    pooled = "averaged over folds" if estimate.metric in BY_FOLD else "pooled over folds"
     tested = f" ({counted(estimate.tested_rows, 'row')})" if estimate.tested_rows < data.rows else ""
     outcome, software = wording.of_task(result).in_methods, f"reportgen {versions.get('reportgen')}"
     jackknife = f"Intervals come from a jackknife over {estimate.blocks}"
@@ -72,6 +75,11 @@ def methods(result: Result) -> Methods:
             f"On {estimate.unseen}{tested}, {estimate.label}, {pooled}, was {estimate.with_interval()}.",
             f"{widened} {cite('overlap')}.",
         ]
+    if data.horizon is not None:
+        sentences.append(
+            f"Concordance is Harrell’s. Risks were judged at a follow-up time of {time_text(data.horizon)}, allowing "
+            f"for censoring by inverse probability weights and pseudo-values {cite('survival')}."
+        )
     if corrected := result.corrected:
         sentences.append(f"It was {corrected.with_interval()} {corrected.reason}.")
     sentences += [] if model.kind != "predictions" else [estimate.cut_off]

@@ -10,6 +10,7 @@ from reportgen.results.participants import Headcount
 
 def _headcount(count: Headcount) -> str:
     classes = listed((f"{size:,} of {quoted(label)}" for label, size in count.classes.items()), at_most=8)
+    classes = classes if count.events is None else counted(count.events, "event")
     unlabelled = f", after leaving out {count.unlabelled:,} with no outcome" * bool(count.unlabelled)
     return f"{count.name}: {counted(count.rows, 'row')}{f' ({classes})' * bool(classes)}{unlabelled}."
 

@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple, TypeVar
 
-from reportgen.results import DesignKind, ModelKind, Result, Task, capitalised, listed, quoted
+from reportgen.results import DesignKind, ModelKind, Result, Task, capitalised, counted, listed, quoted
+from reportgen.results.result import DataSummary
 
 
 class TaskWords(NamedTuple):
@@ -34,6 +35,13 @@ AGAINST = "positive {sized[1]} against {sized[0]}"
 TASKS: dict[Task, TaskWords] = {
     "binary": TaskWords(AGAINST, BY_CLASS, "Binary classification", in_methods="{target} (positive class {positive})"),
     "multiclass": TaskWords("{classes} classes", BY_CLASS, "Classification into {classes} classes"),
+    "survival": TaskWords(
+        "{follow_up}",
+        ", with {follow_up}",
+        "A risk score for the time to {target}",
+        " The {unit}s with an event are spread evenly over the folds.",
+        "the time to {target} ({follow_up})",
+    ),
     "regression": TaskWords("a number", ", each with a value of {target}", "Regression: a value of {target}", ""),
 }
 MODELS: dict[ModelKind, ModelWords] = {
@@ -82,7 +90,17 @@ def of_task(result: Result) -> TaskWords:
     counts = listed((f"{count:,} of {quoted(label)}" for label, count in data.classes.items()), at_most=8)
     sized = [f"{quoted(label)} ({count:,})" for label, count in data.classes.items()]
     names = {"target": quoted(data.target), "positive": quoted(data.positive), "unit": result.estimate.unit}
-    return _filled(TASKS[data.task], **names, classes=len(sized), counts=counts, sized=sized)
+    return _filled(
+        TASKS[data.task], **names, classes=len(sized), counts=counts, sized=sized, follow_up=_follow_up(data)
+    )
+
+
+def _follow_up(data: DataSummary) -> str:
+    if data.events is None:
+        return ""
+    median = f", with a median follow-up of {data.median_follow_up:,.3g}" if data.median_follow_up else ""
+    counts = f"{counted(data.events, 'event')} and {data.rows - data.events:,} censored"
+    return f"{counts}, timed by {quoted(data.duration)}{median}"
 
 
 def of_model(result: Result) -> ModelWords:

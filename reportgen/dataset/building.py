@@ -31,6 +31,7 @@ from reportgen.dataset.roles import IDENTIFIER, Roles, assign_roles
 from reportgen.dataset.targets.choice import infer_target
 from reportgen.dataset.targets.labels import missing_code
 from reportgen.dataset.targets.reading import read_target
+from reportgen.dataset.targets.survival_reading import note_survival
 from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
@@ -61,12 +62,13 @@ def build_dataset(source: Source, settings: Settings) -> Dataset:
     cleaned, unlabelled = _cleaned(table, name, settings, like=None)
     frame = cleaned.frame
     _check_rows(len(frame), f" with a value of '{name}'")
-    target, target_notes = read_target(frame[name], settings)
+    target, target_notes = read_target(frame, name, settings)
     roles = assign_roles(replace(cleaned, frame=frame.drop(columns=name)), target, settings, next(iter(filled), None))
     dataset = _assemble(frame, frame, target, roles, settings)
     notes += cleaned.notes + target_notes + roles.notes + dataset.notes
     dataset, given_notes = with_authors_columns(dataset, raw, given, settings)
     notes += given_notes + note_many_categories(dataset.levels, len(frame), settings) + note_replicate_classes(dataset)
+    notes += note_survival(frame, target) if settings.duration is None else []
     cohorts = []
     for label, test in tests.items():
         which = f"Cohort {quoted(label)}" if len(tests) > 1 else "Held-out set"
@@ -114,19 +116,28 @@ def _choose_target(table: RawTable, settings: Settings) -> tuple[str, list[str]]
 
 def _cleaned(table: RawTable, target: str, settings: Settings, like: pd.DataFrame | None) -> tuple[RawTable, int]:
     """With every missing cell empty, and without the unlabelled rows, whose count is returned."""
-    labels = {target, *settings.label_columns, *given_reasons(settings), *table.row_names} - set(settings.categorical)
+    labels = {target, *settings.label_columns, *given_reasons(settings), *table.row_names} - {
+        *settings.categorical,
+        settings.duration,
+    }
     frame = missing_values.without_declared(table.frame, settings.missing, labels)
     frame, notes = missing_values.without_nulls(frame, target, settings, like)
     unused = (set(table.metadata) - {*settings.keep, *settings.feature}) | unchosen(frame.columns, settings)
     spared = {*given_reasons(settings), *settings.label_columns, *orders(settings), *table.row_names, *unused}
+    spared -= {settings.duration}
     spared -= {target} if settings.task != "classification" else set()
     columns = frame.columns if like is None else like.select_dtypes("number").columns
     measured = [name for name in columns.tolist() if name not in spared and not names.is_telling(name)]
     frame, stray_notes = missing_values.without_strays(frame, measured, are_numeric=like is not None)
-    if unlabelled := int(frame[target].isna().sum()):
-        frame = frame[frame[target].notna()]
-        notes.append(f"Left out for want of a target value: {counted(unlabelled, 'row')}.")
-    return replace(table, frame=frame, notes=table.notes + stray_notes + notes), unlabelled
+    count, needed = (
+        len(frame),
+        {target: "a target value", settings.duration: f"a follow-up time in {quoted(settings.duration)}"},
+    )
+    for name, what in needed.items():
+        if name is not None and (lacking := int(frame[name].isna().sum())):
+            frame = frame[frame[name].notna()]
+            notes.append(f"Left out for want of {what}: {counted(lacking, 'row')}.")
+    return replace(table, frame=frame, notes=table.notes + stray_notes + notes), count - len(frame)
 
 
 def _assemble(frame: pd.DataFrame, like: pd.DataFrame, target: Target, roles: Roles, settings: Settings) -> Dataset:
@@ -163,8 +174,8 @@ def _held_out(
 ) -> Dataset:
     name = training.target.name
     absent = tuple(like.columns.difference(table.frame.columns, sort=False))
-    if name in absent:
-        raise InputError(f"The test table lacks 1 column of the data: '{name}'.")
+    if lacking := [column for column in (name, settings.duration) if column in absent]:
+        raise InputError(f"The test table lacks a column of the outcome: '{lacking[0]}'.")
     if settings.time in absent:
         settings = replace(settings, time=None)
     own_batches = filter(names.names_batch, table.frame.columns.difference(like.columns, sort=False))
@@ -173,7 +184,7 @@ def _held_out(
     cleaned, unlabelled = _cleaned(table, name, settings, like.drop(columns=list(roles.excluded)))
     if len(cleaned.frame) < FEWEST_HELD_OUT:
         raise InputError(f"Too few held-out rows: {len(cleaned.frame)} with a value of '{name}'.")
-    held_out = _assemble(cleaned.frame, like, training.target.applied_to(cleaned.frame[name]), roles, settings)
+    held_out = _assemble(cleaned.frame, like, training.target.applied_to(cleaned.frame), roles, settings)
     if differing := sorted(set(held_out.categorical) - set(training.categorical)):
         raise InputError(f"'{differing[0]}' holds text in the held-out rows, but not in the training rows.")
     # A column that is empty throughout has no type of its own.

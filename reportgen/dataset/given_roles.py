@@ -17,12 +17,14 @@ VALIDATION = {"val", "valid", "validation", "dev"}
 TESTING = {"test", "testing", "holdout", "heldout", "held-out", "hold-out", "external"}
 TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 GROUP, BATCH, TIME, SPLIT, DROPPED = "group", "batch", "time", "train or test marker", "dropped on request"
+DURATION = "follow-up time"
 UNCHOSEN = "not named by --feature"
 
 
 def given_reasons(settings: Settings) -> dict[str, str]:
     """The columns that an option takes out of the features, and why."""
     single = {GROUP: None if settings.group == "none" else settings.group, TIME: settings.time, SPLIT: settings.split}
+    single[DURATION] = settings.duration
     reasons = dict.fromkeys(settings.drop, DROPPED) | dict.fromkeys(settings.batch, BATCH)
     return reasons | {name: reason for reason, name in single.items() if name}
 

@@ -62,10 +62,10 @@ def _is_periodic(labels: Labels) -> bool:
     return bool(np.abs(covariances[len(centred) // 4 : len(centred) // 2 + 1]).max() > PERIODIC * covariances[0])
 
 
-def folds_for(design: Design, permuted: Labels) -> Splits:
-    """The first repeat's folds, or new ones if those are no longer stratified for the permuted labels."""
+def folds_for(design: Design, strata: Integers) -> Splits:
+    """The first repeat's folds, or new ones if those are no longer stratified for the permuted labels' strata."""
     is_moved = is_small(design) and design.classes.any()
-    return [(is_moved and design.splitter.inner_partition(replace(design, classes=permuted))) or design.splits[0]]
+    return [(is_moved and design.splitter.inner_partition(replace(design, classes=strata))) or design.splits[0]]
 
 
 def p_value_between(design: Design, levels: Integers, values: Floats, given: Floats) -> float:

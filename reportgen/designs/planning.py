@@ -93,7 +93,7 @@ def _in_time(unordered: Design, dataset: Dataset, time: pd.Series) -> tuple[Desi
     if not tested.all() or np.count_nonzero(trained) < min(2, count):
         scarce, when = (trained, "late") if tested.all() else (tested, "early")
         raise InputError(
-            f"Class '{dataset.target.classes[scarce.argmin()]}' of '{dataset.target.name}' occurs only {when} in "
+            f"Class '{dataset.target.stratum(int(scarce.argmin()))}' of '{dataset.target.name}' occurs only {when} in "
             f"'{time.name}', so it cannot be learned from the past and then tested. Leave out --time, or name that "
             "column with --batch."
         )
@@ -118,7 +118,7 @@ def _check(design: Design, dataset: Dataset) -> None:
             )
         )
     if design.fold_count < 2:
-        label = dataset.target.classes[design.units_per_class.argmin()]
+        label = dataset.target.stratum(int(design.units_per_class.argmin()))
         raise InputError(
             f"Class '{label}' of '{dataset.target.name}' has only one {design.unit}, so it cannot be both learned and "
             "tested. Remove it, or merge classes with --positive."

@@ -36,7 +36,7 @@ class Splitter:
         repeated = f", repeated {design.repeats} times" if design.repeats > 1 else ""
         if unit == "row":
             kind: DesignKind = "stratified" if design.classes.any() else "shuffled"
-            how = {"stratified": "stratified by class", "shuffled": "on shuffled rows"}[kind]
+            how = {"stratified": "stratified by outcome", "shuffled": "on shuffled rows"}[kind]
             return Description(kind, f"{folds}, {how}{repeated}", "unseen rows", "leave-one-out", "", "rows")
         how = "with each group kept whole" if unit == "group" else f"grouped by {unit}"
         unseen = "unseen pairs, whose members may have been seen" if unit == "pair" else f"unseen {unit}s"

@@ -130,7 +130,7 @@ def _perform(job: Job, caught: list[warnings.WarningMessage]) -> FitResults:
         caught.clear()
         with suppress(*job.tolerated):
             fitted, output = _settled_or_searched(fit, fold, shared.features, test)
-            predicted = Predicted(fold.test, fit.test_labels, *output, fit.model.learner.classes)
+            predicted = fit.model.learner.predicted(fold.test, fit.test_labels, output)
             converged, answer = shared_converged and not caught, None
             if fit.question:
                 whole = fitted._replace(transformers=shared.transformers + fitted.transformers)
@@ -184,7 +184,7 @@ def search(learner: Learner, features: Floats, labels: Labels, inner_folds: Inne
         training, held_out = (features[train], labels[train], inner_folds.among(train)), features[test]
         for number in running:
             output = learners[number].fit(*training).predict(held_out)
-            predicted[number].append(Predicted(test, labels[test], *output, learner.classes))
+            predicted[number].append(learner.predicted(test, labels[test], output))
         if learner.search.method == "halving":
             running = ranked(running)[: -(-len(running) // 2)] or running
     best = ranked(running) if folds else []

@@ -117,7 +117,9 @@ class Study:
     def guessers(self, with_random: bool) -> list[Guesser]:
         target = self.target
         guesses = [guess for guess in target.guesses(self.metric) if with_random or not guess.is_random]
-        return [guesser(guess, target.problem, len(target.classes), self.settings.seed) for guess in guesses]
+        return [
+            guesser(guess, target.problem, len(target.classes), self.settings.seed, target.horizon) for guess in guesses
+        ]
 
     @cached_property
     def dummy(self) -> tuple[Predictor, Predictions]:

@@ -7,6 +7,9 @@ OUTCOMES = TARGETS | {"class", "outcome", "diagnosis", "status", "response", "ph
 OUTCOME_QUALIFIERS = {"variable", "var", "true", "binary", "name"}
 EVENT = re.compile(r"event|death|dead|died|mortality|surviv\w+|relaps\w+|recur\w+|disease")
 SEXES = {"sex", "gender", "male", "female"}
+SPANS = {"time", "duration", "days", "weeks", "months", "years", "follow", "followup"}
+ENDPOINTS = {"os", "dfs", "pfs", "rfs", "dss", "efs", "surv", "cens", "censor", "censored", "vital", "progression"}
+JOINERS = {"to", "in", "of", "up", "last", "fu", "overall", "free"}
 TRAITS = SEXES | {"race", "ethnicity"}
 AT_BASELINE = {"at", "in", "is", "of", "baseline", "bl", "entry", "enrolment", "enrollment", "recruitment", "consent"}
 AT_BASELINE |= {"diagnosis", "dx", "admission", "surgery", "visit", "scan", "collection", "sampling", "host", "birth"}
@@ -82,6 +85,18 @@ def declares_target(name: str) -> bool:
 def names_event(name: str) -> bool:
     """As 'died' and DEATH_EVENT do, but not 'heart_disease', which may be part of a history."""
     return bool(parts := words(name)) and all(EVENT.fullmatch(word) or word in OUTCOMES for word in parts)
+
+
+def names_follow_up(name: str) -> bool:
+    """As time, OS_MONTHS, rfstime and days_to_death do, but not bleeding_time or age_years."""
+    parts = [word for word in words(name) if len(word) > 1]
+    said = {part for word in parts for part in (word.removesuffix("time"), "time" * word.endswith("time")) if part}
+    return bool(said & SPANS) and all(word in SPANS | ENDPOINTS | JOINERS or EVENT.fullmatch(word) for word in said)
+
+
+def names_event_flag(name: str) -> bool:
+    said = set(words(name)) - {"disease"}
+    return any(EVENT.fullmatch(word) or word in ENDPOINTS or "status" in word for word in said) and not said & SPANS
 
 
 def names_trait(name: str) -> bool:

@@ -93,6 +93,11 @@ class InnerFolds:
     @contextmanager
     def governing(self, estimator: Any, labels: Labels) -> Iterator[dict[str, Any]]:
         """Gives these folds to its parts, unless their own already suit. Yields what its `fit` must be passed."""
+        if self.is_classification and labels.dtype.kind == "f":
+            # The folds balance events, but times are no classes.
+            with replace(self, is_classification=False).governing(estimator, labels) as routed:
+                yield routed
+            return
         fewest = np.unique(labels, return_counts=True)[1].min() if self.is_classification else len(labels)
         is_routed = False
         for part, route in splitting_parts(estimator):

@@ -11,7 +11,7 @@ from typing import Any
 
 from reportgen.errors import InputError
 
-LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost")
+LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost", "sksurv")
 FORESTS = ("RandomForestClassifier", "RandomForestRegressor", "ExtraTreesClassifier", "ExtraTreesRegressor")
 PLAIN_WRAPPERS = (
     "RFE",

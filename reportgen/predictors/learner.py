@@ -8,18 +8,20 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from sklearn.base import clone
 
-from reportgen.arrays import Floats, Labels
+from reportgen.arrays import Floats, Integers, Labels
 from reportgen.predictors.inner_folds import InnerFolds, governed
 from reportgen.predictors.introspection import is_search, parts, splits_rows
 from reportgen.predictors.labels import CODES, LabelCoding
 from reportgen.predictors.search import Candidate, Search
+from reportgen.scoring import Predicted
 
 
 class Output(NamedTuple):
     predicted: Labels
     scores: Floats | None = None  # A column for each class, where the estimator gives scores.
     are_probabilities: bool = False
-    margins: Floats | None = None  # As in Predicted.
+    margins: Floats | None = None  # As in Predicted, like the next.
+    risks: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Learner(ABC):
     divide_by_share: bool = False
     """Decide by probability over the class's share of the training rows, so that a rare class is not ignored."""
     threshold: float | None = None  # The risk from which a row is called positive, in place of any other rule.
+    horizon: float = np.inf  # The time by which the risk of an event is asked for.
     weigh_classes: bool = False
     coding: LabelCoding = CODES
     splits_rows: bool = False  # Whether the estimator cross-validates by itself.
@@ -50,6 +53,9 @@ class Learner(ABC):
         estimator.set_params(**clone(dict(candidate), safe=False))
         still_splits = self.splits_rows and any(map(splits_rows, parts(estimator)))
         return replace(self, template=estimator, splits_rows=still_splits, search=None, chooses_penalty=False)
+
+    def predicted(self, rows: Integers, labels: Labels, output: Output) -> Predicted:
+        return Predicted(rows, labels, classes=self.classes, horizon=self.horizon, **output._asdict())
 
     @abstractmethod
     def fit(self, features: Any, labels: Labels, inner_folds: InnerFolds) -> "FittedLearner": ...

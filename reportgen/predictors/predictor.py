@@ -15,13 +15,19 @@ from reportgen.predictors.introspection import FORESTS, is_a, is_search
 from reportgen.predictors.learner import FittedLearner, Learner, Regressor
 from reportgen.predictors.search import Candidate, lightened
 from reportgen.predictors.steps import Step
+from reportgen.predictors.survival import SurvivalLearner
 from reportgen.results import ModelKind, ModelSummary
 from reportgen.scoring import Metric
 
 FEW_TREES = 25  # Budget.
 
 
-LEARNERS: dict[str, type[Learner]] = {"classification": Classifier, "regression": Regressor}  # By the Target's problem.
+LEARNERS: dict[str, type[Learner]] = {
+    "classification": Classifier,
+    "regression": Regressor,
+    "survival": SurvivalLearner,
+}
+"""By the Target's problem."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Newton's method for the penalised log loss, of two classes or of several.
+"""Newton's method for the penalised log loss, of two classes or of several, and for Cox's partial likelihood.
 
 Large products use `dot`: `@` keeps other threads waiting when its result is small.
 """
@@ -13,6 +13,8 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 from scipy.special import logit
 
 from reportgen.arrays import Floats, Labels
+from reportgen.scoring.cox import PartialLikelihood
+from reportgen.scoring.follow_up import FollowUp
 
 BLOCK_ROWS = 4_096  # Budget: about what the processor's cache holds.
 MOST_STEPS = 300  # Budget.
@@ -77,6 +79,23 @@ def multinomial_newton(features: Floats, members: Labels, penalty: float) -> Flo
     return contrasts.T @ _minimise(start.ravel(), ridge, evaluate, gradient, hessian).reshape(count, width)
 
 
+def cox_newton(features: Floats, follow_up: FollowUp, penalty: float) -> Floats:
+    """The weights that minimise minus the log partial likelihood + penalty × ‖weights‖² / 2."""
+    ridge = np.full(features.shape[1], penalty)
+
+    def evaluate(weights: Floats) -> tuple[float, Floats]:
+        log_hazards = features.dot(weights)
+        return PartialLikelihood(follow_up, log_hazards).loss + penalty * float(weights @ weights) / 2, log_hazards
+
+    def gradient(log_hazards: Floats) -> Floats:
+        return PartialLikelihood(follow_up, log_hazards).gradient(features)
+
+    def hessian(log_hazards: Floats) -> Floats:
+        return PartialLikelihood(follow_up, log_hazards).hessian(features)
+
+    return _minimise(np.zeros(len(ridge)), ridge, evaluate, gradient, hessian)
+
+
 def _minimise(
     weights: Floats,
     ridge: Floats,
@@ -84,7 +103,7 @@ def _minimise(
     gradient_at: Callable[[Floats], Floats],
     hessian_at: Callable[[Floats], Floats],
 ) -> Floats:
-    """`evaluate` gives the loss and the probabilities, and the others give the unpenalised derivatives from those."""
+    """`evaluate` gives the loss and the fitted values, and the others give the unpenalised derivatives from those."""
     loss, probabilities = evaluate(weights)
     gradient = gradient_at(probabilities) + ridge * weights
     is_costly = probabilities.shape[-1] * len(weights) ** 2 > CHEAP_HESSIAN

@@ -35,7 +35,7 @@ class Stored(Predictor):
 
 
 def stored_model(dataset: Dataset) -> Stored:
-    learner = LEARNERS[dataset.target.problem](None, len(dataset.target.classes))
+    learner = LEARNERS[dataset.target.problem](None, len(dataset.target.classes), horizon=dataset.target.horizon)
     return Stored("the authors’ predictions", (), learner)
 
 

@@ -17,7 +17,20 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from reportgen.render import FONTS
-from reportgen.results import Bars, Chart, Density, Dots, Forest, Histogram, Lines, Matrix, Tone, number, shortened
+from reportgen.results import (
+    AtRisk,
+    Bars,
+    Chart,
+    Density,
+    Dots,
+    Forest,
+    Histogram,
+    Lines,
+    Matrix,
+    Tone,
+    number,
+    shortened,
+)
 
 INK, GREY, PALE, BLUE, ORANGE = "#1c2530", "#66707c", "#c9ced5", "#1b5e91", "#b9500a"
 COLOURS: dict[Tone, str] = {"main": BLUE, "alert": ORANGE, "muted": GREY}
@@ -108,6 +121,8 @@ def _size(chart: Chart, is_narrow: bool, panels: int) -> tuple[float, float]:
         case Lines(is_square=True) | Density():
             rug = RUG * SQUARE if isinstance(chart, Lines) and chart.distribution else 0
             return THIRD if panels == 3 else THIRD + 0.5, SQUARE + sum(MARGINS[1:]) + rug
+        case Lines(at_risk=AtRisk()):
+            return HALF if is_narrow else 5.2, HEIGHT + 1.1
         case Dots() if is_narrow:
             return HALF, max(HEIGHT + 0.15, 0.5 + 0.34 * len(chart.dots))
         case _ if is_narrow:
@@ -180,9 +195,13 @@ def _lines(axes: Axes, chart: Lines, is_narrow: bool) -> None:
         style = {"linestyle": DASHES[line.tone], "linewidth": 1.2, "marker": marker, "markersize": 3}
         if not line.is_joined:
             colour, style = INK, {"linestyle": "", "marker": "o", "markersize": 2.5}
+        if chart.at_risk:
+            style |= {"drawstyle": "steps-post", "marker": ""}
         axes.plot(line.x, line.y, color=colour, label=line.label, **style)
         if line.band:
-            axes.fill_between(line.x, *line.band, color=colour, alpha=0.14, linewidth=0)
+            axes.fill_between(
+                line.x, *line.band, color=colour, alpha=0.14, linewidth=0, step="post" if chart.at_risk else None
+            )
     if all(line.x[0] == 0 and line.x[-1] == 1 and 0 <= min(line.y) <= max(line.y) <= 1 for line in chart.lines):
         axes.set(xlim=(0, 1), ylim=(0, 1.02))
     if chart.zero:
@@ -193,6 +212,8 @@ def _lines(axes: Axes, chart: Lines, is_narrow: bool) -> None:
         axes.set(xlim=chart.x_range, ylim=chart.y_range)
     elif chart.is_square:
         axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+    if chart.at_risk:
+        _at_risk(axes, chart.at_risk)
     if chart.distribution:
         _distribution(axes, chart.distribution)
     if is_narrow:
@@ -203,6 +224,16 @@ def _lines(axes: Axes, chart: Lines, is_narrow: bool) -> None:
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0, borderpad=0.2, **spacing)
     else:
         axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5), handlelength=2.2)
+
+
+def _at_risk(axes: Axes, table: AtRisk) -> None:
+    axes.set_xticks(table.times)
+    under = axes.get_xaxis_transform()
+    for place, (label, counts) in enumerate([("Number at risk", []), *table.counts.items()]):
+        drop, weight = -34 - 10 * place, 400 if counts else 700
+        axes.annotate(label, (0, 0), (-16, drop), "axes fraction", "offset points", ha="right", size=7.5, weight=weight)
+        for time, count in zip(table.times, counts, strict=False):
+            axes.annotate(f"{count:,}", (time, 0), (0, drop), under, "offset points", ha="center", size=7.5)
 
 
 def _distribution(axes: Axes, spread: Histogram) -> None:

@@ -3,13 +3,26 @@
 from msgspec import structs
 
 from reportgen.checklists import facts, wording
-from reportgen.results import UNREAD, Finding, Result, Status, Table, capitalised, counted, listed, number, quoted
+from reportgen.results import (
+    UNREAD,
+    Finding,
+    Result,
+    Status,
+    Table,
+    capitalised,
+    counted,
+    listed,
+    number,
+    quoted,
+    time_text,
+)
 from reportgen.results.cohort_tables import short_names, side_by_side
 
 NAMES_PER_REASON = 5  # Layout.
 MOST_COHORTS = 10  # Layout.
 AT_THE_CUT_OFF = {"sensitivity": "sensitivity", "specificity": "specificity", "precision": "PPV"}
 AT_THE_CUT_OFF |= {"negative_predictive_value": "NPV", "net_benefit": "net benefit"}
+AT_THE_HORIZON = {"roc_auc": "ROC AUC", "calibration_slope": "calibration slope"}
 
 
 def headline(result: Result) -> str:
@@ -35,11 +48,18 @@ def other_scores(result: Result) -> list[str]:
 
 
 def about_the_score(result: Result) -> dict[str, str]:
-    """For two classes, by heading: the score that no cut-off affects, and what the cut-off gives."""
+    """By heading: the score that no cut-off affects, and what the horizon and the cut-off give."""
     lines, metrics = {}, result.metrics
     if result.data.task == "binary" and result.estimate.metric != "roc_auc" and not result.cohorts:
         auc = metrics.get("roc_auc")
         lines["ROC AUC"] = auc.with_interval() if auc else "none, as the model gives classes and no scores"
+    if result.data.horizon is not None:
+        at_horizon = listed(
+            f"{label} {metrics[name].in_brief()}" for name, label in AT_THE_HORIZON.items() if name in metrics
+        )
+        lines["Horizon"] = (
+            f"At {time_text(result.data.horizon)} in {quoted(result.data.duration)}: {at_horizon or 'no score'}"
+        )
     if result.estimate.cut_off:
         figures = listed(
             f"{label} {number(metrics[name].value, 3 if name == 'net_benefit' else 2)}"

@@ -1,6 +1,7 @@
 """What an audit run found, as plain data that survives a trip through JSON, and the words for its numbers."""
 
 from .exhibits import (
+    AtRisk,
     Bars,
     Chart,
     Density,
@@ -19,6 +20,6 @@ from .exhibits import (
 from .expected_work import Work
 from .finding import SECTIONS, STATUS_MEANINGS, Corrected, Finding, Section, Status
 from .measure import Gap, Measure, digits_for
-from .phrases import capitalised, counted, listed, number, p_text, percent, quoted, shortened, signed
+from .phrases import capitalised, counted, listed, number, p_text, percent, quoted, shortened, signed, time_text
 from .result import UNREAD, DesignKind, ModelKind, ModelSummary, PageLayout, Result, Run, Statement, Task, option_for
 from .validation import Cohort, Pooled, Sites, Span

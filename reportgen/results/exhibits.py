@@ -49,6 +49,13 @@ class Histogram(Struct, frozen=True, tag="histogram", tag_field="kind"):
     marker: Dot | None = None
 
 
+class AtRisk(Struct, frozen=True):
+    """The numbers under a survival plot."""
+
+    times: list[float]
+    counts: dict[str, list[int]]  # By line.
+
+
 class Lines(Struct, frozen=True, tag="lines", tag_field="kind"):
     x_label: str
     y_label: str
@@ -57,6 +64,7 @@ class Lines(Struct, frozen=True, tag="lines", tag_field="kind"):
     x_range: list[float] = []
     y_range: list[float] = []
     distribution: Histogram | None = None  # Of x, drawn under the lines.
+    at_risk: AtRisk | None = None  # Where there is one, the lines are drawn as steps.
     zero: str = ""  # The name of a level line at zero, if there is one.
     cut_off: float | None = None  # An upright line.
 

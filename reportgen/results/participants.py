@@ -13,6 +13,7 @@ class Headcount(Struct, frozen=True):
     classes: dict[str, int]
     incomplete: int  # The rows that lack a feature.
     unlabelled: int  # Further rows that were left out for want of an outcome.
+    events: int | None = None  # Of a time to an event.
 
 
 class Participants(Struct, frozen=True):

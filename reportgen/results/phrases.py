@@ -46,3 +46,7 @@ def listed(items: Iterable[str], at_most: int = 6) -> str:
 
 def p_text(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
+
+
+def time_text(time: float) -> str:
+    return f"{time:,.6g}"

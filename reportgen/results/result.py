@@ -12,7 +12,7 @@ from reportgen.results.measure import Measure
 from reportgen.results.participants import Participants
 from reportgen.results.validation import Cohort, Sites
 
-Task: TypeAlias = Literal["binary", "multiclass", "regression"]
+Task: TypeAlias = Literal["binary", "multiclass", "regression", "survival"]
 DesignKind: TypeAlias = Literal["stratified", "shuffled", "grouped", "blocked", "temporal", "given"]
 ModelKind: TypeAlias = Literal["stand-in", "own", "predictions"]
 Guideline: TypeAlias = Literal["tripod-ai", "reforms"]
@@ -36,6 +36,10 @@ class DataSummary(Struct, frozen=True):
     categorical_features: int
     encoded_features: int
     missing_cells: int
+    events: int | None = None  # For a time to an event, as are the next three.
+    duration: str | None = None  # The column of follow-up times.
+    horizon: float | None = None
+    median_follow_up: float | None = None
 
 
 class ModelSummary(Struct, frozen=True):

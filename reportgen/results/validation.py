@@ -10,7 +10,7 @@ class Cohort(Struct, frozen=True):
 
     name: str
     rows: int
-    events: int | None  # The rows of the positive class, where there are two.
+    events: int | None  # Of a time to an event, or the rows of the positive class where there are two.
     metrics: dict[str, Measure]  # Those that have a value on its rows.
     groups: int | None = None  # Its subjects or other units, where they hold several rows.
     unit: str = "row"  # What those are.

@@ -44,7 +44,10 @@ def line(repeats: Sequence[Forecasts], design: Sample) -> CalibrationLine:
         columns = np.column_stack([(linear - linear.mean()) / linear.std(), np.ones(len(linear))])
         weights = forecasts.coefficients(columns[:, :1])
         fitted = forecasts.mean_at(columns @ weights)
-        slopes.append(_first_coefficient(weights[0], columns, fitted, forecasts, design) / linear.std())
+        own = forecasts.own_slope(blocks_of(forecasts, design))
+        slopes.append(
+            _first_coefficient(weights[0], columns, fitted, forecasts, design) / linear.std() if own is None else own
+        )
         errors.append(np.abs(fitted - forecasts.predicted).mean())
     slope = _measure(slopes, design)
     return CalibrationLine(slope, intercept(repeats, design), float(np.mean(errors)))

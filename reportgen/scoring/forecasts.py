@@ -86,6 +86,10 @@ class Forecasts:
         """The 95% margin that the likelihood implies `at` those rows of columns. Least squares has none to trust."""
         return np.zeros(len(at))
 
+    def own_slope(self, blocks: Integers) -> Floats | None:
+        """Where custom takes the slope from another model: its value, Wald's margin, and each block's effect."""
+        return None
+
     def possible(self, forecasts: Floats, margin: float = 0) -> Floats:
         """These values, kept that far inside the range that forecasts can have."""
         return forecasts

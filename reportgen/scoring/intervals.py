@@ -14,7 +14,7 @@ from scipy.stats import median_abs_deviation
 from reportgen.arrays import Floats, Integers
 from reportgen.results import Gap, Measure
 from reportgen.scoring import row_terms
-from reportgen.scoring.metrics import ROC_AUC, Metric
+from reportgen.scoring.metrics import Metric
 from reportgen.scoring.predictions import Predictions
 from reportgen.scoring.row_terms import summed
 
@@ -126,8 +126,8 @@ def _jackknife(metric: Metric, predictions: Predictions, blocks: Integers) -> _J
         by_block = csc_array((np.ones(rows), blocks[pooled.rows], np.arange(rows + 1)), (count, rows)) @ terms
         totals.append(summed(terms))
         effects.append(metric.of_sums(totals[-1] - by_block) - metric.of_sums(totals[-1]))
-    # The AUC is computed as the mean of its two sides, but moves by the sum of their changes.
-    moves = np.nan_to_num(effects, nan=0.0, posinf=0.0, neginf=0.0).mean(axis=0) * (2 if metric == ROC_AUC else 1)
+    # Leaving a row out takes away both counts of each of its pairs.
+    moves = np.nan_to_num(effects, nan=0.0, posinf=0.0, neginf=0.0).mean(axis=0) * (2 if metric.is_pairwise else 1)
     return _Jackknife(metric.of_repeats(np.array(totals)), metric.of_sums(np.array(totals)), moves)
 
 
@@ -160,6 +160,8 @@ def _cases(metric: Metric, by_class: Floats) -> float:
     cases = by_class[by_class > 0]
     if metric.cases == "all" or len(cases) == 1:
         return float(cases.sum())
+    if metric.cases == "events":
+        return float(cases[0])
     if metric.cases == "negative" and len(cases) > 2:
         return float(cases.sum() * (len(cases) - 1))
     if metric.cases == "balanced" or len(cases) > 2:
@@ -184,7 +186,7 @@ def _on_log_scale(loss: float, error: float, quantile: float, one_miss: float) -
 
 
 def _worst_loss(metric: Metric, predictions: Predictions) -> float:
-    return min(2, predictions.folds[0].classes - 1) if metric.name == "brier_score" else np.inf
+    return (2 if predictions.folds[0].classes > 2 else 1) if metric.name == "brier_score" else np.inf
 
 
 def yardstick(metric: Metric, predictions: Predictions) -> float:

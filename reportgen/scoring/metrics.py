@@ -21,16 +21,17 @@ class Metric:
     formula: Callable[[Floats], Floats]  # From sums of the terms, on the last axis, to the score.
     scale: Literal["share", "correlation", "explained", "loss", "error", "ratio", "benefit"] = "share"
     """Shares lie in [0, 1], correlations in [−1, 1], R² and net benefit below 1; losses, ratios and errors above 0."""
-    needs: Literal["decisions", "scores", "probabilities"] = "decisions"
-    cases: Literal["all", "balanced", "positive", "negative"] = "all"
+    needs: Literal["decisions", "scores", "probabilities", "risk scores", "risks"] = "decisions"
+    cases: Literal["all", "balanced", "positive", "negative", "events"] = "all"
     """Whose number limits how exactly the score can be known."""
 
     power: int = 1  # Of the target's unit, in which an error is measured.
+    is_pairwise: bool = False  # Whether its terms count each pair of rows twice, once for each of them.
 
     @property
     def is_ranking(self) -> bool:
         """Scores of different fits are not on one scale, so these metrics are averaged over folds and not pooled."""
-        return self.needs == "scores"
+        return self.needs in ("scores", "risk scores")
 
     @property
     def sign(self) -> int:
@@ -41,7 +42,12 @@ class Metric:
         return {"share": (0, 1), "correlation": (-1, 1), "explained": (-np.inf, 1)}.get(self.scale, (0, np.inf))
 
     def applies_to(self, part: Predicted) -> bool:
-        return self.needs == "decisions" or (part.scores is not None if self.is_ranking else part.are_probabilities)
+        has = {
+            "scores": part.scores is not None,
+            "probabilities": part.are_probabilities,
+            "risks": part.risks is not None,
+        }
+        return has.get(self.needs, True)
 
     def of_sums(self, sums: Floats) -> Floats:
         """NaN where the rows summed lack a class that the metric needs."""
@@ -123,17 +129,17 @@ def _matthews(sums: Floats) -> Floats:
     return _or_zero(correct.sum(axis=-1) * rows - (observed * predicted).sum(axis=-1), np.sqrt(spreads))
 
 
-def _mean(sums: Floats) -> Floats:
+def mean_of_pairs(sums: Floats) -> Floats:
     """The terms come in pairs, a value and its weight."""
     return np.asarray((sums[..., 0::2] / sums[..., 1::2]).mean(axis=-1))
 
 
-def _ratio(sums: Floats) -> Floats:
+def ratio_of_sums(sums: Floats) -> Floats:
     return np.where(sums[..., 1] > 0, sums[..., 0] / sums[..., 1], np.nan)
 
 
 def _root_mean(sums: Floats) -> Floats:
-    return np.sqrt(_mean(sums))
+    return np.sqrt(mean_of_pairs(sums))
 
 
 def _r2(sums: Floats) -> Floats:
@@ -159,17 +165,19 @@ OBSERVED_OVER_EXPECTED = Metric(
     "observed_over_expected",
     "observed over expected",
     row_terms.observed_and_expected,
-    _ratio,
+    ratio_of_sums,
     "ratio",
     "probabilities",
 )
 F1 = Metric("f1", "F1", confusion, _f1, cases="balanced")
-ROC_AUC = Metric("roc_auc", "ROC AUC", row_terms.placements, _mean, needs="scores", cases="balanced")
-BRIER_SCORE = Metric("brier_score", "Brier score", row_terms.brier, _mean, "loss", "probabilities")
+ROC_AUC = Metric(
+    "roc_auc", "ROC AUC", row_terms.placements, mean_of_pairs, needs="scores", cases="balanced", is_pairwise=True
+)
+BRIER_SCORE = Metric("brier_score", "Brier score", row_terms.brier, mean_of_pairs, "loss", "probabilities")
 R2 = Metric("r2", "R²", row_terms.variance_explained, _r2, "explained")
 RMSE = Metric("root_mean_squared_error", "RMSE", row_terms.squared_error, _root_mean, "error")
-MSE = Metric("mean_squared_error", "MSE", row_terms.squared_error, _mean, "error", power=2)
-MAE = Metric("mean_absolute_error", "MAE", row_terms.absolute_error, _mean, "error")
+MSE = Metric("mean_squared_error", "MSE", row_terms.squared_error, mean_of_pairs, "error", power=2)
+MAE = Metric("mean_absolute_error", "MAE", row_terms.absolute_error, mean_of_pairs, "error")
 SPEARMAN = Metric("spearman", "Spearman correlation", row_terms.rank_products, _correlation, "correlation")
 
 CLASSIFICATION = (
@@ -181,15 +189,18 @@ CLASSIFICATION = (
     F1,
     Metric("matthews_corrcoef", "MCC", confusion, _matthews, "correlation", cases="balanced"),
     ROC_AUC,
-    Metric("average_precision", "average precision", row_terms.precisions, _mean, needs="scores", cases="positive"),
+    Metric(
+        "average_precision", "average precision", row_terms.precisions, mean_of_pairs, needs="scores", cases="positive"
+    ),
     BRIER_SCORE,
-    Metric("log_loss", "log loss", row_terms.log_loss, _mean, "loss", "probabilities"),
+    Metric("log_loss", "log loss", row_terms.log_loss, mean_of_pairs, "loss", "probabilities"),
 )
 OF_TWO_CLASSES = (*CLASSIFICATION[:5], NPV, *CLASSIFICATION[5:])
 REGRESSION = (R2, RMSE, MSE, MAE, SPEARMAN)
 ALIASES = {"recall": "sensitivity", "mcc": "matthews_corrcoef", "auc": "roc_auc", "roc_auc_ovr": "roc_auc"}
 ALIASES |= {"rmse": "root_mean_squared_error", "mse": "mean_squared_error", "mae": "mean_absolute_error"}
 ALIASES |= {"ppv": "precision", "positive_predictive_value": "precision", "npv": "negative_predictive_value"}
+ALIASES |= {"c_index": "concordance", "c-index": "concordance", "concordance_index": "concordance"}
 NO_HEADLINE = ("calibration_slope", "calibration_intercept", "observed_over_expected", "net_benefit")
 """Reported, though no audit can compare models by them."""
 
@@ -202,7 +213,7 @@ def is_informed(metric: Metric, part: Predicted) -> bool:
 
 def net_benefit(threshold: float) -> Metric:
     terms = partial(row_terms.benefits, threshold=threshold)
-    return Metric("net_benefit", "net benefit", terms, _mean, "benefit", "probabilities")
+    return Metric("net_benefit", "net benefit", terms, mean_of_pairs, "benefit", "probabilities")
 
 
 def usual_name(name: str) -> str:

@@ -23,10 +23,14 @@ class Predicted:
         Floats | None
     )  # For two classes, what ranks the rows in place of the probabilities, which can tie at 0 or 1.
     classes: int
+    risks: Floats | None = None  # Of an event by the horizon. `predicted` is then a score that rises with the hazard.
+    horizon: float = np.inf
+    strata: Integers | None = None  # Where given, a concordance compares only rows with the same code.
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         scores = [part.scores for part in parts if part.scores is not None]
+        risks = [part.risks for part in parts if part.risks is not None]
         margins = [part.margins for part in parts if part.margins is not None]
         return cls(
             np.concatenate([part.rows for part in parts]),
@@ -36,6 +40,9 @@ class Predicted:
             all(part.are_probabilities for part in parts),
             np.concatenate(margins) if len(margins) == len(parts) else None,
             parts[0].classes,
+            np.concatenate(risks) if len(risks) == len(parts) else None,
+            parts[0].horizon,
+            parts[0].strata if len(parts) == 1 else None,
         )
 
     @property
@@ -46,12 +53,15 @@ class Predicted:
         return self.at(np.isin(self.rows, rows))
 
     def at(self, places: Any) -> Self:
-        by_row = {name: getattr(self, name) for name in ("rows", "observed", "predicted", "scores", "margins")}
+        by_row = {
+            name: getattr(self, name)
+            for name in ("rows", "observed", "predicted", "scores", "margins", "risks", "strata")
+        }
         return replace(self, **{name: values[places] for name, values in by_row.items() if values is not None})
 
     def equals(self, other: Self) -> bool:
         """But for rounding."""
-        pairs = [(getattr(self, name), getattr(other, name)) for name in ("predicted", "scores", "margins")]
+        pairs = [(getattr(self, name), getattr(other, name)) for name in ("predicted", "scores", "margins", "risks")]
         return all(np.shape(a) == np.shape(b) and (a is b or np.allclose(a, b, 1e-6, 1e-9)) for a, b in pairs)
 
     def cut_at(self, threshold: float | None) -> Self:

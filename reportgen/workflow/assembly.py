@@ -71,6 +71,7 @@ def _data(study: Study) -> DataSummary:
         categorical_features=len(dataset.categorical),
         encoded_features=dataset.matrix.shape[1],
         missing_cells=int(dataset.features.isna().to_numpy().sum()),
+        **target.facts,
     )
 
 
@@ -160,11 +161,5 @@ def prediction_table(study: Study) -> pd.DataFrame:
 
 def _lines(dataset: Dataset, part: Predicted, place: dict[str, Any]) -> pd.DataFrame:
 
-    columns = {"row": dataset.positions[part.rows]} | place
-    for name, values in (("observed", part.observed), ("predicted", part.predicted)):
-        columns[name] = dataset.target.as_written(values)
-    if part.scores is not None:
-        columns |= {f"score_{label}": part.scores[:, code] for code, label in enumerate(dataset.target.classes)}
-    if part.margins is not None:
-        columns["margin"] = part.margins
+    columns = {"row": dataset.positions[part.rows]} | place | dataset.target.as_written(part)
     return pd.DataFrame(columns).astype({"set": SETS}).sort_values("row")

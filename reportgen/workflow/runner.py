@@ -114,7 +114,7 @@ def _fit_headline(study: Study, usual: Metric) -> Study:
     study = study if study.metric.applies_to(first) else replace(study, metric=usual)
     if not study.metric.applies_to(first):
         raise InputError(f"The metric {study.metric.name} needs {study.metric.needs}, which this model does not give.")
-    if study.target.threshold is not None and not first.are_probabilities:
+    if study.target.threshold is not None and not first.are_probabilities and first.risks is None:
         raise InputError("--threshold is a risk, and this model gives no probabilities.")
     if not first.is_finite:
         raise InputError("The model’s predictions hold missing or infinite values.")

@@ -223,4 +223,20 @@ class OnQuantity(BatchEffect):
         return self.study.design
 
 
+class OnSurvival(OnQuantity):
+    """Within batches, only rows of one batch are compared."""
+
+    @cached_property
+    def labels(self) -> Labels:
+        return self.study.target.columns[:, 0]
+
+    def described(self, level: int) -> dict[str, str]:
+        events = self.study.target.events(np.flatnonzero(self.levels.codes == level))
+        return {"Events": f"{events:,}" if self.levels.units[level] >= FEWEST_UNITS_NAMED else "–"}
+
+    def _within(self, predictions: Predictions) -> Predictions:
+        return Predictions([[replace(part, strata=self.levels.codes[part.rows])] for part in predictions.pooled])
+
+
 EFFECTS: dict[Task, type[BatchEffect]] = {"binary": OnClasses, "multiclass": OnClasses, "regression": OnQuantity}
+EFFECTS["survival"] = OnSurvival

@@ -73,12 +73,12 @@ AUDIT = Audit(
     "score; the gain is their paired difference. It then scores the model at equal covariates: classes are balanced "
     "by overlap weights and ranked by what the score says beyond the covariates, and for a quantity both outcome "
     "and prediction are adjusted for them. The model itself is not refitted.",
-    rule="Skill is the ROC AUC above 0.5, or for a quantity Spearman’s correlation. Warns when the model is not given "
-    "a covariate, yet clearly loses over half of its skill at equal values of it, and is open when that is likely. "
-    "A model that reads the covariates passes if it has clear skill beyond them. It is open if it clearly has little "
-    "or none, or if the other features only track them. With --covariate and the authors’ own model, adding nothing "
-    "warns, and too few rows to tell is open. The corrected score is that at equal covariates. A stand-in is not "
-    "flagged where a forest, or a model of a few selected features, finds what it missed.",
+    rule="Skill is the ROC AUC or concordance above 0.5, or for a quantity Spearman’s correlation. Warns when the "
+    "model is not given a covariate, yet clearly loses over half of its skill at equal values of it, and is open "
+    "when that is likely. A model that reads the covariates passes if it has clear skill beyond them. It is open if "
+    "it clearly has little or none, or if the other features only track them. With --covariate and the authors’ own "
+    "model, adding nothing warns, and too few rows to tell is open. The corrected score is that at equal covariates. "
+    "A stand-in is not flagged where a forest, or a model of a few selected features, finds what it missed.",
     limits="A marker may track age because it is how age causes the disease; it still adds nothing to age. "
     "The covariates do not interact, and rows that lack one are left out. Age and sex are known by their names. "
     "A model that picks columns in its own code is taken to read every feature, and ready-made predictions every "

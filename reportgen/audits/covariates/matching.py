@@ -12,6 +12,7 @@ from reportgen.dataset.targets.target import Target
 from reportgen.results import Task
 from reportgen.scoring import BALANCED_ACCURACY, ROC_AUC, Metric, Predicted, Predictions, association
 from reportgen.scoring.metrics import SPEARMAN
+from reportgen.scoring.survival_metrics import CONCORDANCE
 
 COPIED_ROWS = 10_000  # Budget.
 MOST_COPIES = 20  # Budget.
@@ -90,4 +91,15 @@ class ClassMatching(Matching):
         return part.at(np.repeat(order, np.diff(np.round(np.cumsum(copies * weights[order])), prepend=0).astype(int)))
 
 
+class SurvivalMatching(Matching):
+    """Rows are ranked by what the risk score says beyond the covariates."""
+
+    def ranking(self, part: Predicted) -> tuple[Metric, float]:
+        return CONCORDANCE, 0.5
+
+    def _matched(self, part: Predicted, metric: Metric) -> Predicted:
+        return replace(part, predicted=self.residuals(part.predicted[:, None], part.rows)[:, 0], risks=None)
+
+
 MATCHINGS: dict[Task, type[Matching]] = {"binary": ClassMatching, "multiclass": ClassMatching, "regression": Matching}
+MATCHINGS["survival"] = SurvivalMatching

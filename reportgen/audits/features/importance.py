@@ -55,7 +55,7 @@ def shuffled(study: Study, shuffles: int) -> tuple[Predictions, list[Predictions
 
     def predicted(fold: Fold, output: Output, copy: int) -> Predicted:
         rows = np.tile(fold.test, features + 1)
-        every_copy = Predicted(rows, labels[rows], *output, len(study.target.classes))
+        every_copy = study.model.learner.predicted(rows, labels[rows], output)
         return every_copy.at(slice(copy * len(fold.test), (copy + 1) * len(fold.test)))
 
     def of_copy(copy: int) -> Predictions:

@@ -11,6 +11,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.preprocessing import MinMaxScaler, StandardScaler, TargetEncoder
 
 from reportgen.arrays import Floats, Labels
+from reportgen.dataset.targets.target import Target
 from reportgen.designs.design import Design, Fold, Splits
 from reportgen.engine.engine import Trial
 from reportgen.engine.fitting import contained, inner_folds, take
@@ -58,7 +59,7 @@ def shortcuts(whole: Study) -> Iterator[Shortcut]:
     if components := min(COMPONENTS, width // 2, fewest_rows // 2):
         pca = Step("principal components", PCA(components, random_state=seed), uses_labels=False)
         yield _added(study, model, "pca", pca)
-    if max(counts := np.bincount(dataset.target.strata)) >= OVERSAMPLED_FROM * min(counts):
+    if dataset.target.classes and max(counts := np.bincount(dataset.target.strata)) >= OVERSAMPLED_FROM * min(counts):
         fewer = study.on(study.design.at_most(OVERSAMPLED_ROWS))
         yield _added(fewer, model.uncorrected, "oversampling", smote(seed))
     if dataset.categorical:
@@ -79,12 +80,14 @@ def _added(study: Study, model: Predictor, key: str, step: Step) -> Shortcut:
 class _MeanEncoder:
     """Target encoding of the leading columns as it is done by hand: without TargetEncoder's protective inner folds."""
 
-    def __init__(self, columns: int, target_type: str) -> None:
-        self.columns = columns
-        self.encoder = TargetEncoder(target_type=target_type)
+    def __init__(self, columns: int, target: Target) -> None:
+        self.columns, self.target = columns, replace(target, values=target.values[:0])
+        self.encoder = TargetEncoder(target_type=target.encoder_type)
 
     def fit_transform(self, features: Floats, labels: Labels) -> Floats:
-        self.encoder.fit(features[:, : self.columns], labels)
+        self.encoder.fit(
+            features[:, : self.columns], labels if self.target.classes else self.target.as_columns(labels)[:, 0]
+        )
         return self.transform(features)
 
     def transform(self, features: Floats) -> Floats:
@@ -95,7 +98,7 @@ def _target_encoding(study: Study, model: Predictor) -> Shortcut:
     dataset = study.dataset
     codes = [pd.factorize(dataset.features[name], use_na_sentinel=False)[0] for name in dataset.categorical]
     features = np.column_stack([*codes, dataset.numeric])
-    step = Step("target encoding", _MeanEncoder(len(codes), dataset.target.encoder_type))
+    step = Step("target encoding", _MeanEncoder(len(codes), dataset.target))
     inside = Trial(model.with_steps(step, *model.steps), study.design.splits, features)
     return Shortcut("target_encoding", step.name, study, _before(study, [step], model, features), inside)
 

@@ -13,6 +13,7 @@ from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
 from reportgen.results import Finding, Measure, Status, Table, Task, capitalised, counted, number, percent, quoted
 from reportgen.scoring import association, intervals
+from reportgen.scoring.follow_up import FollowUp
 
 FEWEST_CASES = 10  # Judgement: independent cases of the smallest class.
 FEWEST_UNITS = 20  # Judgement: independent values of a quantity.
@@ -134,11 +135,11 @@ def _for_validation(study: Study) -> Finding:
 
 
 def _cases(study: Study) -> tuple[int, int]:
-    """Independent outcomes in the smallest class, and in all."""
+    """Independent events or outcomes of the smallest class, and independent rows."""
     design = study.design
-    if design.unit == "row":
-        counts = np.bincount(design.classes[design.rows])
-        return int(counts.min()), int(counts.sum())
+    if study.target.task == "survival":
+        events = FollowUp.of(study.target.values[design.rows]).events
+        return len(np.unique(design.members[events])), design.unit_count
     return int(design.units_per_class.min()), design.unit_count
 
 
@@ -160,8 +161,14 @@ def _for_classes(study: Study, parameters: int, cases: int, noun: str) -> Guide:
     return Guide(minimum, assumed, FEWEST_CASES, f"smallest-class {noun}", scarce)
 
 
+def _for_survival(study: Study, parameters: int, cases: int, noun: str) -> Guide:
+    rows = study.design.rows
+    minimum = max(riley.for_survival(parameters, (study.target.events(rows) or 1) / len(rows)))
+    return Guide(minimum, "modest skill", FEWEST_CASES, "event", counted(cases, "event"))
+
+
 GUIDES: dict[Task, Callable[[Study, int, int, str], Guide]]
-GUIDES = {"binary": _for_classes, "multiclass": _for_classes, "regression": _for_quantity}
+GUIDES = {"binary": _for_classes, "multiclass": _for_classes, "regression": _for_quantity, "survival": _for_survival}
 
 
 def _dome_prompt(features: int, units: int) -> str:
@@ -203,11 +210,11 @@ AUDIT = Audit(
     "out Riley’s minimum sample size for a model of modest strength. For the curse of dimensionality it measures "
     f"how alike the distances between rows are and, above {MANY_FEATURES} features, scores nearest neighbours beside "
     "a linear model.",
-    rule=f"Warns with fewer than {FEWEST_CASES} independent cases of a class, or {FEWEST_UNITS} units for regression. "
-    "It is open with under a third of Riley’s minimum and an interval "
-    f"at least {WIDE} wide. Otherwise it is avoided when features outnumber units, since only a held-out score then "
-    "means anything. Falling short of Riley’s minimum alone is reported and passes: it makes the model unstable, not "
-    f"the estimate wrong. For ready-made predictions it is open with under {TO_VALIDATE} cases and such an interval.",
+    rule=f"Warns with fewer than {FEWEST_CASES} independent cases of a class or events, or {FEWEST_UNITS} units for "
+    f"regression. It is open with under a third of Riley’s minimum and an interval at least {WIDE} wide. Otherwise it "
+    "is avoided when features outnumber units, since only a held-out score then means anything. Falling short of "
+    "Riley’s minimum alone is reported and passes: it makes the model unstable, not the estimate wrong. For "
+    f"ready-made predictions it is open with under {TO_VALIDATE} cases and such an interval.",
     limits="Riley’s formulas are for unpenalised regression, and want a strength known from earlier studies. They ask "
     "too much of a penalised model on correlated features, and too little of a flexible one.",
     check=check,

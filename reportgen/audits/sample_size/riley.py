@@ -21,9 +21,8 @@ def greatest_r2(prevalence: float) -> float:
 
 def for_binary(parameters: int, r2: float, prevalence: float) -> list[int]:
     """Enough for little shrinkage, for little optimism in R², and to know the overall risk."""
-    shrinkages = SHRINKAGE, r2 / (r2 + OPTIMISM * greatest_r2(prevalence))
-    sizes = [parameters / ((shrinkage - 1) * math.log(1 - r2 / shrinkage)) for shrinkage in shrinkages]
-    return [math.ceil(size) for size in (*sizes, (1.96 / RISK_MARGIN) ** 2 * prevalence * (1 - prevalence))]
+    for_risk = math.ceil((1.96 / RISK_MARGIN) ** 2 * prevalence * (1 - prevalence))
+    return [*_for_shrinkage(parameters, r2, greatest_r2(prevalence)), for_risk]
 
 
 def for_continuous(parameters: int, r2: float) -> list[int]:
@@ -43,3 +42,14 @@ def for_continuous(parameters: int, r2: float) -> list[int]:
 
 def _entropy(chance: float | Floats) -> Floats:
     return np.asarray(entr(chance) + entr(1 - chance))
+
+
+def for_survival(parameters: int, event_share: float, r2: float | None = None) -> list[int]:
+    """Enough for little shrinkage and little optimism. The greatest R² is an exponential model's."""
+    greatest = 1 - math.exp(2 * event_share * (math.log(event_share) - 1))
+    return _for_shrinkage(parameters, r2 or MODEST_SHARE * greatest, greatest)
+
+
+def _for_shrinkage(parameters: int, r2: float, greatest: float) -> list[int]:
+    shrinkages = SHRINKAGE, r2 / (r2 + OPTIMISM * greatest)
+    return [math.ceil(parameters / ((shrinkage - 1) * math.log(1 - r2 / shrinkage))) for shrinkage in shrinkages]

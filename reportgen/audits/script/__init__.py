@@ -95,6 +95,7 @@ AUDIT = Audit(
     "the bias of the true score, which is often smaller. A script that predicts a subject’s outcome from that "
     "subject’s other outcomes is flagged, even if it means to.",
     check=check,
+    tasks=("binary", "multiclass", "regression"),
     needs=(SCRIPT,),
     takes_predictions=True,
     causes=("fitting", "units", "order"),

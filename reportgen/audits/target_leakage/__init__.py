@@ -1,5 +1,6 @@
 """Is the answer among the features?"""
 
+import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.audits.audit import Audit
-from reportgen.audits.target_leakage import classes, quantity, scan
+from reportgen.audits.target_leakage import classes, quantity, scan, survival
 from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
@@ -26,6 +27,7 @@ SHOWN = 4  # Layout.
 LONGEST_NAMES = 60  # Layout: characters, in the headline.
 SCANS: dict[Task, type[Scan]]
 SCANS = {"binary": classes.ClassScan, "multiclass": classes.ClassScan, "regression": quantity.QuantityScan}
+SCANS["survival"] = survival.SurvivalScan
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,7 @@ def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Findin
     question = f" {'Is it' if len(names) == 1 else 'Are they'} known before the outcome?"
     return Finding(
         status=status,
-        summary=summary + (question if status == "open" else ""),
+        summary=summary + (question if status == "open" else "") + _as_survival(whole, removal.suspects),
         detail=detail,
         advice=_advice(first, them),
         columns=names,
@@ -159,6 +161,13 @@ def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Findin
             Figure("target_leakage", caption + study.reduction(whole), [Dots(capitalised(study.metric.label), dots)])
         ],
     )
+
+
+def _as_survival(study: Study, suspects: list[Suspect]) -> str:
+    times = [suspect.columns[0] for suspect in suspects if suspect.is_follow_up]
+    if not times or study.target.positive is None:
+        return ""
+    return f" If these are survival data, give {shlex.join(['--target', study.target.name, '--duration', times[0]])}."
 
 
 def _described(suspect: Suspect) -> str:
@@ -203,7 +212,9 @@ AUDIT = Audit(
     f"{scan.LARGEST_SET} columns that determine it together or as a ratio, for values that are spread like a follow-up "
     "time, for a few columns that lead all others, and for names such as discharge. It takes these out, scans the rest "
     "again, and refits the model without them all. A much weaker column that is suspect only for a hint in its name, "
-    "its spread or its lead stays in the corrected score, if the others already account for a loss.",
+    "its spread or its lead stays in the corrected score, if the others already account for a loss. "
+    "For a time to an event it looks for other endpoints: times that often equal the follow-up time, and flags that "
+    "repeat the event.",
     rule=f"Fails for a copy: repeated levels that give the class of {scan.COPY_AGREEMENT:.0%} of rows, classes "
     f"{classes.COPY_DISTANCE:g} standard deviations apart, a rank correlation of {quantity.COPY_CORRELATION}, or the "
     f"target cut into bands. Under {scan.COPY_UNITS} independent units a copy only warns. Other suspects warn when "

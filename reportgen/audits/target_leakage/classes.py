@@ -66,7 +66,7 @@ class ClassScan(Scan):
             return None
         is_time = kurtosis(long) < 0 and mannwhitneyu(long, short).statistic >= SHORTER * len(short) * len(long)
         sign = "is spread like a follow-up time, which the outcome itself cuts short"
-        return Suspect([column.name], sign, is_only_strong=True) if is_time else None
+        return Suspect([column.name], sign, is_follow_up=True, is_only_strong=True) if is_time else None
 
     def _cut_from_two(self) -> Iterator[Suspect]:
         """The class as bands of a sum, ratio or product of two measurements, as obesity is of weight and height."""

@@ -14,6 +14,7 @@ from reportgen.arrays import Floats, Integers, Labels
 from reportgen.audits.target_leakage.suspect_names import is_earlier, is_hint, is_plainly_known, sign_in_name
 from reportgen.dataset.dataset import Dataset
 from reportgen.designs.design import Design
+from reportgen.io.column_names import names_follow_up
 from reportgen.results import quoted
 from reportgen.scoring import association
 
@@ -42,6 +43,7 @@ class Suspect:
     columns: list[str]
     sign: str  # What gives it away, to follow the columns' names in a sentence.
     is_copy: bool = False
+    is_follow_up: bool = False
     is_only_strong: bool = False  # An honest predictor could look just the same, so it is only asked about.
     is_only_named: bool = False  # Its name hints at the outcome or a time, as an honest column's may.
 
@@ -218,7 +220,16 @@ class Scan(ABC):
     def _by_name(self, column: ScannedColumn) -> Suspect | None:
         target = self.dataset.target.name
         sign = sign_in_name(column.name, target) if column.strength >= FAINT else None
-        return Suspect([column.name], sign, is_only_named=is_hint(column.name, target)) if sign else None
+        return (
+            Suspect(
+                [column.name],
+                sign,
+                is_only_named=is_hint(column.name, target),
+                is_follow_up=names_follow_up(column.name),
+            )
+            if sign
+            else None
+        )
 
     def _units_per_level(self, codes: Integers) -> Integers:
         return association.units_per_level(codes, self.design.members)

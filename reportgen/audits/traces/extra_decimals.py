@@ -48,7 +48,7 @@ def check(study: Study, rows: Integers, columns: Integers) -> Finding | None:
     if not found:
         return None
     first, *rest = sorted(found, key=lambda code: (not found[code].are_blends, -found[code].share))
-    most, labels = found[first], [quoted(label) for label in study.target.classes]
+    most, labels = found[first], {code: quoted(study.target.stratum(code)) for code in classes}
     names = list(study.dataset.origins[columns[most.columns]])
     evidence = (
         f"{percent(most.share)} of the rows of class {labels[first]} have extra decimals in "

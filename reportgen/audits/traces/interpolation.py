@@ -36,7 +36,7 @@ class Lined(NamedTuple):
 def check(study: Study, sample: Integers, columns: Integers) -> Finding | None:
     """Each class is searched whole, as a subsample would drop the rows at the ends of the lines."""
     dataset, random = study.dataset, study.design.random("interpolation")
-    codes, classes = study.design.classes, dataset.target.classes
+    codes = study.design.classes
     columns = columns[_most_complete(dataset.numeric[np.ix_(sample, columns)])]
     shuffled = random.permutation(np.argsort(dataset.ranks))
     rows = [shuffled[codes[shuffled] == code][:MOST_REFERENCE_ROWS] for code in range(codes.max() + 1)]
@@ -49,8 +49,8 @@ def check(study: Study, sample: Integers, columns: Integers) -> Finding | None:
         is_whole = searched and all(code in searched for code, part in enumerate(rows) if len(part) >= FEWEST_ROWS)
         return None if is_whole else skipped("too few continuous columns or complete rows")
     first, *rest = sorted(lined, key=lambda code: -lined[code].share)
-    most, others = lined[first], [quoted(classes[code]) for code in rest]
-    whose = f"the rows of class {quoted(classes[first])}" if classes else "the rows"
+    most, others = lined[first], [quoted(dataset.target.stratum(code)) for code in rest]
+    whose = f"the rows of class {quoted(dataset.target.stratum(first))}" if codes.any() else "the rows"
     is_oversampled = most.is_singled_out and most.share >= LINED_FAILS
     meaning = (
         "the mark of SMOTE. Test rows are then blends of training rows, which flatters the score."

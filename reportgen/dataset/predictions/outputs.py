@@ -14,6 +14,7 @@ from reportgen.errors import InputError
 from reportgen.io.cells import as_text
 from reportgen.results import listed, number, quoted
 from reportgen.scoring import ROC_AUC, Predicted
+from reportgen.scoring.survival_metrics import CONCORDANCE
 
 ROUNDING = 0.02  # Judgement: probabilities that were saved with two decimals add up to one within this.
 MOSTLY = 0.95  # Judgement: with this share of its values between 0 and 1, a column is meant as a probability.
@@ -38,6 +39,27 @@ def read_values(cells: pd.DataFrame, rows: Integers, target: Target, codes: Mapp
     if both_vary and np.corrcoef(observed, predicted)[0, 1] * np.sqrt(len(rows)) < ndtri(BY_CHANCE):
         notes.append(f"{quoted(name)} falls as the outcome rises, so it may be reversed.")
     return Reading(Predicted(rows, observed, predicted, None, False, None, 0), notes)
+
+
+def read_risks(cells: pd.DataFrame, rows: Integers, target: Target, codes: Mapping[str, int]) -> Reading:
+    """A score that rises with the hazard, a risk by the horizon, or one of each."""
+    values = {str(name): _numbers(cells[name]) for name in cells}
+    for name in filter(names_probability, values):
+        # 'risk' is also what a Cox model's relative hazard is called.
+        if "risk" not in name.lower() or np.mean((values[name] >= 0) & (values[name] <= 1)) >= MOSTLY:
+            _check_range(values[name], name)
+    chances = [name for name, own in values.items() if ((own >= 0) & (own <= 1)).all() and (own % 1).any()]
+    name = _only([name for name in values if name not in chances] or chances)
+    risks = values[_only(chances)] if chances and target.is_horizon_given else None
+    part = Predicted(rows, target.values[rows], values[name], None, False, None, 0, risks, target.horizon)
+    (concordance,), events = CONCORDANCE.values([part]).tolist() or [0.5], target.events(rows) or 1
+    if concordance < min(REVERSED_AUC, 0.5 + ndtri(BY_CHANCE) / np.sqrt(12 * events)):
+        raise InputError(
+            f"'{name}' seems reversed: it is lower where the event comes sooner (concordance {concordance:.2f}). Give "
+            "one minus a probability of survival, or minus a predicted time."
+        )
+    note = "The predictions are only ranked. If they are risks by some time, give that time as --horizon."
+    return Reading(part, [note] if risks is None else [])
 
 
 def read_classes(cells: pd.DataFrame, rows: Integers, target: Target, codes: Mapping[str, int]) -> Reading:
@@ -98,13 +120,8 @@ def _decisions(column: pd.Series, codes: Mapping[str, int], classes: int) -> Lab
 def _scores(cells: pd.DataFrame, classes: dict[str, int], target: Target) -> tuple[Floats, bool, list[str]]:
     """A column for each class, whether they are probabilities, and a note if not."""
     values = np.column_stack([_numbers(cells[name]) for name in classes])
-    is_inside, name = (values >= 0) & (values <= 1), next(iter(classes))
-    span = f"runs from {number(values.min())} to {number(values.max())}"
-    if not is_inside.all() and (names_probability(name) or (is_inside.mean() >= MOSTLY and (values % 1).any())):
-        raise InputError(
-            f"The prediction '{name}' {span}, but a probability lies between 0 and 1. Divide percentages by 100, and "
-            "leave missing predictions empty. If it is a number of points, call it 'score'."
-        )
+    is_inside = (values >= 0) & (values <= 1)
+    _check_range(values, next(iter(classes)))
     # Classes that --positive merges add up their probabilities.
     scores = values @ np.eye(len(target.classes))[list(classes.values())]
     absent = [code for code in range(len(target.classes)) if code not in classes.values()]
@@ -116,6 +133,16 @@ def _scores(cells: pd.DataFrame, classes: dict[str, int], target: Target) -> tup
         return scores, True, []
     why = "do not add up to one" if is_inside.all() else "do not lie between 0 and 1"
     return scores, False, [f"The predictions {why}, so they are read as scores and not as probabilities."]
+
+
+def _check_range(values: Floats, name: str) -> None:
+    is_inside = (values >= 0) & (values <= 1)
+    if not is_inside.all() and (names_probability(name) or (is_inside.mean() >= MOSTLY and (values % 1).any())):
+        raise InputError(
+            f"The prediction '{name}' runs from {number(values.min())} to {number(values.max())}, but a probability "
+            "lies between 0 and 1. Divide percentages by 100, and leave missing predictions empty. If it is a number "
+            "of points, call it 'score'."
+        )
 
 
 def _check_direction(part: Predicted, name: str, target: Target) -> None:
@@ -132,4 +159,8 @@ def _check_direction(part: Predicted, name: str, target: Target) -> None:
         )
 
 
-READERS = {"classification": read_classes, "regression": read_values}  # By the Target's problem.
+READERS = {
+    "classification": read_classes,
+    "regression": read_values,
+    "survival": read_risks,
+}  # By the Target's problem.

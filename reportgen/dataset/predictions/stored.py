@@ -15,6 +15,7 @@ from reportgen.errors import InputError
 from reportgen.io.cells import as_text
 from reportgen.results import counted, listed, quoted
 from reportgen.scoring import Predicted
+from reportgen.scoring.follow_up import FollowUp
 
 FEW_REPEATED = 0.1  # Judgement: if more lines than this disagree with an earlier one, they are other models'.
 SAME_VALUE = 1e-3  # Judgement: in SDs of the outcome, for values that were saved with fewer digits.
@@ -119,7 +120,8 @@ def _codes(written: pd.Series | None, rows: Integers, target: Target) -> dict[st
         return codes
     is_given = written.notna().to_numpy()
     written, observed = written[is_given], target.values[rows][is_given]
-    if target.classes:
+    if target.codes:
+        observed = observed if target.classes else 1 * FollowUp.of(observed).events
         text = as_text(written)
         if not text.isin(codes).all():
             codes = {label: int(np.bincount(observed[text == label]).argmax()) for label in text.unique()[: len(codes)]}

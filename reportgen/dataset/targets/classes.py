@@ -29,9 +29,8 @@ class Classes(Target):
     f_test = staticmethod(f_classif)
     encoder_type = "auto"
 
-    @property
-    def strata(self) -> Integers:
-        return self.values
+    def strata_of(self, values: Labels) -> Integers:
+        return values
 
     @property
     def scale(self) -> float:
@@ -43,10 +42,17 @@ class Classes(Target):
     def for_scans(self, rows: Integers) -> Floats:
         return association.centred(association.indicators(self.values[rows]))
 
-    def as_written(self, values: Labels) -> Any:
-        return pd.Categorical.from_codes(values, pd.Index(self.classes))
+    def as_written(self, part: Predicted) -> dict[str, Any]:
+        labels = {"observed": part.observed, "predicted": part.predicted}
+        columns: dict[str, Any] = {
+            name: pd.Categorical.from_codes(codes, pd.Index(self.classes)) for name, codes in labels.items()
+        }
+        if part.scores is not None:
+            columns |= {f"score_{label}": part.scores[:, code] for code, label in enumerate(self.classes)}
+        return columns | ({} if part.margins is None else {"margin": part.margins})
 
-    def applied_to(self, column: pd.Series) -> Self:
+    def applied_to(self, table: pd.DataFrame) -> Self:
+        column = table[self.name]
         values = as_text(column).map(self.codes)
         self._require(values.notna(), column, "a class of the training rows")
         return replace(self, values=values.to_numpy(dtype=np.intp))

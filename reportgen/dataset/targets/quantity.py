@@ -32,9 +32,8 @@ class Quantity(Target):
     encoder_type = "continuous"
     linear_predictor = "prediction"
 
-    @property
-    def strata(self) -> Integers:
-        return np.zeros(len(self.values), dtype=np.intp)
+    def strata_of(self, values: Labels) -> Integers:
+        return np.zeros(len(values), dtype=np.intp)
 
     @property
     def scale(self) -> float:
@@ -46,10 +45,11 @@ class Quantity(Target):
     def for_scans(self, rows: Integers) -> Floats:
         return association.centred(rankdata(self.values[rows])[:, None])
 
-    def as_written(self, values: Labels) -> Any:
-        return values
+    def as_written(self, part: Predicted) -> dict[str, Any]:
+        return {"observed": part.observed, "predicted": part.predicted}
 
-    def applied_to(self, column: pd.Series) -> Self:
+    def applied_to(self, table: pd.DataFrame) -> Self:
+        column = table[self.name]
         self._require(pd.to_numeric(as_text(column), errors="coerce").abs() < np.inf, column, "a finite number")
         return replace(self, values=column.to_numpy(dtype=float))
 

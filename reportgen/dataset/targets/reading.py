@@ -10,6 +10,7 @@ from reportgen.dataset.targets.binary import Binary
 from reportgen.dataset.targets.labels import case_among
 from reportgen.dataset.targets.multiclass import Multiclass
 from reportgen.dataset.targets.quantity import Quantity
+from reportgen.dataset.targets.survival_reading import read_survival
 from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError, unknown
 from reportgen.io.cells import as_text, label_text, number, plainly_spelled, typed
@@ -20,9 +21,13 @@ FEW_CLASSES = 10  # Judgement: more distinct numbers are a quantity.
 MOST_CLASSES = 200  # Budget.
 
 
-def read_target(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
+def read_target(frame: pd.DataFrame, name: str, settings: Settings) -> tuple[Target, list[str]]:
     """A column with no missing values as a Target, with notes on what was inferred."""
-    target, notes = _read(column, settings)
+    if settings.horizon is not None and settings.duration is None:
+        raise InputError("--horizon needs --duration, which names the column of follow-up times.")
+    target, notes = _read(frame[name], settings)
+    if settings.duration is not None:
+        target, notes = read_survival(target, frame[settings.duration], settings)
     return target if settings.threshold is None else target.with_threshold(settings.threshold), notes
 
 

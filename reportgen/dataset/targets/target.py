@@ -15,6 +15,7 @@ from reportgen.results import Figure, Measure, Table, Task
 from reportgen.scoring import Metric, Predicted, Predictions, calibration, intervals, metrics
 from reportgen.scoring.forecasts import Forecasts
 from reportgen.scoring.intervals import Sample
+from reportgen.scoring.survival_metrics import CONCORDANCE
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Target(ABC):
     classes: tuple[str, ...] = ()  # Labels by code.
     codes: dict[str, int] = field(default_factory=dict)
     """The code of each label as the file spells it, where several may share one."""
+    horizon: float = np.inf  # The time by which an event counts, where it has one.
+    is_horizon_given: bool = False
     threshold: float | None = None  # The risk from which a row is called positive, if the user set one.
 
     @classmethod
@@ -54,9 +57,9 @@ class Target(ABC):
         plain = metrics.usual_name(name or cls.metrics[0].name)
         if plain in known:
             return known[plain]
-        if plain in metrics.NO_HEADLINE:
+        if plain in metrics.NO_HEADLINE or (plain == "brier_score" and CONCORDANCE in cls.metrics):
             raise InputError(f"The metric '{name}' is reported, but cannot be the headline or a claim.")
-        if any(metric.name == plain for metric in metrics.OF_TWO_CLASSES + metrics.REGRESSION):
+        if any(metric.name == plain for metric in metrics.OF_TWO_CLASSES + metrics.REGRESSION + (CONCORDANCE,)):
             raise InputError(f"The metric '{name}' does not suit a {cls.task} task. Choose from {', '.join(known)}.")
         raise unknown("metric", str(name), known)
 
@@ -141,9 +144,25 @@ class Target(ABC):
         return ""
 
     @property
-    @abstractmethod
     def strata(self) -> Integers:
         """The code, for each row, that folds are to balance."""
+        return self.strata_of(self.values)
+
+    def stratum(self, code: int) -> str:
+        """Its name, for messages."""
+        return self.classes[code]
+
+    def shift(self, held_out: "Target") -> tuple[Floats, Floats]:
+        """Its `columns` and a held-out set's, on one scale."""
+        return self.columns, held_out.columns
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What report.json says of this kind of outcome alone."""
+        return {}
+
+    @abstractmethod
+    def strata_of(self, values: Labels) -> Integers: ...
 
     @property
     @abstractmethod
@@ -164,11 +183,11 @@ class Target(ABC):
         """Centred columns in which no few rows weigh much, for measures of association."""
 
     @abstractmethod
-    def as_written(self, values: Labels) -> Any:
-        """Outcomes as predictions.csv holds them."""
+    def as_written(self, part: Predicted) -> dict[str, Any]:
+        """Outcomes and predictions as predictions.csv holds them."""
 
     @abstractmethod
-    def applied_to(self, column: pd.Series) -> Self:
+    def applied_to(self, table: pd.DataFrame) -> Self:
         """The same outcome in held-out rows."""
 
     @abstractmethod

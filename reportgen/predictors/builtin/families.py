@@ -10,11 +10,13 @@ from sklearn import dummy, neighbors, svm, tree
 
 from reportgen.dataset.targets.target import Guess, Target
 from reportgen.errors import InputError, unknown
-from reportgen.predictors.builtin.linear import CholeskyRidge, Linear, NewtonLogistic
+from reportgen.predictors.builtin.linear import CholeskyRidge, Linear, NewtonCox, NewtonLogistic
 from reportgen.predictors.builtin.predictor import BuiltIn, Guesser, LinearModel
+from reportgen.predictors.labels import CODES
 from reportgen.predictors.predictor import LEARNERS
 from reportgen.predictors.search import Axis
 from reportgen.predictors.steps import IMPUTE, STANDARDISE
+from reportgen.predictors.survival import ResidualCoding
 
 
 class _FewNeighbours:
@@ -47,7 +49,7 @@ class _ScaledSVR(svm.SVR):  # type: ignore[misc]
 
 
 def _both(classifier: Callable[..., Any], regressor: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
-    return {"classification": classifier, "regression": regressor}
+    return {"classification": classifier, "regression": regressor, "survival": regressor}
 
 
 def _ensemble(name: str) -> dict[str, Callable[..., Any]]:
@@ -71,10 +73,12 @@ DECADES = (0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0)  # Judgement: the usual g
 NEIGHBOURS = _both(KNeighborsClassifier, KNeighborsRegressor)
 TREES = _both(tree.DecisionTreeClassifier, tree.DecisionTreeRegressor)
 DUMMIES = _both(dummy.DummyClassifier, dummy.DummyRegressor)
+CODINGS = {"survival": ResidualCoding()}  # For the models that were not made for the problem.
 BOOSTING_AXES = Axis("learning_rate", (0.01, 0.03, 0.1, 0.3)), Axis("max_leaf_nodes", (4, 31))
 FAMILIES = {
     "logistic": Family("logistic regression", {"classification": NewtonLogistic}, (Axis("C", DECADES),)),
     "ridge": Family("ridge regression", {"regression": CholeskyRidge}, (Axis("alpha", tuple(1 / c for c in DECADES)),)),
+    "cox": Family("Cox regression", {"survival": NewtonCox}, (Axis("alpha", tuple(1 / c for c in DECADES)),)),
     "knn": Family("nearest neighbours", NEIGHBOURS, (Axis("n_neighbors", (45, 21, 11, 5, 3, 1)),)),
     "tree": Family("decision tree", TREES, (Axis("max_depth", (1, 2, 3, 5, 8, 16)),), is_tree_based=True),
     "forest": Family("random forest", _ensemble("RandomForest"), (Axis("min_samples_leaf", (20, 8, 3, 1)),), True),
@@ -90,12 +94,12 @@ def builtin(name: str | None, target: Target, seed: int, divide_by_share: bool) 
         raise unknown("model", name, FAMILIES)
     if target.problem not in FAMILIES[name].estimators:
         raise InputError(f"--model {name} cannot do {target.problem}. Its counterpart is '{target.stand_in}'.")
-    return _builtin(name, target.problem, len(target.classes), seed, divide_by_share, target.threshold)
+    return _builtin(name, target.problem, len(target.classes), seed, divide_by_share, target.threshold, target.horizon)
 
 
 @cache
 def _builtin(
-    name: str, problem: str, classes: int, seed: int, divide_by_share: bool, threshold: float | None
+    name: str, problem: str, classes: int, seed: int, divide_by_share: bool, threshold: float | None, horizon: float
 ) -> BuiltIn:
     """Cached, so that two audits that ask for one model share its fits."""
     family = FAMILIES[name]
@@ -111,6 +115,7 @@ def _builtin(
     learner = LEARNERS[problem](
         estimator, classes, skips_predict=name == "forest", chooses_penalty=is_linear, **rules if classes else {}
     )
+    learner = replace(learner, horizon=horizon, coding=CODES if is_linear else CODINGS.get(problem, CODES))
     kind = LinearModel if is_linear else BuiltIn
     return kind(family.name, (IMPUTE, *STANDARDISE), learner, family.axes, family.is_tree_based)
 
@@ -126,9 +131,9 @@ def _nearest_one(neighbours: BuiltIn) -> BuiltIn:
 
 
 @cache
-def guesser(guess: Guess, problem: str, classes: int, seed: int) -> Guesser:
+def guesser(guess: Guess, problem: str, classes: int, seed: int, horizon: float) -> Guesser:
     estimator = DUMMIES[problem](strategy=guess.strategy, **{"random_state": seed} if guess.is_random else {})
-    return Guesser(guess.name, (), LEARNERS[problem](estimator, classes, always=guess.label))
+    return Guesser(guess.name, (), LEARNERS[problem](estimator, classes, always=guess.label, horizon=horizon))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Logistic and ridge regression for the thousands of small fits behind permutations and leave-one-out.
+"""Logistic, ridge and Cox regression for the thousands of small fits behind permutations and leave-one-out.
 
 They solve the problems that scikit-learn's solve, directly and without input checks.
 """
@@ -12,13 +12,16 @@ from reportgen.arrays import Floats, Labels
 from reportgen.predictors.builtin.penalty import best_ridge
 from reportgen.predictors.inner_folds import InnerFolds
 from reportgen.predictors.search import Candidate
-from reportgen.predictors.solvers import multinomial_newton, newton, solver
+from reportgen.predictors.solvers import cox_newton, multinomial_newton, newton, solver
+from reportgen.scoring.cox import PartialLikelihood
+from reportgen.scoring.follow_up import FollowUp
 
 MOST_WEIGHTS = 300  # Budget: above this, forming the Hessian costs more than scikit-learn's L-BFGS.
 WEAKEST_PENALTY = 0.01  # Judgement: separable classes would otherwise get none.
 WELL_SEPARATED = 0.5  # Simulation: the variance that least squares explains, summed over the classes' contrasts.
 WORTH_REFITTING = 0.7  # Budget: as a share of the present penalty.
 LOG_ODDS_VARIANCE = 4.0  # Simulation: what the features are expected to explain, before any label is seen.
+LOG_HAZARD_VARIANCE = 1.0  # Judgement: the same, which gives a concordance of about 0.73.
 
 
 class Linear:
@@ -99,6 +102,29 @@ class CholeskyRidge(Linear):
 
     def predict(self, features: Floats) -> Floats:
         return features @ self.coef_ + self.intercept_
+
+
+class NewtonCox(Linear):
+    description = "reportgen’s own solver for L2-penalised Cox regression, with Breslow’s ties and baseline hazard"
+    alpha: float | None = None  # By default it follows from the features alone.
+
+    def chosen_penalty(self, features: Floats, labels: Labels, inner_folds: InnerFolds) -> Candidate:
+        """As for logistic regression, with martingale residuals in place of the indicators."""
+        ridge = best_ridge(features, FollowUp.of(labels).residuals[:, None], inner_folds)
+        return {"alpha": max(ridge.penalty * ridge.error, WEAKEST_PENALTY)} if ridge else {}
+
+    def fit(self, features: Floats, labels: Labels) -> Self:
+        follow_up = FollowUp.of(labels)
+        self.coef_ = cox_newton(features, follow_up, self.alpha or _total_variance(features) / LOG_HAZARD_VARIANCE)
+        self.likelihood_ = PartialLikelihood(follow_up, self.predict(features))
+        return self
+
+    def predict(self, features: Floats) -> Floats:
+        return features @ self.coef_
+
+    def risks_by(self, features: Floats, time: float) -> Floats:
+        log_hazards = self.predict(features) + self.likelihood_.log_baseline(time)
+        return np.asarray(-np.expm1(-np.exp(np.minimum(log_hazards, 50))))
 
 
 def _relaxed(penalty: float, features: Floats, labels: Labels, replication: float) -> float:

@@ -61,7 +61,8 @@ class LinearModel(BuiltIn):
     def summary(self, fitted: FittedLearner, width: int, has_categories: bool) -> ModelSummary:
         summary = super().summary(fitted, width, has_categories)
         # Counted before the rotation onto the row space, which is only a way to solve it.
-        parameters = np.size(getattr(fitted.estimator, "intercept_", 0)) * (width + 1)
+        intercepts = np.size(getattr(fitted.estimator, "intercept_", ()))
+        parameters = max(1, intercepts) * width + intercepts
         penalty = "an L2 penalty that is tuned inside each training fold"
         return structs.replace(summary, parameters=parameters, regularisation=penalty)
 

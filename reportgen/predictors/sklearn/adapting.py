@@ -35,6 +35,7 @@ from reportgen.predictors.sklearn.discriminant import Discriminant, IndicatorCod
 from reportgen.predictors.sklearn.fast_steps import fast_form_of
 from reportgen.predictors.sklearn.predictor import OwnModel
 from reportgen.predictors.steps import Columns, Step
+from reportgen.predictors.survival import RecordCoding
 from reportgen.settings import Settings
 
 PROBLEMS: dict[str | None, str] = {"classifier": "classification", "regressor": "regression"}
@@ -58,8 +59,9 @@ def own_model(given: Any, dataset: Dataset, settings: Settings) -> tuple[OwnMode
         notes.append("The model is a regressor, so it is fitted to indicators of the classes, as in PLS-DA.")
     else:
         coding = coding_for(estimator, target.classes, are_merged=not target.codes.keys() >= set(target.classes))
+        coding = RecordCoding() if target.problem == "survival" else coding
         learner = LEARNERS[target.problem](estimator, count, coding=coding, splits_rows=splits, ranks_by_margin=True)
-    learner = replace(learner, threshold=target.threshold)
+    learner = replace(learner, threshold=target.threshold, horizon=target.horizon)
     whole = OwnModel(_name(estimator), tuple(steps), learner, get_config()["transform_output"])
     return whole if is_discriminant else _taken_apart(whole, bool(dataset.categorical)), dataset, notes
 
@@ -114,7 +116,12 @@ def _check_task(estimator: Any, target: Target, is_discriminant: bool) -> None:
     # A class of the user's own may inherit from one kind and act as the other.
     is_known = library_of(unwrapped(final)[-1]) and hasattr(final, "__sklearn_tags__") and not is_discriminant
     kind = get_tags(final).estimator_type if is_known else None
-    if (problem := PROBLEMS.get(kind)) not in (None, target.problem):
+    if library_of(unwrapped(final)[-1]) == "sksurv":
+        if target.problem != "survival":
+            raise InputError(f"{name} is a survival model. Name the column of follow-up times with --duration.")
+    elif kind and target.problem == "survival":
+        raise InputError(f"{name} is a {kind}, which cannot allow for censoring. Give a scikit-survival estimator.")
+    elif (problem := PROBLEMS.get(kind)) not in (None, target.problem):
         mismatch = f"{name} is a {kind}, but '{target.name}' is read as {target.noun}."
         raise InputError(f"{mismatch} If it is not, give --task {problem}.")
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from reportgen.arrays import Integers
 from reportgen.dataset.dataset import Dataset
+from reportgen.dataset.targets.survival import Survival
 from reportgen.designs.design import Design
 from reportgen.engine.holdout import holdouts_of
 from reportgen.engine.study import Study
 from reportgen.results import Finding, Table, capitalised, counted, quoted
 from reportgen.results.participants import Headcount, Participants
+from reportgen.scoring.follow_up import FollowUp
 from reportgen.workflow.participants.cells import NOT_RECORDED, WITHHELD, Stratum
 from reportgen.workflow.participants.characteristics import (
     Population,
@@ -84,7 +86,14 @@ def _headcount(population: Population) -> Headcount:
     codes = target.strata[whole.rows]
     sizes = {label: int(np.count_nonzero(codes == code)) for code, label in enumerate(target.classes)}
     incomplete = int(population.dataset.features.isna().any(axis=1).to_numpy()[whole.rows].sum())
-    return Headcount(whole.heading, len(whole.rows), sizes, incomplete, population.dataset.unlabelled)
+    return Headcount(
+        whole.heading,
+        len(whole.rows),
+        sizes,
+        incomplete,
+        population.dataset.unlabelled,
+        None if sizes else target.events(whole.rows),
+    )
 
 
 def _counts(populations: list[Population], unit: str) -> list[TableLine]:
@@ -96,6 +105,10 @@ def _counts(populations: list[Population], unit: str) -> list[TableLine]:
 
 def _outcome(populations: list[Population]) -> list[TableLine]:
     target, values = populations[0].dataset.target, [each.dataset.target.values for each in populations]
+    if isinstance(target, Survival):
+        each = [FollowUp.of(own) for own in values]
+        events = tally(f"{target.name}: event", [own.events for own in each], populations)
+        return [events, measurement(target.duration, [own.times for own in each], populations)]
     if not target.classes:
         return [measurement(target.name, values, populations)]
     codes = [1] if target.positive else range(len(target.classes) * (len(target.classes) <= MOST_CLASSES))

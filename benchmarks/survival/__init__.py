@@ -1,0 +1,1 @@
+"""The error rates of the audits on simulated times to an event."""

@@ -1,0 +1,82 @@
+"""The signs that a column is another record of the follow-up: the same endpoint again, or a second one."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from reportgen.arrays import Floats
+from reportgen.audits.target_leakage import scan
+from reportgen.audits.target_leakage.quantity import CLOSE_CORRELATION, COPY_CORRELATION
+from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
+from reportgen.audits.target_leakage.suspect_names import is_earlier
+from reportgen.scoring.follow_up import FollowUp
+
+STRONG = 0.4  # Judgement: the share of the martingale residuals that a concordance of about 0.8 explains.
+OFTEN = 0.25  # Judgement: the share of the rows in which two endpoints' times are the same.
+FEWEST_SHARED = 10  # Judgement: distinct such times.
+FEWEST_FLAGGED = 20  # Judgement: units with the flag.
+NEARLY_ALL = 0.98  # Judgement: allows for a few errors of entry.
+BY_CHANCE = 1e-6  # Judgement: the chance of such agreement between an honest flag and the event.
+
+
+class SurvivalScan(Scan):
+    @cached_property
+    def follow_up(self) -> FollowUp:
+        return FollowUp.of(self.labels)
+
+    def _error_size(self, errors: Floats, outcome: Floats) -> float:
+        return np.inf
+
+    def _is_strong(self, strength: float) -> bool:
+        return strength >= STRONG
+
+    def _by_levels(self, column: ScannedColumn) -> Suspect | None:
+        events, sizes = self.follow_up.events, np.bincount(column.codes)
+        if not column.has_levels or self.design.unit_count < scan.COPY_UNITS or events.mean() > NEARLY_ALL:
+            return None
+        calls = (np.bincount(column.codes, events) > sizes / 2)[column.codes]
+        is_copy = min(calls[events].mean(), 1 - calls[~events].mean()) >= scan.COPY_AGREEMENT
+        return Suspect([column.name], "repeats the event flag", is_copy=True) if is_copy else None
+
+    def _by_marking(self, column: ScannedColumn) -> Suspect | None:
+        """Death implies the end of disease-free survival, so one flag is raised only where the other is."""
+        if not column.has_levels or is_earlier(column.name):
+            return None
+        events, units = self.follow_up.events, self._units_per_level(column.codes)
+        for level in np.flatnonzero(units >= FEWEST_FLAGGED):
+            share = events[column.codes == level].mean()
+            usual = events.mean() if share > 0.5 else 1 - events.mean()
+            is_large = units[level] >= OFTEN * usual * self.design.unit_count
+            if max(share, 1 - share) >= NEARLY_ALL and usual ** units[level] < BY_CHANCE and is_large:
+                how_often = "always" if share > 0.5 else "never"
+                sign = f"has a level in which the event {how_often} happens, as another endpoint would"
+                return Suspect([column.name], sign, is_only_strong=True)
+        return None
+
+    def _by_values(self, column: ScannedColumn) -> Suspect | None:
+        return None if column.values is None or is_earlier(column.name) else self._by_closeness(column, column.values)
+
+    def _by_closeness(self, column: ScannedColumn, values: Floats) -> Suspect | None:
+        cells, times = self._cells(column), self.follow_up.times
+        if len(np.unique(values)) < FEWEST_SHARED:
+            return None
+        correlation = abs(spearmanr(cells, times, nan_policy="omit").statistic)
+        if correlation >= COPY_CORRELATION:
+            return Suspect([column.name], "rises or falls with the follow-up time almost exactly", is_copy=True)
+        # In any unit of time: the commonest ratio of the two.
+        is_usable = (times > 0) & (cells > 0)
+        ratios = np.log(cells[is_usable] / times[is_usable]).round(2)
+        distinct, counts = np.unique(ratios, return_counts=True)
+        shared = times[is_usable][ratios == distinct[counts.argmax()]] if len(ratios) else times[:0]
+        if len(shared) >= OFTEN * len(times) and len(np.unique(shared)) >= FEWEST_SHARED:
+            return Suspect([column.name], "often equals the follow-up time, as another endpoint’s time would")
+        sign = f"follows the follow-up time closely (rank correlation {correlation:.2f})"
+        return Suspect([column.name], sign) if correlation >= CLOSE_CORRELATION else None
+
+    def _by_scale(self, column: ScannedColumn) -> Suspect | None:
+        return None
+
+    def _together(self) -> Iterator[Suspect]:
+        yield from ()
