@@ -49,7 +49,7 @@ class Report:
         Raises InputError if that would overwrite a file that is not an earlier report's, and FormatError, after writing
         the rest, if one format could not be made.
         """
-        output.check(Path(folder), self.inputs)
+        output.check(Path(folder), self.inputs, self.formats)
         return output.save(self.result, self.formats, Path(folder), self.predictions)
 
     def __repr__(self) -> str:

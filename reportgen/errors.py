@@ -4,7 +4,7 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
 
-DONE, FLAGGED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 0, 1, 2, 3, 130  # The command's exit codes.
+DONE, FLAGGED, BAD_INPUT, INCOMPLETE, INTERRUPTED, TERMINATED = 0, 1, 2, 3, 130, 143  # The command's exit codes.
 NAMES_LISTED = 12  # Layout.
 
 
@@ -14,6 +14,10 @@ class InputError(ValueError):
 
 class WorkerError(RuntimeError):
     """A worker process died, so the run cannot go on."""
+
+
+class Terminated(KeyboardInterrupt):
+    """The process was asked to end, as a batch system does. Everything stops as it would for Ctrl-C."""
 
 
 class FormatError(RuntimeError):

@@ -1,6 +1,7 @@
 """The command line. The heavy libraries are imported only once a command runs, so that --help is quick."""
 
 import re
+import signal
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -9,13 +10,34 @@ from typing import Any
 
 import click
 
-from reportgen.errors import BAD_INPUT, INCOMPLETE, INTERRUPTED, InputError, WorkerError, one_line
+from reportgen.errors import (
+    BAD_INPUT,
+    INCOMPLETE,
+    INTERRUPTED,
+    TERMINATED,
+    InputError,
+    Terminated,
+    WorkerError,
+    one_line,
+)
 from reportgen.settings import NEVER_IN_A_FILE, OPTIONS, Settings, flag
 
 FILE = click.Path(path_type=Path)
 
 
 def _run(command: str, *arguments: Any, starts_workers: bool = False) -> None:
+    earlier = signal.signal(signal.SIGTERM, _terminate)
+    try:
+        sys.exit(_exit_code(command, arguments, starts_workers))
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _terminate(*_: object) -> None:
+    raise Terminated
+
+
+def _exit_code(command: str, arguments: tuple[Any, ...], starts_workers: bool) -> int:
     try:
         from reportgen.engine import processes
 
@@ -24,17 +46,21 @@ def _run(command: str, *arguments: Any, starts_workers: bool = False) -> None:
         sys.warnoptions[:] = dict.fromkeys([*sys.warnoptions, "ignore:resource_tracker"])
         if starts_workers:
             processes.start(processes.count(Settings.jobs))
-        sys.exit(getattr(import_module("reportgen.cli.commands"), command)(*arguments))
+        return int(getattr(import_module("reportgen.cli.commands"), command)(*arguments))
     except (InputError, WorkerError) as error:
         counting = " Rows are counted from the first sample." if re.search(r"\brow \d", str(error)) else ""
         click.echo(f"Error: {one_line(error)}{counting}", err=True)
-        sys.exit(BAD_INPUT if isinstance(error, InputError) else INCOMPLETE)
+        return BAD_INPUT if isinstance(error, InputError) else INCOMPLETE
     except MemoryError:
         click.echo("Error: Out of memory, so nothing was written. Try --jobs 1, or a sample of the table.", err=True)
-        sys.exit(INCOMPLETE)
-    except KeyboardInterrupt:
+        return INCOMPLETE
+    except KeyboardInterrupt as interruption:
         click.echo("Interrupted. Any earlier report is as it was.", err=True)
-        sys.exit(INTERRUPTED)
+        return TERMINATED if isinstance(interruption, Terminated) else INTERRUPTED
+    except (Exception, SystemExit) as error:
+        # Python's own code for this is 1, which here would mean that an audit found something.
+        click.echo(f"Error: The run stopped unexpectedly. {type(error).__name__}: {one_line(error)}", err=True)
+        return INCOMPLETE
 
 
 def _will_use_every_core(flags: dict[str, Any]) -> bool:

@@ -1,6 +1,7 @@
 """What each command does, once its arguments are parsed. Each returns its exit code."""
 
 import os
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -31,28 +32,37 @@ def audit(data: Path | None, config: Path | None, flags: dict[str, Any]) -> int:
     asked = api.request(data, flags.get("target"), flags.get("model"), config, flags)
     settings, table = asked.settings, Path(str(asked.data))
     folder = Path(settings.out or f"{Path(table.name.removesuffix('.gz')).stem}-audit")
-    output.check(folder, [table])
+    output.check(folder, [table], settings.format)
     report = api.run(asked)
-    if not settings.quiet:
-        click.echo(f"{report!r}\n")
-    is_whole = _saved(lambda: report.save(folder), settings.quiet)
+    is_whole = _saved(lambda: report.save(folder), settings.quiet, f"{report!r}\n\n")
     statuses = {finding.status for finding in report.result.audits}
     if not is_whole or "error" in statuses:
         return INCOMPLETE
     return FLAGGED if statuses & FAILING[settings.fail_on] else DONE
 
 
-def _saved(save: Callable[[], list[Path]], quiet: bool) -> bool:
+def _saved(save: Callable[[], list[Path]], quiet: bool, summary: str = "") -> bool:
+    """Nothing is printed until the files are safe."""
     failure = None
     try:
         written = save()
     except FormatError as error:
         failure, written = error, error.written
-    if written and not quiet:
-        click.echo(terminal.paths(written))
+    if not quiet:
+        _print(summary + (terminal.paths(written) if written else ""))
     if failure:
         click.echo(f"Error: {failure}", err=True)
     return failure is None
+
+
+def _print(text: str) -> None:
+    """A terminal that lacks a letter, or a reader who has gone, changes nothing about the run."""
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        click.echo(text.encode(encoding, "replace").decode(encoding))
+    except OSError:
+        # Otherwise Python tries again as it exits, and changes the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def folds(data: Path | None, config: Path | None, flags: dict[str, Any]) -> int:
@@ -79,7 +89,7 @@ def render(path: Path, config: Path | None, flags: dict[str, Any]) -> int:
     if result.layout.checklists and not settings.quiet:
         click.echo(terminal.checklists(result))
     folder = Path(settings.out or path.parent)
-    output.check(folder, [])
+    output.check(folder, [], settings.format)
     try:
         return DONE if _saved(lambda: output.save(result, settings.format, folder), settings.quiet) else INCOMPLETE
     except InputError:

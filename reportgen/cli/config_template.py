@@ -58,7 +58,7 @@ def _question(item: Item) -> str:
 
 def _toml(value: Any) -> str:
     # JSON's strings, numbers, booleans and lists are TOML's too.
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _comment(text: str) -> str:

@@ -14,6 +14,7 @@ from reportgen.results import counted, listed, quoted
 from reportgen.settings import Settings
 
 MANY_CATEGORIES = 50  # Judgement: more than this are worth a note.
+LARGEST = 1e70  # Literature: its fourth power still fits in an IEEE 754 double.
 
 
 def as_features(
@@ -41,7 +42,13 @@ def as_features(
 
     notes = [f"Read as days since 1970: {listed(map(quoted, dates))} (--categorical)."] if dates else []
     numbers = features.select_dtypes("number")
-    infinite = np.isinf(numbers.to_numpy(dtype=float)).sum(axis=0)
+    values = numbers.to_numpy(dtype=float)
+    infinite = (values > LARGEST).sum(axis=0) + (values < -LARGEST).sum(axis=0)
+    for name in numbers.columns[infinite > 0]:
+        if (np.isfinite(numbers[name]) & (numbers[name].abs() > LARGEST)).any():
+            raise InputError(
+                f"'{name}' has values beyond {LARGEST:g}, whose variance cannot be computed. Give their logarithms."
+            )
     if infinite.any():
         features = with_columns(features, dict(numbers.loc[:, infinite > 0].replace([np.inf, -np.inf], np.nan).items()))
         notes.append(f"Read as missing: {counted(int(infinite.sum()), 'infinite value')}.")

@@ -101,6 +101,8 @@ def contained() -> Iterator[list[warnings.WarningMessage]]:
         warnings.simplefilter("always", ConvergenceWarning)
         try:
             yield caught
+        except SystemExit:
+            raise RuntimeError("It called sys.exit.") from None
         finally:
             random.setstate(states[0])
             np.random.set_state(states[1])  # noqa: NPY002

@@ -55,6 +55,8 @@ class Learner(ABC):
         return replace(self, template=estimator, splits_rows=still_splits, search=None, chooses_penalty=False)
 
     def predicted(self, rows: Integers, labels: Labels, output: Output) -> Predicted:
+        if any(len(values) != len(rows) for values in output if isinstance(values, np.ndarray)):
+            raise ValueError(f"It does not give one prediction for each of {len(rows):,} rows.")
         return Predicted(rows, labels, classes=self.classes, horizon=self.horizon, **output._asdict())
 
     @abstractmethod

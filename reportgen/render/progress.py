@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from threading import Event, Thread
 from time import perf_counter
 
 from tqdm import tqdm
@@ -10,6 +11,7 @@ from tqdm import tqdm
 from reportgen.results import Work
 
 LOG_SECONDS = 30  # Layout.
+TICK_SECONDS = 1  # Layout.
 FORECAST_AFTER = 3  # Judgement: seconds before which the pace says too little.
 ALMOST = 0.95  # Layout: a stage is not shown as done until it is.
 
@@ -30,8 +32,20 @@ class Progress(AbstractContextManager["Progress"]):
             mininterval=0.1 if on_terminal else LOG_SECONDS,
             delay=0 if on_terminal else LOG_SECONDS,
         )
+        self._ended, self._clock = Event(), Thread(target=self._tick, daemon=True)
+        if is_shown:
+            self._clock.start()
+
+    def _tick(self) -> None:
+        """A fit that hangs reports nothing, and the reader is still to see where the run is."""
+        while not self._ended.wait(TICK_SECONDS):
+            if self._name:
+                self._show()
 
     def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        if self._clock.is_alive():
+            self._clock.join()
         self._bar.close()
 
     @contextmanager
@@ -47,7 +61,7 @@ class Progress(AbstractContextManager["Progress"]):
 
     def _show(self) -> None:
         work = self._stages[self._name]
-        done = sum(self._stages[name].cost for name in self.seconds if name != self._name)
+        done = sum(self._stages[name].cost for name in list(self.seconds) if name != self._name)
         done += work.cost * min(ALMOST, self._fits / max(1, work.fits))
         elapsed = perf_counter() - self._started
         left = f", {roughly(elapsed * (self._total / done - 1))} left" if done and elapsed > FORECAST_AFTER else ""

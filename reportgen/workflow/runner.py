@@ -116,8 +116,12 @@ def _fit_headline(study: Study, usual: Metric) -> Study:
         raise InputError(f"The metric {study.metric.name} needs {study.metric.needs}, which this model does not give.")
     if study.target.threshold is not None and not first.are_probabilities and first.risks is None:
         raise InputError("--threshold is a risk, and this model gives no probabilities.")
-    if not first.is_finite:
+    if not all(part.is_finite for part in study.predictions.pooled):
         raise InputError("The model’s predictions hold missing or infinite values.")
+    if first.are_probabilities and first.scores is not None and np.abs(first.scores - 0.5).max() > 0.5 + 1e-6:
+        raise InputError(
+            "The model’s predict_proba gives values outside 0 to 1. If they are percentages, divide by 100."
+        )
     if np.ptp(first.observed) == 0 or not np.isfinite(study.estimate.bounds).all():
         raise InputError(f"'{study.target.name}' does not vary among the rows tested, so there is no score.")
     return study

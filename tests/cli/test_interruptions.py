@@ -35,8 +35,13 @@ class Doomed(GaussianNB):
             130,
             "Interrupted",
         ),
+        (
+            "open('struck', 'a').tell() or (open('struck', 'a').write('.'), os.kill(os.getppid(), signal.SIGTERM))",
+            143,
+            "Interrupted",
+        ),
     ],
-    ids=["killed worker", "ctrl-c"],
+    ids=["killed worker", "ctrl-c", "sigterm"],
 )
 def test_a_run_that_is_cut_short(run, table_file, tmp_path, blow, code, message):
     run("audit", table_file, *BRIEF, "--format", "json")
