@@ -31,10 +31,13 @@ class Methods:
     references: list[str]
 
     def markdown(self) -> str:
-        # Underscores inside a word are plain text already, and column names are full of them.
-        text = re.sub(r"[\\`*<>$&~|]|\[(?!\d+(?:, \d+)*\](?!\())|(?<!\w)_|_(?!\w)", r"\\\g<0>", self.paragraph)
         references = "".join(f"{place}. {reference}\n" for place, reference in enumerate(self.references, start=1))
-        return f"# Methods\n\n{' '.join(text.split())}\n\n## References\n\n{references}"
+        return f"# Methods\n\n{as_plain_markdown(self.paragraph)}\n\n## References\n\n{references}"
+
+
+def as_plain_markdown(text: str) -> str:
+    # Underscores inside a word are plain text already, and column names are full of them.
+    return " ".join(re.sub(r"[\\`*<>$&~|]|\[(?!\d+(?:, \d+)*\](?!\())|(?<!\w)_|_(?!\w)", r"\\\g<0>", text).split())
 
 
 def methods(result: Result) -> Methods:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from reportgen.results import Finding, Result, Status, listed, quoted
+from reportgen.results import Finding, Result, Status
 
 NOT_RUN = "An audit that looks for it was turned off or crashed."
 NO_SCRIPT = "Only the paper’s own script can clear it (--script)."
@@ -41,7 +41,7 @@ class PitfallRow:
 
 
 @cache
-def _lists() -> _Lists:
+def lists() -> _Lists:
     return msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=_Lists)
 
 
@@ -49,11 +49,11 @@ def rows(result: Result) -> dict[str, list[PitfallRow]]:
     """A finding is quoted under the first pitfall that it bears on, and referred to after that."""
     quoted_under: dict[str, str] = {}
     sections: dict[str, list[PitfallRow]] = {}
-    for section, pitfalls in _lists().pitfalls.items():
+    for section, pitfalls in lists().pitfalls.items():
         for pitfall in pitfalls:
             checked, flagged = _findings(pitfall, result)
             is_clear = _all_were_tried(pitfall, result) and bool(checked) and checked[0].id == pitfall.audit_ids[0]
-            is_answered = bool(pitfall.by_script) and _script_passed(result)
+            is_answered = bool(pitfall.by_script) and script_passed(result)
             # The script has been seen to step around the trap too.
             flagged = [finding for finding in flagged if not (is_answered and finding.status == "avoided")]
             if flagged:
@@ -73,7 +73,7 @@ def rows(result: Result) -> dict[str, list[PitfallRow]]:
     return sections
 
 
-def _script_passed(result: Result) -> bool:
+def script_passed(result: Result) -> bool:
     return (finding := result.finding("script")) is not None and finding.status == "pass"
 
 
@@ -92,17 +92,3 @@ def _findings(pitfall: Pitfall, result: Result) -> tuple[list[Finding], list[Fin
 def _all_were_tried(pitfall: Pitfall, result: Result) -> bool:
     crashed = {finding.id for finding in result.audits if finding.status == "error"}
     return not (crashed | result.turned_off) & (set(pitfall.audit_ids) - {"script"})
-
-
-def questions(result: Result) -> list[tuple[str, Finding | None]]:
-    """Each with the finding that prompts it."""
-    lists = _lists()
-    asked: list[tuple[str, Finding | None]] = []
-    for finding in sorted(result.audits, key=lambda finding: finding.rank):
-        is_answered = (
-            finding.id in ("preprocessing", "tuning") and finding.status == "avoided" and _script_passed(result)
-        )
-        if finding.needs_attention and finding.was_checked and finding.id in lists.questions and not is_answered:
-            columns = f" ({listed(map(quoted, finding.columns), 3)})" if finding.columns else ""
-            asked.append((lists.questions[finding.id].format(unit=result.estimate.unit, columns=columns), finding))
-    return asked + [(question, None) for question in lists.always.values()]

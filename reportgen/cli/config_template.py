@@ -16,6 +16,7 @@ HOW_TO_ANSWER = (
     '{}. Answer each item in words, or with the page of the paper that does: 7, or "7-8". "Not applicable" is an '
     "answer. The checklist is appended to the report once you have answered any."
 )
+TO_A_FINDING = "Answer a finding under its audit's name. Your words are printed under it, and change no status."
 
 
 def template(options: dict[str, Any], notes: list[str]) -> str:
@@ -43,6 +44,7 @@ def template(options: dict[str, Any], notes: list[str]) -> str:
                 _comment(item.ask or f"{item.title}: computed. Add to it if you wish."),
                 f'{item.id.partition(".")[2]} = ""',
             ]
+    lines += ["", _comment(TO_A_FINDING), "[findings]", '# target_leakage = "Both columns are recorded on admission."']
     for name in GUIDELINES:
         lines += ["", _comment(HOW_TO_ANSWER.format(checklist(name).title)), f"[{name}]"]
         lines += [line for item in checklist(name).items for line in (_comment(_question(item)), f'{item.id} = ""')]

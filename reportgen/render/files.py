@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import msgspec
 
-from reportgen.checklists import registry
+from reportgen.checklists import questions, registry
 from reportgen.checklists.methods import methods
 from reportgen.results import Result
 from reportgen.results.stored import ATTACHMENT
@@ -15,6 +15,7 @@ def contents(result: Result, formats: Collection[str]) -> tuple[dict[str, bytes]
     files = {
         ATTACHMENT: result.to_json(),
         "methods.md": methods(result).markdown().encode(),
+        "questions.md": questions.markdown(result).encode(),
         "dome.json": msgspec.json.format(msgspec.json.encode(registry.version_1(result))),
         "dome-v2.json": msgspec.json.format(msgspec.json.encode(registry.version_2(result))),
     }

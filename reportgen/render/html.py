@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.metadata import version
 from itertools import count
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -11,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from reportgen.checklists import facts, reviewer
 from reportgen.checklists.checklist import answer, checklist, progress
 from reportgen.checklists.methods import methods
+from reportgen.checklists.questions import questions
 from reportgen.render import FONTS, TEMPLATES, overview, page_fit
 from reportgen.render.alt_text import alt_text
 from reportgen.render.charts import Drawing, draw
@@ -39,12 +41,14 @@ def _environment() -> Environment:
         "checklist": checklist,
         "progress": progress,
         "reviewer": reviewer,
+        "questions": questions,
         "methods": methods,
         "software": facts.software,
         "verify_command": facts.verify_command,
         "alt_text": alt_text,
         "overview": overview,
         "fit": page_fit,
+        "drawn_by": version("matplotlib"),
         "sections": SECTIONS,
         "meanings": STATUS_MEANINGS,
         "fonts": {weight: path.read_bytes() for weight, path in FONTS.items()},

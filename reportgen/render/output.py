@@ -16,7 +16,16 @@ from reportgen.results import Result
 from reportgen.results.stored import ATTACHMENT, read_result
 
 PREDICTIONS = "predictions.csv"
-FILES = ("report.html", "report.pdf", ATTACHMENT, PREDICTIONS, "methods.md", "dome.json", "dome-v2.json")
+FILES = (
+    "report.html",
+    "report.pdf",
+    ATTACHMENT,
+    PREDICTIONS,
+    "methods.md",
+    "questions.md",
+    "dome.json",
+    "dome-v2.json",
+)
 FOLDS_HEADER = re.compile(rb"row,(.*,)?repeat,fold(,train_\d+)+\n")
 GENERATOR = b'<meta name="generator" content="reportgen'
 FIGURE = re.compile(r"figure-\d\d[a-d]?-\w+\.(svg|png)")

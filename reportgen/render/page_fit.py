@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from math import ceil
 
 from reportgen.checklists import reviewer
+from reportgen.checklists.questions import questions
 from reportgen.render import overview
 from reportgen.results import Dots, Result, Table
 from reportgen.results.cohort_tables import NAME_WIDTH
@@ -74,11 +75,10 @@ def _summary_heights(result: Result, with_ladder: bool) -> tuple[float, float]:
 def checklist(result: Result) -> str:
     rows = [row for section in reviewer.rows(result).values() for row in section]
     texts = [f"{row.text} See {', '.join(f.title for f in row.evidence)}." for row in rows]
-    questions = [f"{text} See {finding.title}." if finding else text for text, finding in reviewer.questions(result)]
 
     def height(size: float) -> float:
         cells = zip(texts, (f"L0.0 {row.pitfall.title}" for row in rows), strict=True)
         table = sum(max(_height([text], size, 0.53, 4), _height([title], size, 0.24, 4)) for text, title in cells)
-        return 135 + table + _height(questions, size, 0.96, 1.5)
+        return 135 + table + _height(questions(result), size, 0.96, 1.5)
 
     return _classes(result, height(LARGE), height(SMALL))

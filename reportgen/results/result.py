@@ -97,6 +97,7 @@ class Statement(Struct, frozen=True, forbid_unknown_fields=True):
     publication: dict[str, str] = {}
     answers: dict[str, str] = {}  # By DOME topic, as in 'dataset.provenance'.
     checklists: dict[Guideline, dict[str, str]] = {}  # By guideline, and then by item.
+    findings: dict[str, str] = {}  # By audit.
 
 
 class PageLayout(Struct, frozen=True):

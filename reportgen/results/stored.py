@@ -1,5 +1,8 @@
-"""Reading a Result back from report.json, or from the PDF that carries it."""
+"""Reading a Result back from report.json, or from the PDF or the page that carries it."""
 
+import re
+from base64 import b64decode
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -21,11 +24,16 @@ def is_pdf(path: Path) -> bool:
         return file.read(5) == b"%PDF-"
 
 
+def has_pages(path: Path) -> bool:
+    with path.open("rb") as file:
+        return is_pdf(path) or file.read(1_000).lstrip().lower().startswith(b"<!doctype html")
+
+
 def read_result(path: Path) -> Result:
     try:
         if path.stat().st_size > LARGEST_BYTES:
             raise InputError(f"{path.name} is over {LARGEST_BYTES // 2**20} MB, far more than any report.")
-        content = _attachment(path) if is_pdf(path) else path.read_bytes()
+        content = _attachment(path) if is_pdf(path) else _embedded(path) if has_pages(path) else path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     try:
@@ -34,6 +42,13 @@ def read_result(path: Path) -> Result:
         return migrated(msgspec.json.decode(content, type=Result))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path.name} is damaged, or is not a reportgen report: {error}") from None
+
+
+def _embedded(path: Path) -> bytes:
+    if found := re.search(rb'"data:application/json;base64,((?:[\w+/=]{4})*+)"', path.read_bytes()):
+        with suppress(ValueError):
+            return b64decode(found[1])
+    raise InputError(f"{path.name} carries no {ATTACHMENT}. Give the PDF, or the {ATTACHMENT} from its folder.")
 
 
 def _attachment(path: Path) -> bytes:

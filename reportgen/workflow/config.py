@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from reportgen.audits.battery import BATTERY
 from reportgen.checklists.checklist import GUIDELINES, checklist
 from reportgen.checklists.registry import PUBLICATION_FIELDS
 from reportgen.errors import InputError, unknown
@@ -31,6 +32,7 @@ def read_config(path: Path) -> Config:
             _publication(entries.pop("publication", {})),
             _answers(entries.pop("dome", {}), "dome"),
             {name: answers for name, answers in guidelines.items() if answers},
+            _known(_texts(entries.pop("findings", {}), "findings"), "audit", list(BATTERY)),
         )
         data = entries.pop("data", None)
         Settings.from_options(**entries)
@@ -77,7 +79,7 @@ def _texts(table: Any, name: str) -> dict[str, str]:
 
 def _known(texts: dict[str, str], kind: str, keys: list[str]) -> dict[str, str]:
     for key in texts:
-        if key in OPTIONS:
+        if key in OPTIONS and key not in keys:
             raise InputError(f"The option '{key}' must stand above the first [heading].")
         if key not in keys:
             raise unknown(kind, key, keys)

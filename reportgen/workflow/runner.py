@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -27,6 +28,8 @@ from reportgen.engine.study import Study
 from reportgen.errors import InputError, WorkerError, one_line
 from reportgen.io.source import Source
 from reportgen.predictors.choice import choose
+from reportgen.predictors.introspection import parts
+from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.stored import Stored
 from reportgen.render.progress import Progress
 from reportgen.results import ModelSummary, Result, Run, Work
@@ -36,6 +39,7 @@ from reportgen.workflow.assembly import assemble, prediction_table
 
 TIMED_PREDICTIONS = 5  # Budget.
 LIBRARIES = ("reportgen", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")
+NAMED_ALREADY = {"reportgen", "sklearn", "imblearn"}
 
 
 class Outcome(NamedTuple):
@@ -88,7 +92,7 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         if command:
             files |= {"script": command.scripts[0].name} if command.scripts else {}
             hashes = hashes | {"script": command.digest}
-        record = _record(files, choice.name, engine, progress.seconds | timing)
+        record = _record(study.model.literal, files, choice.name, engine, progress.seconds | timing)
         notes = [*dataset.notes, *choice.notes, *model_notes, *design_notes]
         result = assemble(study, findings, notes, model=description, inputs=hashes, run=record)
         return Outcome(result, prediction_table(study), site_key(study) if result.sites else {})
@@ -136,10 +140,19 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _record(files: dict[str, str], model_name: str, engine: Engine, seconds: dict[str, float]) -> Run:
+def _libraries_of(model: Predictor) -> dict[str, str]:
+    """Those of the authors' estimator, as they call themselves. A module of the authors' own has no version."""
+    modules = {type(part).__module__.partition(".")[0] for part in parts(model.learner.template)}
+    versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(modules - NAMED_ALREADY)}
+    return {name: str(found) for name, found in versions.items() if found}
+
+
+def _record(model: Predictor, files: dict[str, str], model_name: str, engine: Engine, seconds: dict[str, float]) -> Run:
     return Run(
         date=date.today(),
-        versions={name: version(name) for name in LIBRARIES} | {"python": platform.python_version()},
+        versions={name: version(name) for name in LIBRARIES}
+        | _libraries_of(model)
+        | {"python": platform.python_version()},
         machine=f"{platform.system()}, {platform.machine()}",
         workers=engine.dispatcher.used,
         files=files,

@@ -1,7 +1,6 @@
 """Rerunning a stored report and listing what differs."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,14 +12,15 @@ from reportgen.errors import InputError
 from reportgen.io.source import cohort_roles, load
 from reportgen.predictors.builtin.families import FAMILIES
 from reportgen.predictors.sklearn.loading import place_and_name
-from reportgen.render import overview
-from reportgen.results import Measure, Result, listed, number, option_for
-from reportgen.results.stored import is_pdf, read_result
+from reportgen.results import Measure, Result, Statement, listed, number, option_for
+from reportgen.results.stored import has_pages, read_result
 from reportgen.settings import OPTIONS, Settings
 from reportgen.workflow import runner
+from reportgen.workflow.page_check import check_pages
 
 NOT_COMPARED = ("run", "inputs", "settings", "authors", "layout")
 FILE_ROLES: tuple[str, ...] = ("metadata", "test", "predictions")
+NO_PAGES = "Not checked: the pages. To check those too, verify report.pdf or report.html."
 LISTED = 12  # Layout.
 
 
@@ -32,7 +32,7 @@ class Verification:
 
 def verify(report: Path, data: Path, given: dict[str, Any], model: str | None, jobs: int) -> Verification:
     """`given` are the other inputs, by option. Nothing that the report itself names is ever opened or run."""
-    if data.suffix == ".pdf":
+    if data.suffix in (".pdf", ".html"):
         raise InputError(f"Name the report first and then the data: reportgen verify {data.name} DATA.")
     stored = read_result(report)
     tests = _in_stored_order(stored, Settings.from_options(test=given.get("test")).test)
@@ -57,14 +57,16 @@ def verify(report: Path, data: Path, given: dict[str, Any], model: str | None, j
 
     changed = _changed_files(stored, fresh.inputs)
     numbers = list(_differences(_comparable(stored), _comparable(fresh), ""))
-    unprinted = list(_not_printed(stored, report)) if is_pdf(report) else []
+    unprinted, unchecked = check_pages(report, stored) if has_pages(report) else ([], [NO_PAGES])
     then, now = stored.run.versions, fresh.run.versions
     versions = [f"{name} {old} then, {now.get(name)} now" for name, old in then.items() if now.get(name) != old]
     lines = changed or [_about_inputs(stored)]
     lines.append(f"Changed versions: {'; '.join(versions)}." if versions else "Library versions are the same.")
     lines += _some("Changed numbers, as reported and as rerun:", numbers)
     lines += [] if numbers else ["Every number agrees at printed precision."]
-    lines += _some("Changed pages: these numbers of the attached report.json are not in the PDF’s text:", unprinted)
+    lines += _some("Changed pages, against the report.json inside them:", unprinted)
+    lines += unchecked or ([] if unprinted else ["The pages show those numbers, words and statuses."])
+    lines += ["Not checked: the authors’ own answers."] * (stored.authors != Statement())
     if any(line.startswith("audits.script") for line in numbers) and not changed:
         lines.append("A script gives the same numbers twice only if it sets its seeds and its packages are the same.")
     agrees = not (changed or numbers or unprinted)
@@ -125,7 +127,9 @@ def _about_inputs(stored: Result) -> str:
 def _cause(changed: list[str], numbers: list[str], versions: list[str]) -> str:
     if changed:
         return "an input file has changed" + ("." if numbers else ", although no number has.")
-    if numbers and versions:
+    if not numbers:
+        return "the numbers hold, but the pages were edited" + (", or drawn by another version." if versions else ".")
+    if versions:
         return "the files are the same, so the changed versions may be the cause. Install the report’s and try again."
     return "the files are the same, but the report’s numbers are not those that they give."
 
@@ -158,24 +162,3 @@ def _differences(old: Any, new: Any, place: str, digits: int | None = None) -> I
             yield f"{place}: {number(old, digits)}, now {number(new, digits)}"
     elif old != new:
         yield f"{place}: {old!r:.160}, now {new!r:.160}"
-
-
-def _not_printed(result: Result, pdf: Path) -> Iterator[str]:
-    """Digits alone are compared, because line breaks and fonts change how the rest of a PDF's text comes out."""
-    from pypdf import PdfReader
-
-    def digits(text: str) -> str:
-        return re.sub(r"[^0-9]", "", text)
-
-    pages = [digits(page.extract_text()) for page in PdfReader(pdf).pages]
-    if digits(overview.headline(result)) not in pages[0]:
-        yield overview.headline(result)
-    tables = [*result.tables, *(table for finding in result.audits for table in finding.tables)]
-    tables += result.participants.tables if result.participants else []
-    tables += filter(None, [overview.cohorts(result)])
-    for text in (
-        *(f.summary for f in result.audits if f.was_checked),
-        *(" ".join(r[1:]) for t in tables for r in t.rows),
-    ):
-        if not any(digits(text) in page for page in pages):
-            yield text

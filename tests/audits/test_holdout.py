@@ -85,7 +85,7 @@ def test_classes_and_codes_are_those_of_the_training_rows(tmp_path):
     ("test", "message"),
     [
         (TEST.drop(columns="x2"), "lacks 1 column that the model reads: 'x2'"),
-        (TEST.drop(columns="y"), "lacks 1 column of the data: 'y'"),
+        (TEST.drop(columns="y"), "lacks a column of the outcome: 'y'"),
         (TEST.assign(y=TEST["y"] * 2), "not a class of the training rows"),
         (TEST.assign(x1=np.resize(["low", "high"], 100)), "'x1'"),
     ],

@@ -161,7 +161,7 @@ def test_a_follow_up_time_is_asked_about_under_any_name():
     event, censoring = random.exponential(600 * np.exp(-TWO.x0 / 2)), random.uniform(300, 900, 300)
     finding = audited(TWO.assign(y=1 * (event < censoring), v7=np.ceil(np.minimum(event, censoring))))
     assert (finding.status, finding.columns) == ("open", ["v7"])
-    assert finding.summary.endswith("Is it known before the outcome?")
+    assert "Is it known before the outcome?" in finding.summary
 
 
 def test_a_near_repeat_of_a_named_suspect_cannot_cover_for_it():

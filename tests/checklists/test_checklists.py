@@ -10,6 +10,7 @@ from reportgen.audits.battery import BATTERY
 from reportgen.checklists import registry, reviewer
 from reportgen.checklists.checklist import FACTS, answer, checklist
 from reportgen.checklists.methods import methods
+from reportgen.checklists.questions import questions
 from reportgen.engine.engine import Engine
 from reportgen.results.result import Statement
 
@@ -24,12 +25,12 @@ def test_each_list_is_whole_and_names_only_what_exists(name, count):
 
 def test_the_reviewers_list_names_only_audits_and_causes_that_exist():
     known = {*BATTERY, *(f"{audit.id}.{cause}" for audit in BATTERY.values() for cause in audit.causes)}
-    pitfalls = [pitfall for section in reviewer._lists().pitfalls.values() for pitfall in section]
+    pitfalls = [pitfall for section in reviewer.lists().pitfalls.values() for pitfall in section]
     assert {name for pitfall in pitfalls for name in pitfall.audits} <= known
 
 
 def test_every_audit_has_a_question_for_the_authors():
-    assert set(reviewer._lists().questions) == set(BATTERY)
+    assert set(reviewer.lists().questions) == set(BATTERY)
 
 
 def test_nineteen_topics_are_computed_and_linked_and_the_other_two_stay_empty(cohort_report):
@@ -85,7 +86,7 @@ def test_the_reviewer_sees_traps_and_what_was_not_checked(cohort_report):
     assert (seen["L3.2"], seen["2"], seen["5"]) == ("avoided", "avoided", "pass")
     # Preprocessing passed, but the audit of traces was turned off.
     assert {seen[pitfall] for pitfall in ("L1.4", "L3.1", "3", "L1.2")} == {"skipped"}
-    assert "each patient’s rows" in " ".join(question for question, _ in reviewer.questions(cohort_report.result))
+    assert "each patient’s rows" in " ".join(questions(cohort_report.result))
 
 
 def test_selection_is_not_blamed_on_other_preprocessing():

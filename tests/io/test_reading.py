@@ -12,6 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inputs import dataset_of, written
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from support import ROOT, public, study_of
 
 from reportgen.errors import InputError
@@ -377,7 +380,7 @@ def test_public_tables_have_their_published_shape(name):
 @pytest.mark.parametrize(
     ("name", "options", "score", "units"),
     [
-        ("hmp2_taxonomy.tsv", {}, 0.36, 130),
+        ("hmp2_taxonomy.tsv", {"model": make_pipeline(StandardScaler(), LogisticRegression())}, 0.36, 130),
         ("adult.data", {"repeats": 1}, 0.82, None),
         ("heart_cleveland.data", {"positive": [1, 2, 3, 4]}, 0.82, 303),
     ],

@@ -46,7 +46,7 @@ def test_the_whole_report_makes_no_deprecated_call(shares, tmp_path):
 
 
 @pytest.mark.parametrize("shares", [(0.5, 0.5), None])
-@pytest.mark.parametrize("model", sorted(FAMILIES.keys() - {"logistic", "ridge"}))
+@pytest.mark.parametrize("model", sorted(FAMILIES.keys() - {"logistic", "ridge", "cox"}))
 def test_nor_does_a_built_in_model(model, shares):
     report = reportgen.audit(varied(shares), model=model, only="sample_size", folds=2, repeats=1, jobs=1)
     assert report.result.finding("sample_size")

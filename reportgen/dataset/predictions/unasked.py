@@ -33,7 +33,7 @@ def refuse_predictions_as_features(dataset: Dataset, settings: Settings) -> None
         return
     features = dataset.features.drop(columns=list(settings.keep), errors="ignore")
     columns = recognise(features, dataset.target.codes, (), None)
-    is_alone = dataset.features.shape[1] == 1
+    is_alone = dataset.features.shape[1] == 1 and bool(dataset.target.classes)
     named = [name for name in features.columns.tolist() if name in columns.outputs or names_output(name) or is_alone]
     if found := [name for name in named if _predicts(features[name], dataset, name in columns.others)]:
         found = [name for name in named if name in found or name in columns.others]
