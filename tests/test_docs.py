@@ -5,7 +5,9 @@ import re
 import runpy
 import shlex
 
+import pandas as pd
 import pytest
+from scipy.special import expit
 from support import BRIEF, EXAMPLES, ROOT, cohort
 
 PAGES = [ROOT / "README.md", EXAMPLES / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -33,10 +35,12 @@ def test_the_authors_guide_from_table_to_verified_pdf(clone, tmp_path):
     assert "CC BY" in json.loads((tmp_path / "my-audit" / "dome.json").read_text())["dataset"]["availability"]
 
 
-@pytest.mark.parametrize("page", ["../README.md", "inputs.md", "scripting.md"])
+@pytest.mark.parametrize("page", ["../README.md", "inputs.md", "scripting.md", "survival.md"])
 def test_the_commands_of_the_other_pages(clone, tmp_path, page):
     cohort().rename(columns={"y": "relapse"}).to_csv(tmp_path / "data.csv", index=False)
     (tmp_path / "my_model.py").write_text("from sklearn.naive_bayes import GaussianNB as pipeline")
+    pd.DataFrame({"row": range(1, 151), "risk": expit(cohort()["x0"])}).to_csv(tmp_path / "risks.csv", index=False)
+    (tmp_path / "analysis.R").touch()
     lines = [line for line in "".join(blocks(page, "sh")).splitlines() if line.startswith("reportgen")]
     assert lines
     for _, command, *words in (shlex.split(line, comments=True) for line in lines):

@@ -32,7 +32,7 @@ def test_a_rerun_removes_our_stale_files_and_no_others(run, table_file, tmp_path
 @pytest.mark.parametrize("name", ["report.pdf", "methods.md", "report.json"])
 def test_someone_elses_file_is_not_overwritten(run, table_file, tmp_path, name):
     (tmp_path / name).write_text("my thesis")
-    done = run("audit", table_file, *JSON, "--out", ".")
+    done = run("audit", table_file, *JSON, "--format", "pdf", "--out", ".")
     assert (done.exit_code, (tmp_path / name).read_text()) == (2, "my thesis")
 
 
