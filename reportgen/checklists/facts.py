@@ -79,7 +79,9 @@ def _meta(result: Result) -> str:
 def _encoding(result: Result) -> str:
     data, steps = result.data, result.model.steps
     kinds = f"{data.features - data.categorical_features:,} numeric and {data.categorical_features or 'no'} categorical"
-    fitted = f"Fitted inside each training fold: {listed(steps, 12)}."
+    # A step may come with a list of its own columns.
+    named = "; ".join(steps) if any(" for " in step for step in steps) else listed(steps, 12)
+    fitted = f"Fitted inside each training fold: {named}."
     return f"{kinds} features. {fitted if steps else 'No step comes before the estimator.'}"
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reportgen.checklists import facts, wording
 from reportgen.checklists.checklist import checklist
-from reportgen.results import Result, capitalised, counted, listed, p_text, time_text
+from reportgen.results import Result, capitalised, counted, listed, p_text, quoted, time_text
 
 REFERENCES = {
     "sklearn": "Pedregosa F, et al. Scikit-learn: machine learning in Python. J Mach Learn Res 12, 2825 (2011).",
@@ -95,6 +95,12 @@ def methods(result: Result) -> Methods:
         )
         if sites.new_site:
             sentences.append(f"The 95% prediction interval for a new site was {sites.new_site.text()}.")
+    if known := result.finding("covariates"):
+        alone, added = (known.measures[name].with_interval() for name in ("alone", "added"))
+        sentences.append(
+            f"A regression on {listed(map(quoted, known.columns), 12)} alone gave {estimate.label} {alone}, and adding "
+            f"the model’s score improved that by {added}."
+        )
     if (baseline := result.finding("baseline")) and "p_value" in baseline.measures:
         p = p_text(baseline.measures["p_value"].value)
         sentences.append(f"A sequential permutation test {cite('sequential')} against no signal gave {p}.")

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, logit
 from scipy.stats import linregress
@@ -8,6 +9,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support import finding_of, simulated, study_of
 
+import reportgen
 from reportgen.audits.calibration import AUDIT
 from reportgen.scoring.calibration import bins
 from reportgen.scoring.curves import net_benefit
@@ -89,3 +91,12 @@ def test_it_is_skipped_where_there_is_nothing_to_measure(table, model, why):
     finding = finding_of(AUDIT, table, model=model, repeats=1)
     assert finding.status == "skipped"
     assert why in finding.summary
+
+
+def test_risks_that_are_clearly_a_little_low_are_not_said_to_match():
+    log_odds = np.sort(np.random.default_rng(3).normal(-2, 1.3, 6000))
+    # Events come exactly as often as the true risks say, so the intercept is 0.16.
+    events = np.diff(np.floor(np.cumsum(expit(log_odds))), prepend=0).astype(int)
+    table = pd.DataFrame({"risk": expit(log_odds - 0.16), "y": events}).sample(frac=1, random_state=0)
+    finding = reportgen.audit(table, "y", score="risk", only="calibration").result.finding("calibration")
+    assert (finding.status, "are somewhat too low: they average" in finding.summary) == ("pass", True)

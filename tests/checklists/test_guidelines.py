@@ -127,7 +127,7 @@ def test_the_handling_of_each_predictor_is_named_unless_it_is_the_authors_code(s
     model = plain_logistic(make_column_transformer((step, ["x0", "x1"]), remainder=SimpleImputer()))
     result = reportgen.audit(trial().drop(columns=["sex", "site"]), "y", model, **AUDITS).result
     said = answers(result, "tripod-ai")["12b"]
-    assert " for “x0” and “x1” and SimpleImputer() for the rest." in said.computed
+    assert " for “x0” and “x1”; SimpleImputer() for the rest." in said.computed
     assert said.is_open == is_open
 
 

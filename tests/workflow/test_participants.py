@@ -111,10 +111,10 @@ def test_gusto():
     expected = pd.read_csv(path).query("day30 == 1")
     deaths = grid(result.participants.tables[0])["“1”"].map(numbers)
     assert (deaths["Rows"], deaths["Killip: IV"][0]) == ([230], (expected["Killip"] == "IV").sum())
-    assert deaths["age"][0] == round(expected["age"].median())
+    assert deaths["age"][0] == round(expected["age"].median(), 1)
 
 
-@pytest.mark.parametrize(("unit", "median"), [(1e-9, "5e−08"), (1e150, "5e+151")])
+@pytest.mark.parametrize(("unit", "median"), [(1e-9, "5e−08"), (1e50, "5e+51")])
 def test_tiny_and_huge_numbers_stay_short(unit, median):
     table = simulated(101, 2).assign(level=unit * np.random.default_rng(0).permutation(101))
     assert grid(studied(table).tables[0])["All"]["level"].startswith(f"{median} (")

@@ -67,6 +67,8 @@ class Judgement:
             few = "there are too few sites" if self.scored.by_site else "there are too few rows"
             return "open", f"may be off, though {few} to be sure"
         if SLOPES[0] <= slope.bounds[0] and slope.bounds[1] <= SLOPES[1] and abs(intercept.value) < shift:
+            if self._side(intercept, 0, 0, 0) and max(map(abs, intercept.bounds)) > shift:
+                return "pass", f"are somewhat too {'low' if intercept.value > 0 else 'high'}"
             return "pass", "match the outcomes overall"
         return "pass", "show no fault that is both clear and large"
 
@@ -75,5 +77,5 @@ class Judgement:
         first, (predicted, observed) = self.scored.forecasts[0], self.means
         slope = f"the calibration slope is {self.line.slope.with_interval()}, where 1 is ideal"
         level = f"they average {first.text(predicted)} against {first.text(observed)} observed"
-        facts = [level, slope] if self.verdict[1] in ("are too high", "are too low") else [slope, level]
+        facts = [level, slope] if self.verdict[1].endswith(("too high", "too low")) else [slope, level]
         return f"{where} model’s {first.noun(self.scored.target.positive)} {self.verdict[1]}: {', and '.join(facts)}."

@@ -11,7 +11,7 @@ from reportgen.scoring.association import units_per_level
 
 FEWEST_FOR_QUARTILES = 2 * FEWEST_UNITS_NAMED  # Judgement: among fewer units a quartile is all but an extreme.
 DECIMAL_FROM = 100  # Layout: the rows from which a percentage has a decimal.
-MOST_PLAIN_DIGITS = 5  # Layout: smaller or larger numbers get an exponent.
+MOST_PLAIN_DIGITS = 6  # Layout: smaller or larger numbers get an exponent.
 WITHHELD, NOT_RECORDED = "†", "–"
 
 
@@ -38,10 +38,10 @@ def share(count: int, total: int) -> str:
 
 
 def digits_of(values: Floats) -> int:
-    """Decimals for two significant digits of the spread, or none if the values are whole numbers."""
+    """Decimals for three significant digits of the spread, or none if the values are whole numbers."""
     known = values[~np.isnan(values)]
     spread = float(np.ptp(np.quantile(known, [0.25, 0.75])) or np.ptp(known) or 1)
-    digits = 1 - int(np.floor(np.log10(spread)))
+    digits = 2 - int(np.floor(np.log10(spread)))
     return min(digits, 0) if (known % 1 == 0).all() else digits
 
 
