@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from itertools import combinations
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import pandas as pd
 import psutil
 import pytest
 from sklearn import metrics
-from support import BRIEF, cohort, finding_of, findings_in, simulated, study_of
+from support import BRIEF, cohort, finding_of, findings_in, follow_up, simulated, study_of
 
 import reportgen
 from reportgen.audits.script import AUDIT, chance, doubts, folder, sequential
@@ -486,3 +487,39 @@ def test_average_precision_by_chance_is_the_mean_over_every_ranking():
     rankings = [np.isin(np.arange(8), positives) for positives in combinations(range(8), 2)]
     expected = np.mean([metrics.average_precision_score(y, np.arange(8)) for y in rankings])
     assert doubts._average_precision(0.25, 8) == pytest.approx(expected)
+
+
+SURVIVAL = """
+import csv
+rows = list(csv.DictReader(open("data.csv")))
+X = [[float(cell) for name, cell in row.items() if name[0] == "x"] for row in rows]
+times, events = [float(row["months"]) for row in rows], [int(row["status"]) for row in rows]
+test, train = range(0, len(rows), 2), range({start}, len(rows), {step})
+signs = {{i: events[i] - times[i] * sum(events) / sum(times) for i in train}}
+weights = [sum(signs[i] * X[i][j] for i in train) for j in range(len(X[0]))]
+risk = {{i: sum(w * x for w, x in zip(weights, X[i])) for i in test}}
+pairs = [risk[i] > risk[j] for i in test for j in test if events[i] and times[i] < times[j]]
+print("C-index:", sum(pairs) / len(pairs))
+"""
+
+
+@pytest.mark.parametrize(("start", "step", "status"), [(1, 2, "pass"), (0, 1, "fail")], ids=["honest", "leaky"])
+def test_a_survival_script_is_judged_by_its_concordance(tmp_path, start, step, status):
+    follow_up(160, 30).to_csv(tmp_path / "data.csv", index=False)
+    (tmp_path / "analysis.py").write_text(SURVIVAL.format(start=start, step=step))
+    with chdir(tmp_path):
+        assert finding_of(AUDIT, "data.csv", target="status", duration="months", script=COMMAND).status == status
+
+
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "xlsx", "parquet"])
+def test_a_time_moves_with_its_event(tmp_path, suffix):
+    table, path = follow_up(40), tmp_path / f"data.{suffix}"
+    kind = {"xlsx": "excel"}.get(suffix, suffix.removesuffix(".gz"))
+    getattr(table, f"to_{kind}")(path, index=False)
+    study, order = study_of(path, target="status", duration="months"), np.roll(np.arange(40), 7)
+    (content,) = Shuffler(study, study.source).contents(order).values()
+    path.write_bytes(content)
+    moved = table.assign(**{name: table[name].to_numpy()[order] for name in ("months", "status")})
+    pd.testing.assert_frame_equal(
+        pd.read_excel(path, engine="calamine") if kind == "excel" else getattr(pd, f"read_{kind}")(path), moved
+    )

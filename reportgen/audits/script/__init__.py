@@ -69,7 +69,7 @@ def check(study: Study) -> Finding:
 
 def claim_of(study: Study) -> str | None:
     """The script's score on the true labels as --claimed would give it, if it is surely that."""
-    if not SCRIPT.is_met(study) or "script" in study.settings.skip or study.target.task not in AUDIT.tasks:
+    if not SCRIPT.is_met(study) or "script" in study.settings.skip:
         return None
     evidence = _examined(study)
     if isinstance(evidence, str) or evidence.verdict.doubt:
@@ -95,7 +95,6 @@ AUDIT = Audit(
     "the bias of the true score, which is often smaller. A script that predicts a subject’s outcome from that "
     "subject’s other outcomes is flagged, even if it means to.",
     check=check,
-    tasks=("binary", "multiclass", "regression"),
     needs=(SCRIPT,),
     takes_predictions=True,
     causes=("fitting", "units", "order"),

@@ -19,7 +19,7 @@ def _of_positives(score: Callable[[float], float]) -> Callable[[Labels], float]:
 
 
 LEVELS: dict[str, Callable[[Labels], float]] = {
-    "roc_auc": lambda _: 0.5,
+    **dict.fromkeys(["roc_auc", "concordance", "uno_concordance"], lambda _: 0.5),
     "matthews_corrcoef": lambda _: 0.0,
     "r2": lambda _: 0.0,
     "balanced_accuracy": lambda labels: 1 / len(shares_of(labels)),

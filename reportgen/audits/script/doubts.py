@@ -133,6 +133,6 @@ def blind_spots(study: Study, metric: Metric, labels: Labels, matters: float) ->
         yield Doubt(1 / len(shares) + matters, np.square(shares).sum() - NEAR, reason)
     if metric.name in OF_ONE_CLASS and study.target.positive and not study.settings.positive:
         yield Doubt(level(metric, 1 - labels) + matters, _least(metric, labels), *POSITIVE)
-    if metric.name in ("roc_auc", "balanced_accuracy", "accuracy"):
-        floor = chance if metric.name == "roc_auc" else 1 / len(shares_of(labels))
+    if metric.is_pairwise or metric.name in ("balanced_accuracy", "accuracy"):
+        floor = chance if metric.is_pairwise else 1 / len(shares_of(labels))
         yield Doubt(0, floor / 2, "reading some other number than the score", "Point to it with --script-score.")

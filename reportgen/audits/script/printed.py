@@ -20,7 +20,8 @@ NUMBER = re.compile(
 NAMES = {
     "balanced_accuracy": r"bal(?:anced)?\W?acc(?:uracy)?|bacc|accuracy\W+balanced",
     "average_precision": r"average\W?precision|au\W?prc?|pr\W?auc|auc\W?pr|ap|area under the precision\W\w+",
-    "roc_auc": r"(?:roc\W?)?auc|au\W?roc|roc|area under the (?:roc )?curve|c\W(?:statistic|index)",
+    "roc_auc": r"(?:roc\W?)?auc|au\W?roc|roc|area under the (?:roc )?curve",
+    "concordance": r"c\W?(?:statistic|index)|concordance",
     "accuracy": r"acc(?:uracy)?",
     "matthews_corrcoef": r"mcc|matthews(?:\Wcorr\w*)?",
     "f1": r"f\W?1",
@@ -93,6 +94,9 @@ def metric_of(printed: Printed, study: Study) -> Metric:
     is_loose = (printed.metric, study.metric) == ("accuracy", BALANCED_ACCURACY)
     if printed.metric is None or (settings.metric and (settings.script_score or is_loose)):
         return study.metric
+    if printed.metric == "concordance" and "concordance" not in known and "roc_auc" in known:
+        # For classes the two are the same.
+        return known["roc_auc"]
     if printed.metric not in known:
         raise UntestableError(f"The number that the script prints is no score of this outcome. {POINT}", printed.line)
     return known[printed.metric]

@@ -42,7 +42,14 @@ def shuffled(design: Design, number: int) -> Integers:
 class OutcomeFile:
     path: Path
     rewriter: Rewriter
+    times: Rewriter | None  # Of the follow-up times, which move with their events.
     rows: dict[int, int]  # For each of the file's rows that is audited, which of the audited rows it describes.
+
+    def holding(self, values: list[Any], times: list[Any]) -> bytes:
+        content = self.rewriter.with_values({place: values[row] for place, row in self.rows.items()})
+        if self.times is None:
+            return content
+        return self.times.within(content).with_values({place: times[row] for place, row in self.rows.items()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +67,8 @@ class Shuffler:
 
     @cached_property
     def _parts(self) -> pd.DataFrame:
-        """Each row's file, its place there and in the metadata, and its outcome as read and as coded."""
-        source, dataset, name = self.source, self.study.dataset, self.study.target.name
+        """Each row's file, its place there and in the metadata, and its outcome as coded."""
+        dataset = self.study.dataset
         tables = self._tables
         roles = ["data", *(list(tables)[1:] or ["data"] * len(dataset.cohorts))]
         parts = []
@@ -70,14 +77,16 @@ class Shuffler:
             described = 0 if table.metadata_rows is None else table.metadata_rows.loc[places].to_numpy()
             columns = {"role": role, "place": places, "described": described, "label": part.target.values}
             parts.append(pd.DataFrame(columns))
-        rows = pd.concat(parts, ignore_index=True)
-        # From the file that holds it: the join may have read the column afresh.
+        return pd.concat(parts, ignore_index=True)
+
+    def _as_read(self, name: str) -> Labels:
+        """From the file that holds it: the join may have read the column afresh."""
+        rows = self._parts
         values = np.empty(len(rows), dtype=object)
-        for role in dict.fromkeys(roles):
-            own = rows[rows["role"] == role]
-            holder, column = (role, "place") if self._holds(role) else ("metadata", "described")
-            values[own.index] = source.files[holder].frame[name].loc[own[column]].tolist()
-        return rows.assign(value=pd.Series(values, dtype=object))
+        for role, own in rows.groupby("role"):
+            holder, column = (str(role), "place") if self._holds(str(role)) else ("metadata", "described")
+            values[own.index] = self.source.files[holder].frame[name].loc[own[column]].tolist()
+        return values
 
     def _holds(self, role: str) -> bool:
         return role in self.source.files and self.study.target.name in self.source.files[role].frame
@@ -98,7 +107,10 @@ class Shuffler:
                 rows = dict(zip(own["place"], own.index, strict=True))
             is_transposed = self.study.settings.transpose and role != "metadata"
             rewriter = rewriter_of(source.paths[role], table, self.study.target.name, is_transposed)
-            files.append(OutcomeFile(source.paths[role], rewriter, rows))
+            if (duration := self.study.settings.duration) and duration not in table.frame:
+                raise UntestableError("The event and its follow-up time are in different files. Keep them in one.")
+            times = rewriter_of(source.paths[role], table, duration, is_transposed) if duration else None
+            files.append(OutcomeFile(source.paths[role], rewriter, times, rows))
         if len({file.path.resolve() for file in files}) < len(files):
             raise UntestableError("Two sheets of one workbook hold the outcome. Keep it in one.")
         return files
@@ -161,7 +173,8 @@ class Shuffler:
     @property
     def reversal(self) -> Integers:
         """An order that keeps what the features say of the labels, but turns it round: cases become controls."""
-        _, firsts, codes = np.unique(self.labels, return_index=True, return_inverse=True)
+        ranked = self.study.target.as_columns(self.labels)[:, 0] if self.study.settings.duration else self.labels
+        _, firsts, codes = np.unique(ranked, return_index=True, return_inverse=True)
         # Mirrored, the middle one of a few classes would stay as it is.
         return np.asarray((firsts[::-1] if len(firsts) > FEW_CLASSES else np.roll(firsts, 1))[codes])
 
@@ -182,14 +195,13 @@ class Shuffler:
             return {
                 file.path: file.rewriter.with_values(dict.fromkeys(file.rewriter.values.index)) for file in self.files
             }
-        return self._holding(self._parts["value"].to_numpy()[order].tolist())
+        duration = self.study.settings.duration
+        times = self._as_read(duration)[order].tolist() if duration else []
+        return self._holding(self._as_read(self.study.target.name)[order].tolist(), times)
 
     def doubled(self) -> dict[Path, bytes | None]:
         """The same with each row's own quantity, times two."""
-        return self._holding([2 * value for value in self.labels.tolist()])
+        return self._holding([2 * value for value in self.labels.tolist()], [])
 
-    def _holding(self, values: list[Any]) -> dict[Path, bytes | None]:
-        return {
-            file.path: file.rewriter.with_values({place: values[row] for place, row in file.rows.items()})
-            for file in self.files
-        }
+    def _holding(self, values: list[Any], times: list[Any]) -> dict[Path, bytes | None]:
+        return {file.path: file.holding(values, times) for file in self.files}

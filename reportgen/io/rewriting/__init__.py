@@ -3,9 +3,10 @@
 import gzip
 import logging
 import lzma
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -32,6 +33,11 @@ class Rewriter:
     values: pd.Series  # The column as it was read, by row from 1, without its empty cells.
     column: StoredColumn
     compression: Any
+    find: Callable[[bytes], StoredColumn]  # The same column, in a copy of the file.
+
+    def within(self, content: bytes) -> "Rewriter":
+        """For a copy in which another column has been changed."""
+        return replace(self, column=self.find(reading.decompressed(content)))
 
     @cached_property
     def _own(self) -> dict[int, Any]:
@@ -63,8 +69,9 @@ def rewriter_of(path: Path, table: RawTable, name: str, is_transposed: bool) -> 
     settings = Settings(target=name, transpose=is_transposed, sheet=table.sheet or None)
     place = table.frame.columns.tolist().index(name)
     try:
-        for column in _columns(reading.decompressed(data), values, place, is_transposed):
-            rewriter = Rewriter(values, column, reading.compression_of(data))
+        candidates = partial(_columns, values=values, place=place, is_transposed=is_transposed)
+        for number, column in enumerate(candidates(reading.decompressed(data))):
+            rewriter = Rewriter(values, column, reading.compression_of(data), partial(_nth, candidates, number))
             if _reads_as(rewriter.with_values(dict(zip(moved.index, moved.tolist(), strict=True))), moved, settings):
                 return rewriter
     except (UnwritableError, MemoryError):
@@ -73,6 +80,12 @@ def rewriter_of(path: Path, table: RawTable, name: str, is_transposed: bool) -> 
         # Each format's library has errors of its own for what it cannot write.
         log.warning("Cannot write a copy of %s: %s: %s", path.name, type(error).__name__, error)
     raise UnwritableError("the outcome cannot be changed in a file of this layout without changing more")
+
+
+def _nth(candidates: Callable[[bytes], Iterator[StoredColumn]], number: int, data: bytes) -> StoredColumn:
+    if (column := next(islice(candidates(data), number, None), None)) is None:
+        raise UnwritableError("two columns cannot be changed together in a file of this layout")
+    return column
 
 
 def _columns(data: bytes, values: pd.Series, place: int, is_transposed: bool) -> Iterator[StoredColumn]:
