@@ -99,7 +99,7 @@ def methods(result: Result) -> Methods:
         alone, added = (known.measures[name].with_interval() for name in ("alone", "added"))
         sentences.append(
             f"A regression on {listed(map(quoted, known.columns), 12)} alone gave {estimate.label} {alone}, and adding "
-            f"the model’s score improved that by {added}."
+            f"the model’s score gave a gain of {added}."
         )
     if (baseline := result.finding("baseline")) and "p_value" in baseline.measures:
         p = p_text(baseline.measures["p_value"].value)
