@@ -24,7 +24,7 @@ DEEPEST = 4  # Budget: of groups within groups.
 UNSURE = "Not checked: the figures, which other fonts or versions draw otherwise. `reportgen render` draws them anew."
 
 
-class Reading(NamedTuple):
+class PageContent(NamedTuple):
     words: list[str]
     figures: object  # Equal for equal figures.
     tools: str  # What drew it.
@@ -52,15 +52,15 @@ def check_pages(path: Path, result: Result) -> PageCheck:
     return PageCheck([*changes, "a figure is not the one that the numbers give"], [])
 
 
-def _of_html(content: bytes) -> Reading:
+def _of_html(content: bytes) -> PageContent:
     """With its markup, which could hide a word as well as change one."""
     page = content.decode(errors="replace")
     tools = "".join(re.findall(r'<meta name="generator"[^<>]*>', page)[:1])
     figures = [found[0] for found in EMBEDDED.finditer(page) if found[1] != "application/json"]
-    return Reading(re.findall(r"<[^>]*>|[^<\s]+", EMBEDDED.sub("", page.replace(tools, "", 1))), figures, tools)
+    return PageContent(re.findall(r"<[^>]*>|[^<\s]+", EMBEDDED.sub("", page.replace(tools, "", 1))), figures, tools)
 
 
-def _of_pdf(content: bytes) -> Reading:
+def _of_pdf(content: bytes) -> PageContent:
     """A figure's letters and marks are curves, which stay the same wherever a page breaks."""
     from pypdf import PdfReader
 
@@ -75,7 +75,7 @@ def _of_pdf(content: bytes) -> Reading:
         stream = page.get_contents()
         curves.update(_curves(page, b"" if stream is None else stream.get_data()))
     about = reader.metadata
-    return Reading(words, curves, f"{about.creator} {about.producer}" if about else "")
+    return PageContent(words, curves, f"{about.creator} {about.producer}" if about else "")
 
 
 def _curves(holder: Any, stream: bytes, depth: int = 0) -> Iterator[bytes]:
