@@ -1,6 +1,7 @@
 """The finding, from the runs."""
 
 import numpy as np
+from msgspec import structs
 
 from reportgen.audits.script.experiment import Evidence
 from reportgen.audits.script.sequential import LEAK, yardstick
@@ -8,6 +9,7 @@ from reportgen.engine.study import Study
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, counted, number
 from reportgen.results.finding import Status
 
+MOST_DECIMALS = 3  # Layout.
 FITTING = "Test rows take part in its preprocessing, selection, tuning or training; shuffling cannot tell in which."
 REFIT = "Do every selection, oversampling, tuning and choice of model or seed within the training rows, and rerun."
 UNSEEN = "The test cannot see steps that ignore the outcome, came before the file was saved, or were chosen by hand."
@@ -15,11 +17,12 @@ UNSEEN = "The test cannot see steps that ignore the outcome, came before the fil
 
 def finding_of(evidence: Evidence, study: Study) -> Finding:
     verdict, metric = evidence.verdict, evidence.reader.metric
-    mean, observed, chance = verdict.mean, Measure(evidence.observed), Measure(verdict.chance)
-    digits = min(mean.digits, Measure(verdict.chance).digits + 1) if metric.sign > 0 else mean.digits
-    shuffled = f"{number(mean.value, digits)}"
+    mean = Measure(*np.clip(structs.astuple(verdict.mean), *metric.range).tolist())
+    observed, chance = Measure(evidence.observed), Measure(verdict.chance)
+    digits = mean.digits if metric.sign < 0 else min(mean.digits, MOST_DECIMALS)
+    shuffled, (low, high) = number(mean.value, digits), mean.bounds
     if np.ptp(verdict.scores):
-        shuffled += f" (95% CI {number(mean.bounds[0], digits)} to {number(mean.bounds[1], digits)})"
+        shuffled += f" (95% CI {number(low, digits)} to {number(high, digits)})"
     scores = (
         f"On shuffled labels its {metric.label} averages {shuffled}, where guessing gives "
         f"{number(chance.value, digits)}; on the true labels it is {number(observed.value, digits)}."
@@ -60,12 +63,8 @@ def _conclusion(evidence: Evidence, digits: int) -> tuple[Status, str, str, str]
         caveat = "Accuracy on unequal classes can hide a leak from oversampling." if hidden else ""
         return "pass", "The script shows no leak that matters.", caveat, ""
     if doubt := verdict.doubt:
-        return (
-            "open",
-            "The script’s score cannot settle whether it leaks.",
-            f"That could come of {doubt.reason}.",
-            doubt.remedy,
-        )
+        lead = "The script’s score cannot settle whether it leaks."
+        return "open", lead, f"That could come of {doubt.reason}.", doubt.remedy
     if verdict.answer == "unclear":
         ending = f"A leak worth {number(leak, digits)} is neither shown nor ruled out."
         advice = "Have the script average over several splits, or allow more shuffles with --effort thorough."
@@ -75,20 +74,15 @@ def _conclusion(evidence: Evidence, digits: int) -> tuple[Status, str, str, str]
         advice = "Test on blocks of consecutive rows, or on later ones."
         return "open", lead, "Does it train on the neighbours of its test rows, and is that meant?", advice
     status: Status = "fail" if metric.sign * (verdict.mean.value - verdict.chance) >= leak else "warn"
-    lead, apart = (
-        "The script leaks: it finds skill where there is none.",
-        f"Keep each {unit}’s rows on one side of every split.",
-    )
+    related = "related rows" if unit.endswith("row") else f"the rows of one {unit}"
+    lead = "The script leaks: it finds skill where there is none."
+    apart = f"Keep {related} on one side of every split."
     if evidence.cause == "fitting":
         return status, lead, FITTING, REFIT + f" {apart}" * (unit != "row")
     if evidence.cause == "units":
-        return status, lead, f"The likely cause is rows of one {unit} in both training and test.", apart
-    return (
-        status,
-        lead,
-        f"Either one {unit}’s rows are in both training and test, or test labels reach the model.",
-        f"{apart} {REFIT}",
-    )
+        return status, lead, f"The likely cause is that it splits {related} between training and test.", apart
+    ending = f"Either it splits {related} between training and test, or test labels reach its model."
+    return status, lead, ending, f"{apart} {REFIT}"
 
 
 def _detail(evidence: Evidence, study: Study) -> str:
