@@ -195,9 +195,13 @@ class Shuffler:
             return {
                 file.path: file.rewriter.with_values(dict.fromkeys(file.rewriter.values.index)) for file in self.files
             }
+        values, times = self._outcomes
+        return self._holding(values[order].tolist(), [] if times is None else times[order].tolist())
+
+    @cached_property
+    def _outcomes(self) -> tuple[Labels, Labels | None]:
         duration = self.study.settings.duration
-        times = self._as_read(duration)[order].tolist() if duration else []
-        return self._holding(self._as_read(self.study.target.name)[order].tolist(), times)
+        return self._as_read(self.study.target.name), self._as_read(duration) if duration else None
 
     def doubled(self) -> dict[Path, bytes | None]:
         """The same with each row's own quantity, times two."""
