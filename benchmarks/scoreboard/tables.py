@@ -121,6 +121,33 @@ def detection(found):
     return rows
 
 
+def pooled(found):
+    """Over all kinds, where few datasets leave each kind's own rate unsure."""
+    due = [flagged(outcomes[outcomes["is_due"]], scenario) for scenario, outcomes in _among(FAULTS, found)]
+    covers = [
+        [
+            row.intervals[metric][0] <= true <= row.intervals[metric][1]
+            for row in own.itertuples()
+            for metric, true in row.truth.items()
+            if metric != "roc_auc"
+        ]
+        for _, own in _among(COVERAGE, found)
+    ]
+    honest = [says(outcomes, ALARMS, scenario.audits) for scenario, outcomes in _among(HONEST, found)]
+    skill = [outcomes["p_value"] < 0.05 for _, outcomes in _among(NULLS, found)]
+    rates = {
+        "A large fault is flagged": (due, {"at_least": FLAGGED}),
+        "An honest study gets a warn or fail": (honest, {"at_most": FALSE_ALARMS}),
+        "The headline’s interval covers the true score": (covers, {"at_least": COVERED}),
+        "p < 0.05 without signal": (skill, {"at_most": FALSE_SKILL}),
+    }
+    return [
+        {"Measure": name, "Over all kinds": Check.rate(np.concatenate(events), **target)}
+        for name, (events, target) in rates.items()
+        if events
+    ]
+
+
 def errors(found):
     rows = []
     for scenario, outcomes in _among([fault for fault in FAULTS if fault.is_handled], found):
@@ -266,6 +293,7 @@ def _by_band(events, values, starts):
 
 TABLES = {
     "Targets": targets,
+    "Pooled rates": pooled,
     "Datasets": sample,
     "False alarms on clean tables": clean,
     "Sound and honest studies that are blamed": blamed,
