@@ -13,7 +13,7 @@ from reportgen.designs.permutation import folds_for, is_small, permuted_labels
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
 from reportgen.predictors.predictor import FEW_TREES, Predictor
-from reportgen.results import Dot, Dots, Figure, Finding, Histogram, Measure, Status, Work
+from reportgen.results import Dot, Dots, Figure, Finding, Gap, Histogram, Measure, Status, Work
 from reportgen.results.phrases import capitalised, counted, number, p_text
 from reportgen.scoring import ROC_AUC, Metric, Predictions, intervals
 
@@ -62,7 +62,7 @@ def check(whole: Study) -> Finding:
     status: Status
     measures = {"dummy": Measure(dummy), "p_value": Measure(test.p_value), "lead": lead.plain()}
     is_shown = test.p_value < SHOWN_BELOW and lead.value > 0
-    if not is_shown and (flexible := _reference_with_skill(study)):
+    if not is_shown and (flexible := _reference(study)) and flexible.has_skill:
         status, measures["reference"] = "pass", flexible.estimate
         summary = (
             f"The table holds a signal that the stand-in misses: a random forest has {flexible.metric.label} "
@@ -71,8 +71,9 @@ def check(whole: Study) -> Finding:
         advice = "The estimate understates what the table allows. Audit your own model (--model)."
     elif test.p_value >= SHOWN_BELOW:
         has_few = study.design.unit_count < ENOUGH_UNITS
-        is_unsettled = has_few and (test.p_value < FAIL_FROM or lead.value >= PROMISING * lead.limit)
-        status = "open" if is_unsettled else "fail" if test.p_value >= FAIL_FROM else "warn"
+        is_far = test.p_value >= FAIL_FROM and not _forest_may_show_skill(study, lead)
+        is_unsettled = has_few and (not is_far or lead.value >= PROMISING * lead.limit)
+        status = "open" if is_unsettled else "fail" if is_far else "warn"
         summary = f"Skill is not shown: {scores}, and shuffled labels do as well too often to rule out luck ({p})."
         summary += " A random forest shows none either." * (study.with_reference is not None)
         units = counted(study.design.unit_count, study.design.unit)
@@ -121,10 +122,17 @@ def _of_predictions(study: Study) -> Finding:
     return Finding(status, summary, detail, advice, measures={"dummy": Measure(study.guess), "lead": lead.plain()})
 
 
-def _reference_with_skill(study: Study) -> Study | None:
-    if flexible := study.with_reference:
-        flexible = replace(flexible, metric=_statistic(flexible, flexible.predictions))
-    return flexible if flexible and flexible.has_skill else None
+def _reference(study: Study) -> Study | None:
+    flexible = study.with_reference
+    return flexible and replace(flexible, metric=_statistic(flexible, flexible.predictions))
+
+
+def _forest_may_show_skill(study: Study, lead: Gap) -> bool:
+    """Whether either model is halfway to clearing the guess, so that with another seed the forest might pass."""
+    if (flexible := _reference(study)) is None:
+        return False
+    score = flexible.estimate
+    return lead.value + lead.bounds[0] > 0 or (score.value + score.bounds[0]) / 2 > flexible.guess
 
 
 def _statistic(study: Study, predictions: Predictions) -> Metric:
@@ -220,9 +228,9 @@ AUDIT = Audit(
     "again with more rows and the whole forest.",
     rule=f"Passes below p = {SHOWN_BELOW}, warns from there, and fails from p = {FAIL_FROM}. With fewer than "
     f"{ENOUGH_UNITS} independent units it is open instead of warning, and instead of failing if the score leads "
-    "guessing by 0.10. A stand-in also passes if a random forest clearly beats guessing. The authors’ model is warned "
-    "when it beats shuffled labels but its headline score does not beat guessing. Ready-made predictions pass "
-    "when their interval lies above guessing.",
+    "guessing by 0.10. A stand-in also passes if a random forest clearly beats guessing, and does not fail if either "
+    "model is halfway to that. The authors’ model is warned when it beats shuffled labels but its headline score does "
+    "not beat guessing. Ready-made predictions pass when their interval lies above guessing.",
     limits="A fail means that skill is not shown, not that there is none: a few dozen rows often cannot show a real "
     "signal. A leak in the table passes this test as skill.",
     check=check,

@@ -1,7 +1,7 @@
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from support import cohort, finding_of, simulated, study_of
+from support import cohort, finding_of, public, simulated, study_of
 
 from reportgen.audits.baseline import AUDIT
 from reportgen.predictors import predictor as model
@@ -60,3 +60,9 @@ def test_a_signal_that_only_a_forest_finds_is_not_held_against_the_authors():
     finding = finding_of(AUDIT, table, repeats=2)
     assert finding.status == "pass"
     assert finding.measures["reference"].value > 0.9
+
+
+@pytest.mark.parametrize("seed", [0, 3])
+def test_a_table_on_which_the_forest_passes_with_other_seeds_does_not_fail(seed):
+    options = {"target": "diagnosis", "metadata": public("hmp2_metadata.tsv"), "seed": seed}
+    assert finding_of(AUDIT, public("hmp2_taxonomy.tsv"), **options).status != "fail"
