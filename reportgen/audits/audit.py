@@ -59,7 +59,7 @@ class Audit:
 
     def run(self, study: Study) -> Finding:
         if (target := study.target).task not in self.tasks:
-            return skipped(f"This audit does not apply to an outcome that is {target.noun}.")
+            return skipped(f"This audit does not apply where the outcome is read as {target.noun}.")
         if unmet := next((need for need in self.needs if not need.is_met(study)), None):
             return skipped(unmet.otherwise)
         if not (study.model.can_refit or self.takes_predictions):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score, mean_absolute_error, roc_auc_score
 from support import cohort, finding_of, simulated, study_of
@@ -62,3 +63,13 @@ def test_it_is_skipped_without_a_subgroup_that_can_be_scored():
     table = simulated()
     assert finding_of(AUDIT, table).status == "skipped"
     assert finding_of(AUDIT, table.assign(arm=table.y), target="y", subgroup="arm", repeats=1).status == "skipped"
+
+
+def test_true_risks_draw_a_question_and_no_warning_for_a_gap_that_the_mix_of_cases_explains():
+    random = np.random.default_rng(0)
+    is_old, marker = np.arange(3000) % 2, random.normal(size=3000)
+    is_case = random.random(3000) < 1 / (1 + np.exp(1 - 2 * is_old - marker))
+    table = pd.DataFrame({"marker": marker, "band": np.where(is_old, "old", "young"), "y": is_case.astype(int)})
+    finding = finding_of(AUDIT, table, target="y", subgroup="band", feature=["marker", "band"], repeats=1)
+    assert finding.status == "open"
+    assert "one cut-off" in finding.summary

@@ -147,8 +147,14 @@ def test_a_reversed_score_is_refused_until_its_class_is_named(table, risks):
     assert audited(table.assign(score_yes=1 - risks), score="score_yes")["estimate"]["value"] == auc(table, -risks)
 
 
+def test_a_score_may_stray_a_little_past_one(table, risks):
+    score = risks / risks.quantile(0.98)
+    assert audited(table.assign(score=score), score="score")["estimate"]["value"] == auc(table, risks)
+
+
 @pytest.mark.parametrize(
-    ("name", "change"), [("risk", lambda p: 100 * p), ("fit", lambda p: p.mask(p.index == 3, -99))]
+    ("name", "change"),
+    [("risk", lambda p: 100 * p), *((name, lambda p: p.mask(p.index == 3, -99)) for name in ("fit", "score"))],
 )
 def test_a_probability_out_of_range_is_refused(table, risks, name, change):
     with pytest.raises(InputError, match="a probability lies between 0 and 1"):

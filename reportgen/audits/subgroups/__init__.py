@@ -18,6 +18,8 @@ from reportgen.dataset.levels import FEWEST_UNITS_NAMED
 from reportgen.engine.study import Study
 from reportgen.results import Dot, Dots, Figure, Finding, Table, capitalised, counted, listed, number, percent, quoted
 from reportgen.results.cohort_tables import key_metrics, measured_in, with_metrics
+from reportgen.scoring import ROC_AUC
+from reportgen.scoring.intervals import margin_between
 
 SHOWN = 10  # Layout.
 NAMED = 2  # Layout.
@@ -40,17 +42,20 @@ def check(study: Study) -> Finding:
     compared.sort(key=lambda one: (names.index(one.metric), -one.shortfall))
     behind = [one for one in compared if one.is_behind(len(compared))]
     doubtful = [one for one in compared if one.may_be_far_behind(len(subgroups))]
-    worst = (behind or doubtful or compared)[0]
+    unexplained = [one for one in behind if not _case_mix(one)]
+    worst = (unexplained or behind or doubtful or compared)[0]
     alike = [one for one in compared if one.metric == worst.metric]
     summary = _gap(study, worst) if behind or doubtful else _no_gap(study, alike)
     if behind[1:]:
-        summary += f" {_also_behind(study, behind[1:])}"
+        summary += f" {_also_behind(study, [one for one in behind if one is not worst])}"
+    if behind and not unexplained:
+        summary += " Its share of events differs too, which can explain that: is one cut-off meant for every subgroup?"
     elif doubtful and not behind:
         summary += " There are too few rows to be sure: does the model serve that subgroup as well?"
     details = [_case_mix(worst) if behind or doubtful else ""]
     details += [f"Not scored, for want of rows or of a class: {counted(unscored, 'level')}."] * bool(unscored)
     return Finding(
-        status="warn" if behind else "open" if doubtful else "pass",
+        status="warn" if unexplained else "open" if behind or doubtful else "pass",
         summary=summary,
         detail=" ".join(details).strip(),
         advice="Report the score by subgroup, and limit the claim to those where it holds." if behind else "",
@@ -93,7 +98,10 @@ def _no_gap(study: Study, alike: list[Contrast]) -> str:
 
 
 def _case_mix(one: Contrast) -> str:
-    """At one cut-off, even true risks find fewer cases in a group at low risk, and clear fewer in one at high risk."""
+    """At one cut-off, even true risks find fewer cases in a group at low risk, and clear fewer in one at high risk.
+
+    Empty unless that can explain the gap: it runs that way, and the subgroup's rows are ranked as well as the rest.
+    """
     if one.metric not in ("sensitivity", "specificity", "balanced_accuracy") or one.subgroup.rest is None:
         return ""
     sides = [
@@ -101,6 +109,10 @@ def _case_mix(one: Contrast) -> str:
     ]
     shares = [events / rows for events, rows in sides if events is not None]
     if not shares or max(shares) < RATES_DIFFER * min(shares):
+        return ""
+    is_the_other_way = one.metric == ("sensitivity" if shares[0] > shares[1] else "specificity")
+    own, rest = one.subgroup.own.score(ROC_AUC), one.subgroup.rest.score(ROC_AUC)
+    if is_the_other_way or not (own and rest) or rest.value - own.value > max(MATTERS, margin_between(own, rest)):
         return ""
     return (
         f"Events are {percent(shares[0])} of {quoted(one.subgroup.name)} and {percent(shares[1])} of the other rows. "
@@ -149,7 +161,8 @@ AUDIT = Audit(
     "gives way to the mean absolute error, since R² falls wherever the outcome varies less.",
     rule=f"Warns when a level is behind the rest by {MATTERS} or more (for an error, in standard deviations of the "
     f"target; {SHIFT_MATTERS} for the intercept), with an interval that excludes zero after allowing for the number of "
-    "comparisons. It is open when a level’s score is behind by twice that, but not clearly.",
+    "comparisons. It is open when a level’s score is behind by twice that, but not clearly; or when its share of "
+    "events can explain a gap at the cut-off, and its ROC AUC is not clearly behind.",
     limits="A pass does not show that the model is fair in every respect. Sensitivity and specificity differ between "
     "groups at different risk, even if every risk is right. Accuracy, precision, F1 and the losses also move with a "
     "subgroup’s mix of classes. Subgroups are taken one column at a time, and their intervals do not allow for sites.",

@@ -12,6 +12,7 @@ from reportgen.dataset.predictions.columns import class_named_by, names_probabil
 from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError
 from reportgen.io.cells import as_text
+from reportgen.io.column_names import words
 from reportgen.results import listed, number, quoted
 from reportgen.scoring import ROC_AUC, Predicted
 from reportgen.scoring.survival_metrics import CONCORDANCE
@@ -137,7 +138,10 @@ def _scores(cells: pd.DataFrame, classes: dict[str, int], target: Target) -> tup
 
 def _check_range(values: Floats, name: str) -> None:
     is_inside = (values >= 0) & (values <= 1)
-    if not is_inside.all() and (names_probability(name) or (is_inside.mean() >= MOSTLY and (values % 1).any())):
+    # A score may stray past 0 or 1, but not by whole numbers alone: those are codes such as -99.
+    is_score = "score" in words(name) and (values[~is_inside] % 1).any()
+    looks_like_one = is_inside.mean() >= MOSTLY and (values % 1).any() and not is_score
+    if not is_inside.all() and (names_probability(name) or looks_like_one):
         raise InputError(
             f"The prediction '{name}' runs from {number(values.min())} to {number(values.max())}, but a probability "
             "lies between 0 and 1. Divide percentages by 100, and leave missing predictions empty. If it is a number "
