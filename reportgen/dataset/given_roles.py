@@ -86,6 +86,10 @@ def marks_a_split(column: pd.Series) -> bool:
     return found <= TRAINING | VALIDATION | TESTING and bool(found & {"train", "training"}) and len(found) > 1
 
 
+def split_marker(frame: pd.DataFrame) -> str | None:
+    return next((str(name) for name in frame.select_dtypes(exclude="number") if marks_a_split(frame[name])), None)
+
+
 def held_out_rows(column: pd.Series) -> tuple[pd.Series, list[str]]:
     """Whether each row is held out. Beside a test set, validation rows train: they have already shaped the model."""
     marks = as_text(column).fillna("").astype(str).str.lower()

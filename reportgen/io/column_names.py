@@ -88,7 +88,9 @@ def names_event(name: str) -> bool:
 
 
 def names_follow_up(name: str) -> bool:
-    """As time, OS_MONTHS, rfstime and days_to_death do, but not bleeding_time or age_years."""
+    """As time, OS_MONTHS, rfstime, dtime and days_to_death do, but not bleeding_time or age_years."""
+    if re.fullmatch(r"\w\w?time", name.lower()):
+        return True
     parts = [word for word in words(name) if len(word) > 1]
     said = {part for word in parts for part in (word.removesuffix("time"), "time" * word.endswith("time")) if part}
     return bool(said & SPANS) and all(word in SPANS | ENDPOINTS | JOINERS or EVENT.fullmatch(word) for word in said)
@@ -96,7 +98,8 @@ def names_follow_up(name: str) -> bool:
 
 def names_event_flag(name: str) -> bool:
     said = set(words(name)) - {"disease"}
-    return any(EVENT.fullmatch(word) or word in ENDPOINTS or "status" in word for word in said) and not said & SPANS
+    is_flag = any(EVENT.fullmatch(word) or word in ENDPOINTS or re.search("status|stat$", word) for word in said)
+    return is_flag and not said & SPANS
 
 
 def names_trait(name: str) -> bool:

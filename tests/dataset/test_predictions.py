@@ -195,3 +195,64 @@ def test_features_that_are_only_named_like_predictions_are_fitted(table):
 def test_predictions_cannot_go_with_a_model(table, risks):
     with pytest.raises(InputError, match="cannot go with --model"):
         audited(table.assign(p=risks), score="p", model="forest")
+
+
+@pytest.mark.parametrize("options", [{}, {"split": "part"}])
+@pytest.mark.parametrize("marked", ["data", "predictions", "both"])
+def test_training_rows_are_not_scored_whichever_file_marks_them(table, risks, marked, options):
+    is_test = ROWS > 120
+    part = {"part": np.where(is_test, "test", "train")}
+    lines = pd.DataFrame({"sample_id": table["sample_id"], "prob": risks.where(is_test, 1.0 * (table["y"] == "yes"))})
+    data = table if marked == "predictions" and not options else table.assign(**part)
+    result = audited(data, predictions=lines if marked == "data" else lines.assign(**part), **options)
+    assert result["estimate"]["value"] == auc(table[is_test], risks[is_test])
+
+
+def test_a_probability_is_read_whatever_else_its_name_says(table, risks):
+    calls = np.where(risks > 0.5, "yes", "no")
+    result = audited(None, predictions=pd.DataFrame({"y_true": table["y"], "y_pred": calls, "prob_died": risks}))
+    assert result["metrics"]["roc_auc"]["value"] == auc(table, risks)
+
+
+def test_the_fold_label_of_tidymodels_is_no_identifier(table, risks):
+    lines = pd.DataFrame({".pred_yes": risks, "id": [f"Fold{row % 2 + 1}" for row in ROWS], ".row": ROWS})
+    assert audited(table.rename(columns={"sample_id": "id"}), predictions=lines)["estimate"]["folds"] == 2
+
+
+def twice(lines, **second):
+    return pd.concat([lines, lines.assign(**second)], ignore_index=True)
+
+
+SOME = slice(5, 150)
+TWO_READINGS = {
+    "cannot be paired": lambda t, p: (
+        t.assign(patient_id=t.index // 2).drop(columns="sample_id"),
+        pd.DataFrame({"patient_id": t.index // 2, "prob": p, "fold": t.index % 5}),
+    ),
+    "from 0 or from 1": lambda t, p: (t, pd.DataFrame({"row": t.index[SOME], "prob": p[SOME].to_numpy()})),
+    "may be row numbers": lambda t, p: (
+        t.assign(sample_id=ROWS),
+        pd.DataFrame({"Unnamed: 0": t.index[SOME], "prob": p[SOME].to_numpy()}),
+    ),
+    "which lines are of one sample": lambda t, p: (
+        None,
+        twice(pd.DataFrame({"y_true": t["y"], "prob": p, "fold": ROWS % 5, "repeat": 1}), repeat=2),
+    ),
+    "successive blocks": lambda t, p: (
+        None,
+        twice(pd.DataFrame({"id": ROWS, "y_true": t["y"], "prob": p, "fold": ROWS % 5}), fold=5 + ROWS // 41),
+    ),
+    "of 2 models": lambda t, p: (None, twice(pd.DataFrame({"y_true": t["y"], "prob": p, "model": "a"}), model="b")),
+    "which class 'prob_0'": lambda t, p: (
+        None,
+        pd.DataFrame({"y_true": 1 + (t["y"] == "yes"), "prob_0": 1 - p, "prob_1": p}),
+    ),
+    "named for its place": lambda t, p: (None, pd.DataFrame({"y_true": 1 + (t["y"] == "yes"), "prob_1": p})),
+}
+
+
+@pytest.mark.parametrize("message", TWO_READINGS)
+def test_lines_that_can_be_read_in_two_ways_are_refused(table, risks, message):
+    data, lines = TWO_READINGS[message](table, risks)
+    with pytest.raises(InputError, match=message):
+        audited(data, predictions=lines)

@@ -114,6 +114,11 @@ BAD = {
     "No event comes by the horizon": (lambda t: t.assign(months=t["months"] + 1), {"horizon": 0.5}),
     "--horizon needs --duration": (lambda t: t, {"horizon": 5, "duration": None}),
     "marks the event or its absence": (lambda t: t.rename(columns={"status": "censored"}), {"target": "censored"}),
+    "Cannot tell whether 'Y' in 'alive'": (
+        lambda t: t.assign(alive=t.pop("status").map({0: "Y", 1: "N"})),
+        {"target": "alive"},
+    ),
+    "Cannot tell whether '[CD]' in 'status'": (lambda t: t.assign(status=t["status"].map({0: "C", 1: "D"})), {}),
     "Ridge is a regressor, which cannot allow for censoring": (lambda t: t, {"model": Ridge()}),
     "lacks a column of the outcome: 'months'": (lambda t: t, {"test": follow_up(seed=1).drop(columns="months")}),
 }
@@ -154,6 +159,12 @@ def test_follow_up_under_a_name_that_says_nothing_is_told_by_its_values():
     assert "--duration v9" in finding("target_leakage", table, target="y", duration=None)["summary"]
 
 
+def test_among_several_follow_up_times_none_is_guessed():
+    table = follow_up().rename(columns={"months": "dtime"}).assign(rtime=lambda t: t["dtime"] / 2)
+    notes = audited(table.assign(status=table["status"] * (1 + table.index % 2)), duration=None).to_dict()["notes"]
+    assert "--target status --duration dtime or rtime, whichever go together" in " ".join(notes)
+
+
 def test_a_duration_that_is_no_follow_up_draws_no_hint():
     loans = follow_up().rename(columns={"months": "duration", "status": "class"})
     assert "survival" not in repr(audited(loans, target="class", duration=None))
@@ -168,6 +179,24 @@ def test_other_endpoints_are_leaks_and_strong_markers_are_not():
     assert (found["status"], set(found["columns"])) == ("warn", {"v1", "v2"})
     assert finding("target_leakage", table.assign(v1=table["status"]))["status"] == "fail"
     assert finding("target_leakage", table)["status"] == "pass"
+
+
+def test_the_time_of_something_during_follow_up_is_a_leak_and_so_is_its_flag():
+    table, random = follow_up(600), np.random.default_rng(1)
+    has_relapsed = random.random(600) < np.where(table["status"], 0.95, 0.6)
+    relapse = table["months"] * random.uniform(0, 1, 600) ** 2
+    found = finding("target_leakage", table.assign(v1=relapse.where(has_relapsed), v2=1 * has_relapsed))
+    assert "never outlasts the follow-up" in found["summary"]
+    assert set(found["columns"]) == {"v1", "v2"}
+
+
+def test_predictions_of_one_kind_of_event_can_be_fed_back_with_the_data_or_alone(tmp_path):
+    table = follow_up().assign(status=lambda t: 2 * t["status"] + (t["status"] == 0) * (t.index % 2))
+    first = audited(table, positive=2)
+    first.save(tmp_path, pdf=False)
+    lines, expected = tmp_path / "predictions.csv", pytest.approx(first.to_dict()["estimate"]["value"])
+    assert audited(table, positive=2, predictions=lines).to_dict()["estimate"]["value"] == expected
+    assert audited(None, predictions=lines, target=None, duration=None).to_dict()["estimate"]["value"] == expected
 
 
 def test_sample_size_counts_events():

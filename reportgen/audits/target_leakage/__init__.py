@@ -1,6 +1,5 @@
 """Is the answer among the features?"""
 
-import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from reportgen.audits.audit import Audit
 from reportgen.audits.target_leakage import classes, quantity, scan, survival
 from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
+from reportgen.dataset.targets.survival_reading import follow_up_columns, survival_options
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
 from reportgen.predictors.predictor import Predictor
@@ -167,7 +167,8 @@ def _as_survival(study: Study, suspects: list[Suspect]) -> str:
     times = [suspect.columns[0] for suspect in suspects if suspect.is_follow_up]
     if not times or study.target.positive is None:
         return ""
-    return f" If these are survival data, give {shlex.join(['--target', study.target.name, '--duration', times[0]])}."
+    times = list(dict.fromkeys([*times, *follow_up_columns(study.dataset.table)]))
+    return f" If these are survival data, give {survival_options([study.target.name], times)}."
 
 
 def _described(suspect: Suspect) -> str:
@@ -213,8 +214,8 @@ AUDIT = Audit(
     "time, for a few columns that lead all others, and for names such as discharge. It takes these out, scans the rest "
     "again, and refits the model without them all. A much weaker column that is suspect only for a hint in its name, "
     "its spread or its lead stays in the corrected score, if the others already account for a loss. "
-    "For a time to an event it looks for other endpoints: times that often equal the follow-up time, and flags that "
-    "repeat the event.",
+    "For a time to an event it looks for other endpoints: times that often equal the follow-up time or never "
+    "outlast it, their own flags, and flags that repeat the event.",
     rule=f"Fails for a copy: repeated levels that give the class of {scan.COPY_AGREEMENT:.0%} of rows, classes "
     f"{classes.COPY_DISTANCE:g} standard deviations apart, a rank correlation of {quantity.COPY_CORRELATION}, or the "
     f"target cut into bands. Under {scan.COPY_UNITS} independent units a copy only warns. Other suspects warn when "

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from scipy.stats import spearmanr
+from sklearn.metrics import balanced_accuracy_score
 
 from reportgen.arrays import Floats
 from reportgen.audits.target_leakage import scan
 from reportgen.audits.target_leakage.quantity import CLOSE_CORRELATION, COPY_CORRELATION
 from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
 from reportgen.audits.target_leakage.suspect_names import is_earlier
+from reportgen.io import column_names as names
+from reportgen.results import quoted
 from reportgen.scoring.follow_up import FollowUp
 
 STRONG = 0.4  # Judgement: the share of the martingale residuals that a concordance of about 0.8 explains.
@@ -19,6 +23,8 @@ FEWEST_SHARED = 10  # Judgement: distinct such times.
 FEWEST_FLAGGED = 20  # Judgement: units with the flag.
 NEARLY_ALL = 0.98  # Judgement: allows for a few errors of entry.
 BY_CHANCE = 1e-6  # Judgement: the chance of such agreement between an honest flag and the event.
+FEW_OUTLAST = 0.05  # Judgement: errors of entry, as a share of the values that would outlast follow-up by chance.
+ITS_FLAG = 0.9  # Judgement: the agreement of an endpoint's flag with whether its time comes before follow-up ends.
 
 
 class SurvivalScan(Scan):
@@ -72,8 +78,37 @@ class SurvivalScan(Scan):
         shared = times[is_usable][ratios == distinct[counts.argmax()]] if len(ratios) else times[:0]
         if len(shared) >= OFTEN * len(times) and len(np.unique(shared)) >= FEWEST_SHARED:
             return Suspect([column.name], "often equals the follow-up time, as another endpoint’s time would")
+        if self._never_outlasts(cells):
+            return Suspect([column.name], "never outlasts the follow-up, as the time of something during it would")
         sign = f"follows the follow-up time closely (rank correlation {correlation:.2f})"
         return Suspect([column.name], sign) if correlation >= CLOSE_CORRELATION else None
+
+    def _never_outlasts(self, cells: Floats) -> bool:
+        is_known = ~np.isnan(cells)
+        cells, times = cells[is_known], self.follow_up.times[is_known]
+        by_chance = np.searchsorted(np.sort(times), cells).mean() * self.design.unit_count / len(is_known)
+        outlasting = (cells > times).sum() * self.design.unit_count / len(is_known)
+        return bool(cells.min() >= 0 and np.exp(-by_chance) < BY_CHANCE and outlasting <= FEW_OUTLAST * by_chance)
+
+    def _by_name(self, column: ScannedColumn) -> Suspect | None:
+        is_flag = column.codes.max() == 1 and names.names_event(column.name) and names.names_event_flag(column.name)
+        if is_flag and column.strength >= scan.FAINT:
+            return Suspect([column.name], "is named like another endpoint")
+        return super()._by_name(column)
+
+    def twins_of(self, suspects: list[Suspect]) -> list[Suspect]:
+        """Also the flag of a suspect time, which says whether that time came before the follow-up ended."""
+        named = {name for suspect in suspects for name in suspect.columns}
+        times = [one for one in self.columns if one.name in named and one.values is not None and not one.has_levels]
+        flags = [one for one in self.columns if one.name not in named and one.codes.max() == 1]
+        twins = super().twins_of(suspects)
+        for time, flag in product(times, flags):
+            is_sooner = self._cells(time) < self.follow_up.times
+            if 0 < is_sooner.mean() < 1:
+                agreement = balanced_accuracy_score(is_sooner, flag.codes == 1)
+                if max(agreement, 1 - agreement) >= ITS_FLAG:
+                    twins.append(Suspect([flag.name], f"says whether {quoted(time.name)} ends before the follow-up"))
+        return twins
 
     def _by_scale(self, column: ScannedColumn) -> Suspect | None:
         return None

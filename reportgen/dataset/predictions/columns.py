@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from reportgen.dataset.given_roles import split_marker
 from reportgen.io.column_names import words
 
 PREDICTED = {"pred", "preds", "predicted", "prediction", "predictions", "yhat", "hat", "oof", "fitted"}
@@ -16,6 +17,7 @@ OBSERVED = {"observed", "obs", "truth", "actual", "y true", "y obs", "y test", "
 ROWS = {"row", "row index", "row id", "row ids"}
 REPEATS = {"repeat", "rep", "repetition", "cv repeat"}
 FOLDS = {"fold", "folds", "cv fold", "fold id", "kfold", "test fold", "outer fold", "resample", "iteration"}
+MODELS = {"model", "model name", "method", "algorithm", "classifier", "estimator", "learner id", "config", "wflow id"}
 FOLD_LABEL = re.compile(r"(?:Fold|Resample|Bootstrap|Slice)\d+(?:\.Rep\d+)?")
 REPEAT_LABEL = re.compile(r"Repeat\d+")
 TRAINS = re.compile(r"train_\d+")  # As in folds.csv.
@@ -61,7 +63,7 @@ def recognise(
         row=called(ROWS),
         repeat=called(REPEATS) or labelled(REPEAT_LABEL),
         fold=fold or called(FOLDS) or labelled(FOLD_LABEL),
-        part=called({"set"}),
+        part=called({"set"}) or split_marker(frame),
         others=[name for name in columns if (name in usual and _is_plain(name, labels)) or TRAINS.fullmatch(name)],
     )
 

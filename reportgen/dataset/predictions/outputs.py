@@ -87,6 +87,11 @@ def read_classes(cells: pd.DataFrame, rows: Integers, target: Target, codes: Map
     )
     if others:
         _check_direction(part, others[0], target)
+    elif list(named.values()) == [0] and target.classes[0] == "1" and _is_reversed(part):
+        raise InputError(
+            f"'{next(iter(named))}' is lower for class '1' than for '{target.classes[1]}'. If it is named for its "
+            f"place among the classes, call it 'score_{target.classes[1]}'."
+        )
     if decided is None and count == 2 and not are_probabilities:
         cut_off = float(np.quantile(scores[:, 1], 1 - observed.mean(), method="higher"))
         return Reading(part.cut_at(cut_off), notes, False, cut_off)
@@ -149,13 +154,17 @@ def _check_range(values: Floats, name: str) -> None:
         )
 
 
-def _check_direction(part: Predicted, name: str, target: Target) -> None:
+def _is_reversed(part: Predicted) -> bool:
     counts = np.bincount(part.observed, minlength=2)
-    if not counts.all():
-        return
-    auc, null_error = ROC_AUC.values([part])[0], np.sqrt((counts.sum() + 1) / (12 * counts.prod()))
-    if auc < min(REVERSED_AUC, 0.5 + ndtri(BY_CHANCE) * null_error):
-        negative, positive = target.classes
+    if len(counts) > 2 or not counts.all():
+        return False
+    null_error = np.sqrt((counts.sum() + 1) / (12 * counts.prod()))
+    return bool(ROC_AUC.values([part])[0] < min(REVERSED_AUC, 0.5 + ndtri(BY_CHANCE) * null_error))
+
+
+def _check_direction(part: Predicted, name: str, target: Target) -> None:
+    if _is_reversed(part):
+        (negative, positive), (auc,) = target.classes, ROC_AUC.values([part])
         raise InputError(
             f"'{name}' seems reversed: it is lower for the positive class '{positive}' (ROC AUC {auc:.2f}). If it is "
             f"the score of '{negative}', call it 'score_{negative}' or give --positive '{negative}'. If it really is "

@@ -46,7 +46,8 @@ def stored(
     # Beside rows with a fold, one without was predicted in some other way.
     is_usable = ((folds >= 0) | (folds == UNKNOWN).all()) & lines[columns.outputs].notna().all(axis=1).to_numpy()
     if not is_usable.any():
-        raise InputError(f"No row of the data has both an outcome and a prediction in '{columns.outputs[0]}'.")
+        row = "test row" if (folds == TRAINS).any() else "row"
+        raise InputError(f"No {row} of the data has both an outcome and a prediction in '{columns.outputs[0]}'.")
     places = pd.DataFrame(
         {"row": pd.Index(positions).get_indexer(lines.index), "line": range(len(lines)), "fold": folds}
     )
@@ -123,6 +124,8 @@ def _codes(written: pd.Series | None, rows: Integers, target: Target) -> dict[st
     if target.codes:
         observed = observed if target.classes else 1 * FollowUp.of(observed).events
         text = as_text(written)
+        if not target.classes and (text == observed.astype(str)).all():
+            return codes  # An event flag, as in predictions.csv.
         if not text.isin(codes).all():
             codes = {label: int(np.bincount(observed[text == label]).argmax()) for label in text.unique()[: len(codes)]}
         agrees = text.map(codes).to_numpy() == observed

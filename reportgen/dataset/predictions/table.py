@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from reportgen.dataset.given_roles import TESTING, TRAINING, VALIDATION, given_features, marks_a_split
-from reportgen.dataset.predictions.columns import PredictionColumns, recognise
+from reportgen.dataset.given_roles import TESTING, TRAINING, VALIDATION, given_features, split_marker
+from reportgen.dataset.predictions import ambiguity
+from reportgen.dataset.predictions.columns import PROBABILITY, TRAINS, PredictionColumns, recognise
 from reportgen.dataset.targets.reading import MOST_CLASSES
 from reportgen.errors import InputError, unknown
 from reportgen.io import column_names as names
@@ -16,7 +17,7 @@ from reportgen.io.table import RawTable
 from reportgen.results import counted, listed, quoted
 from reportgen.settings import Settings
 
-COHORT = "cohort"  # As in predictions.csv.
+COHORT, DURATION = "cohort", "duration"  # As in predictions.csv.
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class PredictionTable:
     file: RawTable | None  # None where they are columns of the data.
     key: str | None  # As in --id.
     is_in_data: bool = True
+    has_outcome: bool = True  # Whether a wrong join would show, as outcomes that differ from the data's.
 
     def lines_for(self, table: RawTable, cohort: str | None = None) -> tuple[pd.DataFrame, list[str]]:
         """The predictions of the data's rows or a cohort's, indexed by each row's place in its file; and notes."""
@@ -40,7 +42,7 @@ class PredictionTable:
         if is_held_out and COHORT in lines and lines[COHORT].nunique() > 1:
             lines = lines[as_text(lines[COHORT]) == cohort]
         if self.columns.row and not self.key:
-            matched, note = _by_row(lines, self.columns.row, table.frame)
+            matched, note = self._by_row(lines, self.columns.row, table.frame)
         else:
             matched, note = self._by_identifier(lines, table)
         unmatched = len(lines) - matched.pop("line").nunique()
@@ -73,18 +75,26 @@ class PredictionTable:
             raise InputError("The predictions need a column of identifiers, or a column 'row' that counts from 1.")
         key = find_key(table, candidates, row_names, self.key, "table of predictions")
         found = pd.Series(candidates[key.other].to_numpy()[key.rows], table.frame.index, name=key.other)[key.rows >= 0]
+        if not (self.key or self.has_outcome):
+            ambiguity.refuse_index_as_key(lines[key.other], key.own)
+        if not found.is_unique:
+            ambiguity.refuse_many_to_many(lines, self.columns, key.other)
         name_unmatched(lines.loc[~lines[key.other].isin(found), key.other], "data")
         matched = found.rename_axis("position").reset_index().merge(lines.assign(line=lines.index), on=key.other)
         return matched.set_index("position"), f"The predictions are joined on {quoted(key.other)}{key.how} (--id)."
 
 
-def _by_row(lines: pd.DataFrame, column: str, frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+def _by_row(self, lines: pd.DataFrame, column: str, frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     rows = pd.to_numeric(lines[column], errors="coerce")
+    shared = lines.columns.intersection(frame.columns).difference(self.columns.all)
+    identifiers = list(filter(names.names_any_identifier, shared))
+    if not (self.has_outcome or identifiers or any(map(TRAINS.fullmatch, self.columns.others))):
+        ambiguity.refuse_unknown_base(rows, frame.index.max())
     first = 0 if rows.min() == 0 else 1
     matched = lines.assign(line=lines.index).set_axis(rows + 1 - first)
     matched = matched[matched.index.isin(frame.index)]
     matched = matched.set_axis(matched.index.astype(int))
-    for name in filter(names.names_any_identifier, matched.columns.intersection(frame.columns)):
+    for name in identifiers:
         if (as_text(matched[name]).fillna("") != as_text(frame[name]).fillna("")[matched.index]).any():
             raise InputError(
                 f"'{column}' and '{name}' point to different rows of the data. To join on that, give --id."
@@ -103,20 +113,29 @@ def locate(source: Source, settings: Settings) -> tuple[Source, Settings, Predic
             raise unknown("column", name, file.frame.columns.tolist())
     observed = recognise(file.frame, (), settings.score, None).observed
     if is_in_data and settings.target is None:
-        settings = replace(settings, target=observed)
+        duration = DURATION if {"set", "observed", DURATION} <= set(file.frame) else None
+        settings = replace(settings, target=observed, duration=settings.duration or duration)
     if settings.target in settings.score:
         raise InputError(f"'{settings.target}' is the target, so it cannot also be the prediction.")
     columns = _columns(file.frame, source.table, observed, settings)
-    if not is_in_data:
-        return source, settings, PredictionTable(columns, file, settings.id, is_in_data=False)
-
-    text = file.frame.select_dtypes(exclude="number").columns
-    marker = settings.split or next((name for name in text if marks_a_split(file.frame[name])), None)
-    if marker and not columns.fold:
+    ambiguity.refuse_several_models(file.frame)
+    if (marker := settings.split or split_marker(source.table)) and not (columns.fold or settings.fold_column):
         # The training rows' own predictions would flatter, so only the test rows are scored.
-        columns, settings = replace(columns, fold=marker), replace(settings, split=None)
+        columns = replace(columns, fold=marker) if is_in_data else columns
+        settings = replace(settings, split=None, fold_column=None if is_in_data else marker)
+    if not is_in_data:
+        has_outcome = observed is not None or settings.target in file.frame
+        return source, settings, PredictionTable(columns, file, settings.id, is_in_data, has_outcome)
+
     key = settings.id or columns.row or next(filter(names.names_any_identifier, file.frame.columns.tolist()), None)
     is_long = columns.repeat and file.frame[columns.repeat].nunique() > 1
+    if is_long and not key and (columns.fold or source.predictions is not None):
+        raise InputError(
+            f"'{columns.repeat}' marks several repeats, but nothing says which lines are of one sample. Add a column "
+            "of identifiers, or a column 'row'."
+        )
+    if key and columns.fold not in (None, marker) and not (is_long or key == columns.row or settings.group):
+        ambiguity.refuse_unnumbered_repeats(file.frame, key, str(columns.fold))
     if not (key and (is_long or (key == columns.row and not file.frame[key].is_unique))):
         return source, settings, PredictionTable(replace(columns, repeat=None), None, None)
     predictions = PredictionTable(columns, replace(file, notes=[]), None if key == columns.row else key)
@@ -136,6 +155,11 @@ def _columns(file: pd.DataFrame, data: pd.DataFrame, observed: str | None, setti
     ]
     fold = settings.fold_column if settings.fold_column in file else None
     columns = recognise(file.drop(columns=taken, errors="ignore"), labels, settings.score, fold)
+    if not settings.score:
+        # In a file of predictions a probability is no feature, whatever else its name says.
+        free = [name for name in file.columns.tolist() if name not in (*columns.all, *taken, *settings.drop)]
+        more = [name for name in free if PROBABILITY.intersection(names.words(name))]
+        columns = replace(columns, outputs=columns.outputs + more)
     if not columns.outputs:
         options = listed(f"'{name}'" for name in file.columns.tolist() if name not in (*columns.all, *taken))
         raise InputError(

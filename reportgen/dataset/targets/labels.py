@@ -13,6 +13,7 @@ CASES |= {"malignant", "dead", "died", "death", "event", "disease", "diseased", 
 CONTROLS = {"control", "controls", "ctrl", "ctl", "hc", "healthy", "normal", "benign", "negative", "neg", "false", "n"}
 CONTROLS |= {"censored", "alive", "living", "survived", "survivor", "absent", "free", "unaffected", "wildtype", "wt"}
 NEGATIONS = {"no", "not", "non", "none", "without", "never", "nein", "não"}
+ANSWERS = {"true", "false", "yes", "no", "y", "n", "ja", "nein", "oui", "non"}
 MISSING_CODE = re.compile(r"-?9+")
 FAR = 2  # Judgement: a code for a missing value lies this many times the range of the others beyond them.
 
@@ -23,6 +24,10 @@ def case_among(labels: Sequence[str], rarer: int) -> int:
         return 1
     first, second = _leaning(*labels), _leaning(*reversed(labels))
     return rarer if first == second else int(second > first)
+
+
+def words_tell_the_case(first: str, second: str) -> bool:
+    return _leaning(first, second) != _leaning(second, first)
 
 
 def _leaning(label: str, other: str) -> int:

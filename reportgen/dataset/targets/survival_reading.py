@@ -5,10 +5,12 @@ import shlex
 import numpy as np
 import pandas as pd
 
+from reportgen.dataset.targets.labels import ANSWERS, words_tell_the_case
 from reportgen.dataset.targets.survival import Survival, times_in
 from reportgen.dataset.targets.target import Target
 from reportgen.errors import InputError
 from reportgen.io import column_names as names
+from reportgen.io.cells import is_number
 from reportgen.results import listed, quoted, time_text
 from reportgen.scoring.follow_up import FollowUp
 from reportgen.settings import Settings
@@ -17,6 +19,7 @@ FOLLOWED = 0.2  # Judgement: the share of the rows that the default horizon leav
 FEWEST_FOLLOWED = 10  # Judgement: and their least number.
 FEWEST_EVENTS = 4  # Judgement: two to train on and two to test.
 FEWEST_TIMES = 10  # Judgement: a column with fewer distinct values is no follow-up time.
+MOST_STATES = 4  # Judgement: censoring and a few kinds of event.
 NO_EVENT = {"cens", "censor", "censored", "censoring", "cnsr", "alive", "survived", "survival", "living", "free"}
 
 
@@ -29,10 +32,7 @@ def read_survival(flag: Target, durations: pd.Series, settings: Settings) -> tup
             f"With --duration, '{name}' must say whether the event happened, but its values are {values}. Name the "
             "event with --positive; the other values then count as censored. Competing risks are not handled."
         )
-    is_coded = all(
-        label.lstrip("-").isdigit() or label.lower() in ("true", "false", "yes", "no") for label in flag.codes
-    )
-    if is_coded and not settings.positive and NO_EVENT.intersection(names.words(name)) and "status" not in name.lower():
+    if not settings.positive and not _is_event_plain(flag):
         raise InputError(
             f"Cannot tell whether '{flag.positive}' in '{name}' marks the event or its absence. Name the value that "
             "marks the event with --positive."
@@ -63,6 +63,15 @@ def read_survival(flag: Target, durations: pd.Series, settings: Settings) -> tup
     ), notes
 
 
+def _is_event_plain(flag: Target) -> bool:
+    """An event may be the rarer outcome or the commoner, so only the labels or the column's name can tell it."""
+    said = set(names.words(flag.name))
+    if all(is_number(label) or label.lower() in ANSWERS for label in flag.classes):
+        # A survival status of 1 is a death, by custom.
+        return said.isdisjoint(NO_EVENT - ({"survival"} if "status" in said else set()))
+    return words_tell_the_case(*flag.classes)
+
+
 def _default_horizon(follow_up: FollowUp) -> float:
     """The median follow-up, or earlier if few are left by then, rounded down to two digits."""
     times = np.sort(follow_up.times)
@@ -78,18 +87,26 @@ def note_survival(frame: pd.DataFrame, target: Target) -> list[str]:
     """Where a column is named like a follow-up time, and the target or another column like its event."""
     if not (names.names_event_flag(target.name) or names.names_follow_up(target.name)):
         return []
-    columns = frame.columns.tolist()
-    spans = [name for name in columns if names.names_follow_up(name) and _holds_times(frame[name])]
-    flags = [name for name in columns if names.names_event_flag(name) and frame[name].nunique() == 2]
-    if target.positive is not None and spans and target.name in flags:
-        return [_hint(target.name, spans[0])]
-    return [_hint(flags[0], target.name)] if target.name in spans and flags else []
+    spans, columns = follow_up_columns(frame), frame.columns.tolist()
+    flags = [name for name in columns if names.names_event_flag(name) and 2 <= frame[name].nunique() <= MOST_STATES]
+    if spans and target.name in flags:
+        options = survival_options([target.name], spans)
+    elif flags and target.name in spans:
+        options = survival_options(flags, [target.name])
+    else:
+        return []
+    return [f"This looks like survival data, and the score ignores censoring. To allow for it, give {options}."]
+
+
+def follow_up_columns(frame: pd.DataFrame) -> list[str]:
+    return [name for name in frame.columns.tolist() if names.names_follow_up(name) and _holds_times(frame[name])]
 
 
 def _holds_times(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf" and column.min() >= 0 and column.nunique() >= FEWEST_TIMES
 
 
-def _hint(event: str, duration: str) -> str:
-    command = shlex.join(["--target", event, "--duration", duration])
-    return f"This looks like survival data, and the score ignores censoring. To allow for it, give {command}."
+def survival_options(events: list[str], durations: list[str]) -> str:
+    """Among several endpoints, only the authors know which time goes with which event."""
+    event, duration = (" or ".join(map(shlex.quote, columns)) for columns in (events, durations))
+    return f"--target {event} --duration {duration}" + ", whichever go together" * (len(events) + len(durations) > 2)
