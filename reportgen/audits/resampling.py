@@ -70,9 +70,11 @@ def check(whole: Study) -> Finding:
         measures["holdout"] = Measure(float(holdouts[0]))
     if across:
         measures |= {"loo_sd_datasets": Measure(across.loo), "k_fold_sd_datasets": Measure(across.k_fold)}
+    # A stand-in's luck is no fault of the authors.
+    is_own = study.model.kind != "stand-in"
     return Finding(
-        status="warn" if changes_conclusion else "pass",
-        summary=summary,
+        status="pass" if not changes_conclusion else "warn" if is_own else "open",
+        summary=summary + " Does the authors’ model do the same?" * (changes_conclusion and not is_own),
         detail=_detail(study, whole, loo, across),
         advice="Report both schemes, and do not pick the better one afterwards." if changes_conclusion else "",
         measures=measures,
@@ -191,7 +193,7 @@ AUDIT = Audit(
     "the same rows; large tables are subsampled. It keeps three spreads apart: across folds, across reshuffles, and "
     "across datasets, which it estimates from disjoint half-samples.",
     rule=f"Warns when leave-one-out and k-fold differ by at least {intervals.MATTERS}, with a paired interval that "
-    "excludes zero, and only one of them clearly beats guessing.",
+    "excludes zero, and only one of them clearly beats guessing. For the stand-in it is then open.",
     limits="The spread across datasets is rough, and is that of samples smaller than the table. Leave-one-out trains "
     "on more rows, so a higher score from it need not be optimism.",
     check=check,

@@ -192,8 +192,8 @@ def test_the_time_of_something_during_follow_up_is_a_leak_and_so_is_its_flag():
 
 def test_predictions_of_one_kind_of_event_can_be_fed_back_with_the_data_or_alone(tmp_path):
     table = follow_up().assign(status=lambda t: 2 * t["status"] + (t["status"] == 0) * (t.index % 2))
-    first = audited(table, positive=2)
-    first.save(tmp_path, pdf=False)
+    first = audited(table, positive=2, format="json")
+    first.save(tmp_path)
     lines, expected = tmp_path / "predictions.csv", pytest.approx(first.to_dict()["estimate"]["value"])
     assert audited(table, positive=2, predictions=lines).to_dict()["estimate"]["value"] == expected
     assert audited(None, predictions=lines, target=None, duration=None).to_dict()["estimate"]["value"] == expected

@@ -110,6 +110,11 @@ class SurvivalScan(Scan):
                     twins.append(Suspect([flag.name], f"says whether {quoted(time.name)} ends before the follow-up"))
         return twins
 
+    def firm(self, suspects: list[Suspect]) -> list[Suspect]:
+        """Beside an endpoint's time, a flag that settles the event is that endpoint's, however weak it is."""
+        flags, firm = [[one.name] for one in self.columns if self._by_marking(one)], super().firm(suspects)
+        return [suspect for suspect in suspects if suspect in firm or suspect.columns in flags]
+
     def _by_scale(self, column: ScannedColumn) -> Suspect | None:
         return None
 

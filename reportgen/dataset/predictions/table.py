@@ -83,23 +83,22 @@ class PredictionTable:
         matched = found.rename_axis("position").reset_index().merge(lines.assign(line=lines.index), on=key.other)
         return matched.set_index("position"), f"The predictions are joined on {quoted(key.other)}{key.how} (--id)."
 
-
-def _by_row(self, lines: pd.DataFrame, column: str, frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    rows = pd.to_numeric(lines[column], errors="coerce")
-    shared = lines.columns.intersection(frame.columns).difference(self.columns.all)
-    identifiers = list(filter(names.names_any_identifier, shared))
-    if not (self.has_outcome or identifiers or any(map(TRAINS.fullmatch, self.columns.others))):
-        ambiguity.refuse_unknown_base(rows, frame.index.max())
-    first = 0 if rows.min() == 0 else 1
-    matched = lines.assign(line=lines.index).set_axis(rows + 1 - first)
-    matched = matched[matched.index.isin(frame.index)]
-    matched = matched.set_axis(matched.index.astype(int))
-    for name in identifiers:
-        if (as_text(matched[name]).fillna("") != as_text(frame[name]).fillna("")[matched.index]).any():
-            raise InputError(
-                f"'{column}' and '{name}' point to different rows of the data. To join on that, give --id."
-            )
-    return matched, f"The predictions are joined by {quoted(column)}, which counts the data’s rows from {first}."
+    def _by_row(self, lines: pd.DataFrame, column: str, frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+        rows = pd.to_numeric(lines[column], errors="coerce")
+        shared = lines.columns.intersection(frame.columns).difference(self.columns.all)
+        identifiers = list(filter(names.names_any_identifier, shared))
+        if not (self.has_outcome or identifiers or any(map(TRAINS.fullmatch, self.columns.others))):
+            ambiguity.refuse_unknown_base(rows, frame.index.max())
+        first = 0 if rows.min() == 0 else 1
+        matched = lines.assign(line=lines.index).set_axis(rows + 1 - first)
+        matched = matched[matched.index.isin(frame.index)]
+        matched = matched.set_axis(matched.index.astype(int))
+        for name in identifiers:
+            if (as_text(matched[name]).fillna("") != as_text(frame[name]).fillna("")[matched.index]).any():
+                raise InputError(
+                    f"'{column}' and '{name}' point to different rows of the data. To join on that, give --id."
+                )
+        return matched, f"The predictions are joined by {quoted(column)}, which counts the data’s rows from {first}."
 
 
 def locate(source: Source, settings: Settings) -> tuple[Source, Settings, PredictionTable | None]:
