@@ -12,6 +12,7 @@ import reportgen
 from benchmarks.markdown import markdown
 from benchmarks.speed import clock
 from benchmarks.speed.inputs import structured, table
+from benchmarks.survival.cohorts import Cohort
 from reportgen.audits.battery import CORE
 from reportgen.io.source import load
 from reportgen.render.html import to_page
@@ -27,6 +28,7 @@ RUNS = {
 }
 """The flags, and the goal on each of these tables."""
 COMPARED = (600, 30), (50_000, 20), (100, 5_000)
+FOLLOWED = (3_000, 20), (50_000, 20), (200, 20_000)
 OWN_MODELS = {"logistic": ("pipeline", 2), "forest": ("forest", 1.2)}
 
 SHAPES = {
@@ -110,6 +112,21 @@ def ratios():
             yield row(COMPARED[0], f"Core audits, the script’s {noun}", theirs, CORE_AS_JSON + flags, goal)
 
     in_scratch(lambda: {"Against a plain script": list(rows())})
+
+
+@main.command()
+def survival():
+    """The whole report on a time to an event, beside that on its event flag as two classes."""
+
+    def row(shape):
+        frame = saved(
+            Cohort(*shape, signal=1, censored=0.5).draw(np.random.default_rng(0)).rename(columns={"event": "y"})
+        )
+        timed = audit("--duration", "time").seconds
+        saved(frame.drop(columns="time"))
+        return {"Table": named(shape), "Time to an event": f"{timed:.1f} s", "Two classes": f"{audit().seconds:.1f} s"}
+
+    in_scratch(lambda: {"Times to an event": [row(shape) for shape in FOLLOWED]})
 
 
 @main.command()

@@ -5,7 +5,7 @@ import re
 TARGETS = {"target", "label", "labels", "y"}
 OUTCOMES = TARGETS | {"class", "outcome", "diagnosis", "status", "response", "phenotype"}
 OUTCOME_QUALIFIERS = {"variable", "var", "true", "binary", "name"}
-EVENT = re.compile(r"event|death|dead|died|mortality|surviv\w+|relaps\w+|recur\w+|disease")
+EVENT = re.compile(r"event|death|dead|died|mortality|surviv\w+|relaps\w+|recur\w*|disease")
 SEXES = {"sex", "gender", "male", "female"}
 SPANS = {"time", "duration", "days", "weeks", "months", "years", "follow", "followup"}
 ENDPOINTS = {"os", "dfs", "pfs", "rfs", "dss", "efs", "surv", "cens", "censor", "censored", "vital", "progression"}

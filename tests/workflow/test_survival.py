@@ -271,3 +271,10 @@ def test_the_numbers_at_risk_add_up():
     assert np.sum(list(at_risk["counts"].values()), axis=0).tolist() == [
         (table["months"] >= t).sum() for t in at_risk["times"]
     ]
+
+
+def test_a_time_during_follow_up_is_asked_about_though_the_model_makes_little_of_it():
+    table = follow_up(600)
+    response = table["months"].clip(upper=2) * np.random.default_rng(1).uniform(0, 1, 600)
+    found = finding("target_leakage", table.assign(v1=response.mask(table.index % 2 == 0)))
+    assert (found["status"], found["columns"]) == ("open", ["v1"])

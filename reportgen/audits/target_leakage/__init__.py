@@ -12,6 +12,7 @@ from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
 from reportgen.dataset.targets.survival_reading import follow_up_columns, survival_options
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
+from reportgen.io.column_names import names_event_flag
 from reportgen.predictors.predictor import Predictor
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, Task, capitalised, counted, listed, number, quoted
 from reportgen.results.finding import Corrected, Status
@@ -107,7 +108,11 @@ def _status(whole: Study, removal: Removal) -> Status:
     first = removal.suspects[0]
     if first.is_copy:
         return "fail" if whole.design.unit_count >= scan.COPY_UNITS else "warn"
-    return "warn" if removal.is_costly and not first.is_only_strong else "open" if removal.is_at_stake else "pass"
+    if removal.is_costly and not first.is_only_strong:
+        return "warn"
+    # An event's follow-up is not known beforehand, even if this model makes little of it.
+    has_follow_up = any(suspect.is_follow_up and not suspect.is_only_strong for suspect in removal.suspects)
+    return "open" if removal.is_at_stake or (has_follow_up and names_event_flag(whole.target.name)) else "pass"
 
 
 def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Finding | None:
@@ -225,7 +230,8 @@ AUDIT = Audit(
     f"clearly beyond {classes.CLOSE_DISTANCE:g} standard deviations or a rank correlation of "
     f"{quantity.CLOSE_CORRELATION}; or belongs to a set that determines the outcome. It is open where the loss is 0.05 "
     "or more but unsure, or where an honest predictor could look the same: a leading column from a ROC AUC of about "
-    "0.84 or a correlation of 0.7, a likely follow-up time, or two measurements that nearly give the class.",
+    "0.84 or a correlation of 0.7, a likely follow-up time, or two measurements that nearly give the class. An "
+    "event’s follow-up time is asked about even where it costs nothing.",
     limits="A noisy copy under an innocent name has the same distribution as a strong honest feature, so only the "
     "authors can tell them apart, and a weak one is not even asked about. Above the limits for a warning an honest "
     "column is flagged too: a near-perfect assay, a rough device for measuring the outcome itself, a physical law, or "

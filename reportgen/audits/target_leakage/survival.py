@@ -79,7 +79,8 @@ class SurvivalScan(Scan):
         if len(shared) >= OFTEN * len(times) and len(np.unique(shared)) >= FEWEST_SHARED:
             return Suspect([column.name], "often equals the follow-up time, as another endpoint’s time would")
         if self._never_outlasts(cells):
-            return Suspect([column.name], "never outlasts the follow-up, as the time of something during it would")
+            sign = "never outlasts the follow-up, as the time of something during it would"
+            return Suspect([column.name], sign, is_follow_up=True)
         sign = f"follows the follow-up time closely (rank correlation {correlation:.2f})"
         return Suspect([column.name], sign) if correlation >= CLOSE_CORRELATION else None
 
