@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import somersd
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
@@ -278,3 +279,12 @@ def test_a_time_during_follow_up_is_asked_about_though_the_model_makes_little_of
     response = table["months"].clip(upper=2) * np.random.default_rng(1).uniform(0, 1, 600)
     found = finding("target_leakage", table.assign(v1=response.mask(table.index % 2 == 0)))
     assert (found["status"], found["columns"]) == ("open", ["v1"])
+
+
+def test_follow_up_without_censoring_has_the_concordance_of_somers_d():
+    table = follow_up().assign(status=1)
+    expected = (1 + somersd(table["months"], -table["x0"]).statistic) / 2
+    assert audited(table, score="x0").to_dict()["estimate"]["value"] == pytest.approx(expected)
+    assert "error" not in {found["status"] for found in findings_in(audited(table, only=(), effort="quick")).values()}
+    with pytest.raises(InputError, match="only one class"):
+        audited(table.assign(status=0))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from reportgen.arrays import Labels
 from reportgen.dataset.targets.binary import Binary
-from reportgen.dataset.targets.labels import case_among
+from reportgen.dataset.targets.labels import CASES, case_among
 from reportgen.dataset.targets.multiclass import Multiclass
 from reportgen.dataset.targets.quantity import Quantity
 from reportgen.dataset.targets.survival_reading import read_survival
@@ -39,6 +39,8 @@ def _read(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
         settings = replace(settings, task=settings.task or "classification")
     if column.dtype.kind == "M":
         raise InputError(f"The target '{name}' holds dates. Give it as a number, such as days.")
+    if column.nunique() == 1 and settings.duration and _names_event(label := as_text(column).iloc[0], settings):
+        return Binary(name, np.ones(len(column), dtype=np.intp), ("0", label), {label: 1}), []  # None is censored.
     if column.nunique() < 2:
         raise InputError(f"The target '{name}' has only one class or value, so there is nothing to predict (--target).")
     if _is_regression(column, settings):
@@ -52,6 +54,10 @@ def _read(column: pd.Series, settings: Settings) -> tuple[Target, list[str]]:
     target, notes = _classes(column.replace(respelled) if respelled else column, settings)
     codes = {label: target.codes[usual] for label, usual in respelled.items()}
     return replace(target, codes=target.codes | codes), notes
+
+
+def _names_event(label: str, settings: Settings) -> bool:
+    return label in (*settings.positive, "1") or label.lower() in CASES
 
 
 def _respellings(column: pd.Series) -> dict[str, str]:
