@@ -15,7 +15,7 @@ def test_the_bare_command_writes_the_report(run, tmp_path):
     assert "on unseen patients" in done.stdout
     folder = tmp_path / "simulated_cohort-audit"
     names = {"report.html", "report.pdf", "report.json", "predictions.csv", "methods.md", "dome.json", "dome-v2.json"}
-    assert {path.name for path in folder.iterdir()} == names | {"figures"}
+    assert {path.name for path in folder.iterdir()} == names | {"figures", "questions.md"}
     result = json.loads((folder / "report.json").read_text())
     assert (result["format"], result["data"]["groups"], result["estimate"]["design"]) == (1, 90, "grouped")
     predictions = pd.read_csv(folder / "predictions.csv")

@@ -176,7 +176,8 @@ def test_the_page_works_offline_without_scripts(browser, awkward, width):
     assert [url for url in requests if not url.startswith("data:")] == [(awkward / "report.html").as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0 && image.alt.length > 20)")
-    assert page.evaluate("[...document.links].filter(link => !document.querySelector(link.hash)).length") == 0
+    leaving = "[...document.links].filter(link => !(link.hash && document.querySelector(link.hash)))"
+    assert page.evaluate(f"{leaving}.map(link => link.protocol + link.download)") == ["data:report.json"]
     assert page.get_by_role("navigation", name="Contents").is_visible()
 
 
