@@ -256,3 +256,9 @@ def test_lines_that_can_be_read_in_two_ways_are_refused(table, risks, message):
     data, lines = TWO_READINGS[message](table, risks)
     with pytest.raises(InputError, match=message):
         audited(data, predictions=lines)
+
+
+def test_scores_may_be_named_for_the_classes_as_their_own_file_spells_them(table, risks):
+    lines = pd.DataFrame({".pred_no": 1 - risks, ".pred_yes": risks, ".row": ROWS, "y": table["y"]})
+    result = audited(table.assign(y=1 * (table["y"] == "yes")), target="y", predictions=lines)
+    assert result["estimate"]["value"] == auc(table, risks)

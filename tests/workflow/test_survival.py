@@ -288,3 +288,9 @@ def test_follow_up_without_censoring_has_the_concordance_of_somers_d():
     assert "error" not in {found["status"] for found in findings_in(audited(table, only=(), effort="quick")).values()}
     with pytest.raises(InputError, match="only one class"):
         audited(table.assign(status=0))
+
+
+def test_a_risk_that_is_also_the_score_may_be_given_twice():
+    table = follow_up().assign(risk=lambda t: t["x0"].rank(pct=True))
+    once, twice = (audited(table.assign(p=table["risk"]), score=score, horizon=8) for score in ("risk", ["p", "risk"]))
+    assert once.to_dict()["metrics"] == twice.to_dict()["metrics"]

@@ -44,7 +44,9 @@ def read_values(cells: pd.DataFrame, rows: Integers, target: Target, codes: Mapp
 
 def read_risks(cells: pd.DataFrame, rows: Integers, target: Target, codes: Mapping[str, int]) -> Reading:
     """A score that rises with the hazard, a risk by the horizon, or one of each."""
-    values = {str(name): _numbers(cells[name]) for name in cells}
+    # Where the score is the risk itself, predictions.csv holds it twice.
+    is_twice = cells.shape[1] == 2 and cells.iloc[:, 0].equals(cells.iloc[:, 1])
+    values = {str(name): _numbers(cells[name]) for name in cells.columns[int(is_twice) :]}
     for name in filter(names_probability, values):
         # 'risk' is also what a Cox model's relative hazard is called.
         if "risk" not in name.lower() or np.mean((values[name] >= 0) & (values[name] <= 1)) >= MOSTLY:

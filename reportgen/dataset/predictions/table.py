@@ -147,7 +147,7 @@ def _columns(file: pd.DataFrame, data: pd.DataFrame, observed: str | None, setti
         for name in data.columns.tolist()
         if name == settings.target or (not settings.target and names.names_outcome(name))
     ]
-    outcomes += [file[observed]] if observed else []
+    outcomes += [file[name] for name in (observed, settings.target) if name in file]
     labels = {label for column in outcomes if column.nunique() <= MOST_CLASSES for label in as_text(column).dropna()}
     taken = [
         name for name in (settings.target, *given_features(settings)) if name != observed and name not in settings.score
