@@ -51,7 +51,7 @@ class Option:
         return distinct
 
 
-class Risk(click.ParamType[float]):
+class Risk(click.ParamType):  # type: ignore[type-arg]  # Older versions of click take no type here.
     name = "risk"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
