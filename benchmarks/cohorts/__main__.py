@@ -10,12 +10,11 @@ from threadpoolctl import threadpool_limits
 import reportgen
 from benchmarks.cohorts.hospitals import FEATURES, THRESHOLD, Hospitals
 from benchmarks.markdown import markdown
+from benchmarks.scoreboard.__main__ import PUBLISHED_SEED
 from benchmarks.scoreboard.populations import TARGET
 from benchmarks.scoreboard.tables import COVERED, Check
 from benchmarks.scoreboard.trials import Journal
 
-PUBLISHED_SEED = 200
-"""Methods are tried on lower seeds, never on this one."""
 SETTINGS = [
     Hospitals(sites, spread, is_quantity)
     for is_quantity, spreads in ((False, (0.2, 0.6)), (True, (0.4,)))

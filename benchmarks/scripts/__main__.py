@@ -15,6 +15,7 @@ import numpy as np
 
 import reportgen
 from benchmarks.markdown import markdown
+from benchmarks.scoreboard.__main__ import PUBLISHED_SEED
 from benchmarks.scoreboard.tables import Check
 from benchmarks.scripts.catalogue import ANALYSES, HONEST, LEAKY
 from reportgen.audits.script.running import ENVIRONMENT
@@ -22,8 +23,6 @@ from reportgen.audits.script.sequential import FEWEST_RUNS, judge
 from reportgen.scoring.metrics import ROC_AUC
 from reportgen.settings import EFFORTS
 
-PUBLISHED_SEED = 200
-"""Limits are chosen on lower seeds, never on this one."""
 SERIES = 1_000
 NULL_TABLES = 30
 SLOW = 6  # A slow script gets so many times fewer tables.
