@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple, TypeVar
 
-from reportgen.results import DesignKind, ModelKind, Result, Task, capitalised, counted, listed, quoted
+from reportgen.results import DesignKind, ModelKind, Result, Task, capitalised, counted, listed, quoted, time_text
 from reportgen.results.result import DataSummary
 
 
@@ -98,7 +98,7 @@ def of_task(result: Result) -> TaskWords:
 def _follow_up(data: DataSummary) -> str:
     if data.events is None:
         return ""
-    median = f", with a median follow-up of {data.median_follow_up:,.3g}" if data.median_follow_up else ""
+    median = f", with a median follow-up of {time_text(data.median_follow_up)}" if data.median_follow_up else ""
     counts = f"{counted(data.events, 'event')} and {data.rows - data.events:,} censored"
     return f"{counts}, timed by {quoted(data.duration)}{median}"
 

@@ -294,3 +294,18 @@ def test_a_risk_that_is_also_the_score_may_be_given_twice():
     table = follow_up().assign(risk=lambda t: t["x0"].rank(pct=True))
     once, twice = (audited(table.assign(p=table["risk"]), score=score, horizon=8) for score in ("risk", ["p", "risk"]))
     assert once.to_dict()["metrics"] == twice.to_dict()["metrics"]
+
+
+def test_a_long_median_follow_up_is_written_out(tmp_path):
+    table = follow_up().assign(months=lambda t: t["months"].mask(t["status"] == 0, 463).clip(upper=463) * 10)
+    audited(table, format="html").save(tmp_path)
+    assert "median follow-up of 4,630" in (tmp_path / "report.html").read_text()
+
+
+def test_risks_with_a_clearly_large_intercept_are_never_said_to_show_no_fault():
+    table = follow_up(3000)
+    is_early = table["months"] <= 8
+    risks = np.where((table["status"] == 1) & is_early, 0.95, 1e-4) * (1 + table["x0"].rank(pct=True) / 100)
+    found = finding("calibration", table.assign(risk=risks), score="risk", horizon=8)
+    assert found["measures"]["intercept"]["low"] > 0.2
+    assert "no fault" not in found["summary"]

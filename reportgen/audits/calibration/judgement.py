@@ -66,9 +66,12 @@ class Judgement:
         if error >= matters and not (SLOPES[0] <= slope.value <= SLOPES[1] and abs(intercept.value) < shift):
             few = "there are too few sites" if self.scored.by_site else "there are too few rows"
             return "open", f"may be off, though {few} to be sure"
-        if SLOPES[0] <= slope.bounds[0] and slope.bounds[1] <= SLOPES[1] and abs(intercept.value) < shift:
-            if self._side(intercept, 0, 0, 0) and max(map(abs, intercept.bounds)) > shift:
-                return "pass", f"are somewhat too {'low' if intercept.value > 0 else 'high'}"
+        is_near = SLOPES[0] <= slope.bounds[0] and slope.bounds[1] <= SLOPES[1] and abs(intercept.value) < shift
+        may_be_shifted = is_near and self._side(intercept, 0, 0, 0) and max(map(abs, intercept.bounds)) > shift
+        # Where most risks are near 0 or 1, a small error in their mean makes a large intercept.
+        if may_be_shifted or self._side(intercept, 0, -shift, shift):
+            return "pass", f"are somewhat too {'low' if intercept.value > 0 else 'high'}"
+        if is_near:
             return "pass", "match the outcomes overall"
         return "pass", "show no fault that is both clear and large"
 
