@@ -2,16 +2,20 @@
 
 from typing import assert_never
 
-from reportgen.results import Bars, Chart, Density, Dots, Forest, Histogram, Lines, Matrix, listed
+from reportgen.results import Bars, Chart, Density, Dot, Dots, Forest, Histogram, Lines, Matrix, listed, number
 
 MOST_ITEMS = 12  # Layout.
+
+
+def _dot(dot: Dot) -> str:
+    proper = "" if dot.against is None else f" against {number(dot.against, dot.measure.digits)} when done properly"
+    return f"{dot.label}, {dot.measure.with_interval()}{proper}"
 
 
 def alt_text(chart: Chart) -> str:
     match chart:
         case Dots():
-            dots = (f"{dot.label}, {dot.measure.with_interval()}" for dot in chart.dots)
-            return f"Dot chart of {chart.x_label}: {'; '.join(dots)}."
+            return f"Dot chart of {chart.x_label}: {'; '.join(map(_dot, chart.dots))}."
         case Lines():
             lines = (f"{line.label} from {line.y[0]:.2g} to {line.y[-1]:.2g}" for line in chart.lines if line.y)
             return f"Line chart of {chart.y_label} against {chart.x_label}: {'; '.join(lines)}."

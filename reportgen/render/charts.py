@@ -33,8 +33,11 @@ from reportgen.results import (
 )
 
 INK, GREY, PALE, BLUE, ORANGE = "#1c2530", "#66707c", "#c9ced5", "#1b5e91", "#b9500a"
-COLOURS: dict[Tone, str] = {"main": BLUE, "alert": ORANGE, "muted": GREY}
-MARKERS: dict[Tone, str] = {"main": "o", "alert": "D", "muted": "o"}
+COLOURS: dict[Tone, str] = {"main": BLUE, "alert": ORANGE, "muted": GREY, "claim": INK}
+# A shape has one meaning in every figure. Colour only adds emphasis.
+SCORE: Any = {"marker": "o", "markersize": 5, "linestyle": ""}
+PROPER: Any = SCORE | {"markersize": 4, "markerfacecolor": "white", "markeredgewidth": 0.8}
+CLAIM: Any = SCORE | {"marker": "*", "markersize": 9, "markeredgewidth": 0}
 DASHES: dict[Tone, Any] = {"main": "solid", "alert": (0, (4, 1.5)), "muted": (0, (1, 1.8))}
 SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", BLUE])
 LABEL_WIDTH = 50  # Layout: characters.
@@ -181,17 +184,21 @@ def _dots(axes: Axes, chart: Dots, label_width: int) -> None:
         colour, weight = COLOURS[dot.tone], 700 if dot.tone == "main" and chart.reference == dot.measure.value else 400
         axes.axhline(place, color=PALE, linewidth=0.3, zorder=0)
         axes.plot(dot.measure.bounds, [place, place], color=colour, linewidth=1.4, solid_capstyle="butt")
-        face = "white" if dot.tone == "muted" else colour
-        axes.plot(dot.measure.value, place, MARKERS[dot.tone], color=colour, markerfacecolor=face, markersize=5)
+        axes.plot(dot.measure.value, place, color=colour, **(CLAIM if dot.tone == "claim" else SCORE))
         value, beside = number(dot.measure.value, digits), axes.get_yaxis_transform()
         axes.annotate(value, (1, place), (8, 0), beside, "offset points", va="center", weight=weight)
         label.set_fontweight(weight)
+        if dot.against is not None:
+            axes.plot([dot.against, dot.measure.value], [place, place], color=colour, linewidth=0.6)
+            axes.plot(dot.against, place, color=colour, **PROPER)
+            versus = f"vs {number(dot.against, digits)}"
+            axes.annotate(versus, (1, 0), (3, 0), axes.texts[-1], "offset points", va="bottom", color=GREY)
 
 
 def _lines(axes: Axes, chart: Lines, is_narrow: bool) -> None:
     for line in chart.lines:
         colour = COLOURS[line.tone]
-        marker = MARKERS[line.tone] if len(line.x) < 20 and line.tone != "muted" and not chart.is_square else ""
+        marker = "o" if len(line.x) < 20 and line.tone != "muted" and not chart.is_square else ""
         style = {"linestyle": DASHES[line.tone], "linewidth": 1.2, "marker": marker, "markersize": 3}
         if not line.is_joined:
             colour, style = INK, {"linestyle": "", "marker": "o", "markersize": 2.5}
@@ -262,7 +269,7 @@ def _forest(axes: Axes, chart: Forest) -> None:
     for place, score in enumerate(chart.sites.values()):
         if score:
             axes.plot(score.bounds, [place, place], color=BLUE, linewidth=1, solid_capstyle="butt")
-            axes.plot(score.value, place, "s", color=BLUE, markersize=3.5)
+            axes.plot(score.value, place, "o", color=BLUE, markersize=3.5)
     if summary:
         place, (left, right), mean = len(chart.sites), summary.mean.bounds, summary.mean.value
         axes.fill([left, mean, right, mean], [place, place - 0.3, place, place + 0.3], color=BLUE, linewidth=0)

@@ -10,13 +10,14 @@ from reportgen.results.measure import Measure
 from reportgen.results.validation import Pooled
 
 ROUND_STEPS = np.array([1, 2, 5, 10])  # Layout.
-Tone: TypeAlias = Literal["main", "alert", "muted"]
+Tone: TypeAlias = Literal["main", "alert", "muted", "claim"]  # A claim is a figure that this run did not measure.
 
 
 class Dot(Struct, frozen=True):
     label: str
     measure: Measure
     tone: Tone = "main"
+    against: float | None = None  # The score of the same procedure, done properly.
 
 
 class Dots(Struct, frozen=True, tag="dots", tag_field="kind"):
