@@ -93,7 +93,7 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]], printed: Callab
         detail += (
             " The decision threshold here is the one kinder to the claim, so the score differs from that under Results."
         )
-    claimed = Dot("The paper’s figure", Measure(claim.value), "alert" if is_higher else "muted")
+    claimed = Dot("The paper’s figure", Measure(claim.value), "claim")
     dots = [Dot(capitalised(reference.label), reference.measure), *rungs, claimed]
     caption = f"The paper’s figure beside the scores measured here, in {claim.metric.label}, with 95% intervals."
     caption += " The line marks the paper’s figure."

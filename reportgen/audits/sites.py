@@ -116,7 +116,7 @@ def _forest(study: Study, sites: Sites) -> Figure:
         panels.append(Forest(label, scores, sites.summaries[name], IDEALS.get(name), is_ratio))
     how = "left out of training" if sites.are_left_out else "as the predictions stand"
     caption = (
-        f"Forest plots of {which}, {how}. Squares and whiskers are sites with 95% intervals; the lozenge spans the "
+        f"Forest plots of {which}, {how}. Dots and whiskers are sites with 95% intervals; the diamond spans the "
         "95% interval of their random-effects mean."
     )
     caption += " The bar is the 95% prediction interval for a new site." * (sites.new_site is not None)

@@ -153,7 +153,7 @@ def _figure(study: Study, price: Price, who: str) -> Figure:
     for name, pair in ((capitalised(who), price.model), ("Nearest neighbour", price.probe)):
         dots.append(Dot(f"{name}, this report’s folds", pair.sound))
         dots.append(Dot(f"{name}, the authors’ folds", pair.leaky, "alert" if pair.gap.counts else "muted"))
-    caption = "Scores with 95% intervals on the two sets of folds. Diamonds mark a clear gain."
+    caption = "Scores with 95% intervals on the two sets of folds. Orange marks a clear gain."
     return Figure("split", caption, [Dots(capitalised(study.metric.label), dots)])
 
 

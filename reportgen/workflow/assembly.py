@@ -121,7 +121,7 @@ def _ladder(study: Study, findings: list[Finding]) -> Figure:
     caption = "The estimate beside guessing" + (", and what other ways of scoring would have reported" if rungs else "")
     caption += ". Whiskers are 95% intervals."
     if any(rung.tone == "alert" for rung in rungs):
-        caption += " Diamonds mark those that change the picture on this table."
+        caption += " Orange marks those that change the picture on this table."
     chart = Dots(capitalised(study.metric.label), [guess, estimate, *rungs], reference=study.estimate.value)
     return Figure("ladder", caption, [chart])
 

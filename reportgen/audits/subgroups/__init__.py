@@ -131,7 +131,7 @@ def _figure(study: Study, subgroups: list[Subgroup], alike: list[Contrast], behi
     label = capitalised(study.target.metric_labels[alike[0].metric])
     which = f"the weakest {SHOWN} of {len(alike)} subgroups" if len(alike) > SHOWN else "each subgroup"
     caption = f"{label} in {which}, with 95% intervals."
-    caption += " Diamonds mark those that are clearly behind the rest of their rows." * bool({*behind} & {*alike})
+    caption += " Orange marks those that are clearly behind the rest of their rows." * bool({*behind} & {*alike})
     caption += "".join(f" {study.cut_off_for(m)}" for m in compared_metrics(study) if m.name == alike[0].metric)
     return Figure("subgroups", caption.strip(), [Dots(label, dots)])
 
