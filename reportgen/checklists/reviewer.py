@@ -1,4 +1,4 @@
-"""The reviewer's checklist: known pitfalls with their status in this run, and questions for the authors."""
+"""The reviewer's checklist: known pitfalls with their status in this run."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,8 +8,8 @@ import msgspec
 
 from reportgen.results import Finding, Result, Status
 
-NOT_RUN = "An audit that looks for it was turned off or crashed."
-NO_SCRIPT = "Only the paper’s own script can clear it (--script)."
+NOT_RUN = "An audit that looks for this pitfall was turned off or crashed."
+NO_SCRIPT = "Only a rerun of the paper’s own script can rule this out (--script)."
 
 
 class Pitfall(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -17,7 +17,7 @@ class Pitfall(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     audits: list[str]  # It is clear only if the first of them ran; the others may have had nothing to work on.
     clear: str
-    unchecked: str = "This table gives the audit nothing to work on."
+    unchecked: str = "This table lacks what the check needs."
     needs: str = ""  # An option without which the audits do not bear on it.
     by_script: str = ""  # Where only a script at chance on shuffled labels can clear it, what that shows.
 
@@ -28,8 +28,6 @@ class Pitfall(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class _Lists(msgspec.Struct, frozen=True):
     pitfalls: dict[str, list[Pitfall]]
-    questions: dict[str, str]
-    always: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def rows(result: Result) -> dict[str, list[PitfallRow]]:
             flagged = [finding for finding in flagged if not (is_answered and finding.status == "avoided")]
             if flagged:
                 first = quoted_under.setdefault(flagged[0].id, pitfall.id)
-                text = flagged[0].summary if first == pitfall.id else f"As under {first}."
+                text = flagged[0].summary if first == pitfall.id else f"The finding under {first} applies here too."
                 row = PitfallRow(pitfall, flagged[0].status, text, flagged)
             elif is_answered:
                 row = PitfallRow(pitfall, "pass", pitfall.by_script, checked)

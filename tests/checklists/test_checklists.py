@@ -29,10 +29,6 @@ def test_the_reviewers_list_names_only_audits_and_causes_that_exist():
     assert {name for pitfall in pitfalls for name in pitfall.audits} <= known
 
 
-def test_every_audit_has_a_question_for_the_authors():
-    assert set(reviewer.lists().questions) == set(BATTERY)
-
-
 def test_nineteen_topics_are_computed_and_linked_and_the_other_two_stay_empty(cohort_report):
     answers = [answer(item, cohort_report.result) for item in checklist("dome").items]
     assert [a.item.id for a in answers if not a.computed] == ["dataset.availability", "model.availability"]
