@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from itertools import count
+from unicodedata import east_asian_width
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -16,9 +17,11 @@ from reportgen.checklists.questions import questions
 from reportgen.render import FONTS, TEMPLATES, overview, page_fit
 from reportgen.render.alt_text import alt_text
 from reportgen.render.charts import Drawing, draw
-from reportgen.results import SECTIONS, STATUS_MEANINGS, Figure, Result
+from reportgen.results import SECTIONS, STATUS_MEANINGS, Figure, Result, Table
 
 NOT_IN_NAMES = re.compile(r"[^a-z0-9]")
+RIGHT_TO_LEFT = re.compile(r"“[^“”<>]*[\u0590-\u08ff][^“”<>]*”")
+PHONE = 46  # Layout: the characters across a table, at a width of 360 px.
 
 
 def _data_uri(content: bytes, media_type: str) -> str:
@@ -30,12 +33,25 @@ def _around_unbreakable(text: str) -> list[str]:
     return re.split(r"((?<![\w-])--[a-z][a-z-]*|\bp [=<] [\d.]+\d|95% CI)", text)
 
 
+def _too_wide_for_phones(table: Table) -> bool:
+    """Even with its labels wrapped, and each interval under its value."""
+    pieces = [[cell.split() for cell in table.header]]
+    pieces += [[label.split(), *(cell.split(" (") for cell in cells)] for label, *cells in table.rows]
+    columns = zip(*pieces, strict=False)
+    return sum(2 + max((_width(piece) for cell in column for piece in cell), default=0) for column in columns) > PHONE
+
+
+def _width(text: str) -> int:
+    return sum(1 + (east_asian_width(letter) == "W") for letter in text)
+
+
 @cache
 def _environment() -> Environment:
     loader = FileSystemLoader(TEMPLATES)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.filters |= {"data_uri": _data_uri, "around_unbreakable": _around_unbreakable}
+    environment.tests["too_wide_for_phones"] = _too_wide_for_phones
     environment.globals |= {
         "answer": answer,
         "checklist": checklist,
@@ -79,5 +95,7 @@ class Page:
 def to_page(result: Result, with_png: bool = False) -> Page:
     page = Page(with_png)
     template = _environment().get_template("report.html")
-    page.html = template.render(result=result, page=page, next_table=count(1).__next__)
+    html = template.render(result=result, page=page, next_table=count(1).__next__)
+    # Without a left-to-right mark, an Arabic or Hebrew name changes places with the number or name after it.
+    page.html = RIGHT_TO_LEFT.sub("\\g<0>\u200e", html)
     return page
