@@ -1,5 +1,6 @@
 """Tables with known truth, and ways to run one audit on them."""
 
+import shutil
 from copy import deepcopy
 from pathlib import Path
 
@@ -33,6 +34,10 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"{name} belongs to others and is not part of the project")
     return path
+
+
+def program(*names):
+    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"{names[0]} is not installed")
 
 
 def public(name):

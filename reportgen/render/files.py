@@ -1,5 +1,6 @@
 """The content of every file in a report's folder."""
 
+import logging
 from collections.abc import Collection
 
 import msgspec
@@ -22,11 +23,14 @@ def contents(result: Result, formats: Collection[str]) -> tuple[dict[str, bytes]
     if "html" not in formats and "pdf" not in formats:
         return files, None
 
+    from reportgen.render import fonts
     from reportgen.render.html import to_page
     from reportgen.render.pdf import PangoMissingError, to_pdf
 
     page = to_page(result, with_png=True)
     files |= {f"figures/{name}": content for name, content in page.figures.items()}
+    if advice := fonts.advice(files[ATTACHMENT].decode()):
+        logging.getLogger("reportgen").warning(advice)
     failure = None
     if "pdf" in formats:
         try:

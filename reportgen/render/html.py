@@ -21,7 +21,7 @@ from reportgen.results import SECTIONS, STATUS_MEANINGS, Figure, Result, Table
 
 NOT_IN_NAMES = re.compile(r"[^a-z0-9]")
 RIGHT_TO_LEFT = re.compile(r"“[^“”<>]*[\u0590-\u08ff][^“”<>]*”")
-PHONE = 46  # Layout: the characters across a table, at a width of 360 px.
+PHONE = 54  # Layout: the characters across a table, at a width of 360 px.
 
 
 def _data_uri(content: bytes, media_type: str) -> str:

@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import shutil
 import subprocess
 from functools import cache
 
@@ -15,7 +14,7 @@ from msgspec.structs import replace
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
-from support import clinics, cohort, public, simulated
+from support import clinics, cohort, program, public, simulated
 
 import reportgen
 from reportgen.render import overview
@@ -64,10 +63,6 @@ def parkinsons(tmp_path_factory):
     folder = tmp_path_factory.mktemp("parkinsons")
     reportgen.audit(public("parkinsons.data"), jobs=1).save(folder)
     return folder
-
-
-def program(*names):
-    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"{names[0]} is not installed")
 
 
 @cache

@@ -35,7 +35,7 @@ def draw(chart: Chart, letter: str, with_png: bool, panels: int = 1) -> Drawing:
     """A lettered chart is one of so many panels."""
     # A character that no font has is reported once for the whole report, and not at each draw.
     with styled(msgspec.json.encode(chart).decode()), warnings.catch_warnings(action="ignore"):
-        figure = _laid_out(chart, panels)
+        figure = laid_out(chart, panels)
         figure.text(0.015, 0.99, letter, va="top", weight=700, size=10)
         png = io.BytesIO()
         if with_png:
@@ -44,7 +44,7 @@ def draw(chart: Chart, letter: str, with_png: bool, panels: int = 1) -> Drawing:
         return Drawing(figure.get_figwidth(), _svg(figure), png.getvalue() or None, narrow)
 
 
-def _laid_out(chart: Chart, panels: int) -> Figure:
+def laid_out(chart: Chart, panels: int) -> Figure:
     if isinstance(chart, Dots):
         return dot_chart(chart, is_narrow=panels > 1, least_height=72 * HEIGHT * (panels > 1))
     figure = Figure(_size(chart, panels), dpi=72)

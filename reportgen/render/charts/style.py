@@ -25,6 +25,7 @@ TYPE = 8.5  # Layout: points.
 STYLE: Any = {
     "font.size": TYPE,
     "text.parse_math": False,
+    "text.hinting": "no_hinting",  # So that text is as wide in a PNG as in an SVG.
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
     **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], GREY),
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.5),
