@@ -13,7 +13,7 @@ from reportgen.results import Dot, Dots, number
 WIDE, NARROW = 440, 230  # Layout: in points, like all lengths here.
 LABELS = 215  # Layout: the widest that labels may be, beside their lines.
 LEADING, GAP = 10, 5  # Layout: of a line of text, and between rows or columns.
-BELOW, ABOVE = 27, 3  # Layout: the plot's margins.
+BELOW, ABOVE = 29, 3  # Layout: the plot's margins.
 INDENT = 16  # Layout: leaves room for a panel's letter, and for the first tick's label.
 
 
