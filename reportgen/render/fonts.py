@@ -1,5 +1,6 @@
 """Installed fonts for the characters that the report's own font lacks, as in Chinese, Hindi or Arabic names."""
 
+import re
 import unicodedata
 from functools import cache
 
@@ -8,6 +9,13 @@ from matplotlib.ft2font import FT2Font
 
 from reportgen.render import FONTS
 from reportgen.results import listed, quoted
+
+RIGHT_TO_LEFT_NAME = re.compile(r"“[^“”<>]*[\u0590-\u08ff][^“”<>]*”")
+
+
+def in_reading_order(text: str) -> str:
+    """Without these marks around it, an Arabic or Hebrew name changes places with the words or numbers beside it."""
+    return RIGHT_TO_LEFT_NAME.sub("\N{LEFT-TO-RIGHT MARK}\\g<0>\N{LEFT-TO-RIGHT MARK}", text)
 
 
 def fallbacks(text: str) -> dict[str, list[str]]:

@@ -17,10 +17,10 @@ from reportgen.checklists.questions import questions
 from reportgen.render import FONTS, TEMPLATES, overview, page_fit
 from reportgen.render.alt_text import alt_text
 from reportgen.render.charts import Drawing, draw
+from reportgen.render.fonts import in_reading_order
 from reportgen.results import SECTIONS, STATUS_MEANINGS, Figure, Result, Table
 
 NOT_IN_NAMES = re.compile(r"[^a-z0-9]")
-RIGHT_TO_LEFT = re.compile(r"“[^“”<>]*[\u0590-\u08ff][^“”<>]*”")
 PHONE = 54  # Layout: the characters across a table, at a width of 360 px.
 
 
@@ -95,7 +95,5 @@ class Page:
 def to_page(result: Result, with_png: bool = False) -> Page:
     page = Page(with_png)
     template = _environment().get_template("report.html")
-    html = template.render(result=result, page=page, next_table=count(1).__next__)
-    # Without a left-to-right mark, an Arabic or Hebrew name changes places with the number or name after it.
-    page.html = RIGHT_TO_LEFT.sub("\\g<0>\u200e", html)
+    page.html = in_reading_order(template.render(result=result, page=page, next_table=count(1).__next__))
     return page

@@ -36,6 +36,7 @@ def marks(figure):
 
 def assert_legible(figure, texts):
     renderer = FigureCanvasAgg(figure).get_renderer()
+    figure.draw(renderer)
     boxes = {text: text.get_window_extent(renderer) for text in texts if text.get_text()}
     for text, box in boxes.items():
         assert all(figure.bbox.padded(0.5).contains(*corner) for corner in box.corners()), text
@@ -62,7 +63,6 @@ def test_roc_and_calibration_plots_are_square(rare, panels):
             (axes,) = figure.axes
             assert axes.bbox.width == pytest.approx(axes.bbox.height)
             assert axes.get_xlim() == axes.get_ylim()
-            figure.draw_without_rendering()
             assert_legible(figure, [axes.xaxis.label, axes.yaxis.label, *axes.get_legend().texts])
 
 

@@ -64,7 +64,7 @@ def _at_risk(axes: Axes, table: AtRisk) -> None:
     under = axes.get_xaxis_transform()
     for place, (label, counts) in enumerate([("Number at risk", []), *table.counts.items()]):
         drop, weight = -34 - 10 * place, 400 if counts else 700
-        axes.annotate(label, (0, 0), (-16, drop), "axes fraction", "offset points", ha="right", size=7.5, weight=weight)
+        axes.annotate(label, (0, 0), (-36, drop), "axes fraction", "offset points", size=7.5, weight=weight)
         for time, count in zip(table.times, counts, strict=False):
             axes.annotate(f"{count:,}", (time, 0), (0, drop), under, "offset points", ha="center", size=7.5)
 

@@ -68,4 +68,4 @@ def fitted(label: str, points: float, lines: int = 1) -> str:
         while len(wrapped := textwrap.wrap(shortened(label, kept), width)) > lines:
             kept -= 1
         text = "\n".join(wrapped)
-    return text
+    return fonts.in_reading_order(text)
