@@ -54,7 +54,7 @@ def dot_chart(chart: Dots, is_narrow: bool, least_height: float = 0) -> Figure:
         weight = 700 if dot.tone == "main" and chart.reference == dot.measure.value else 400
         if is_narrow:
             blank = {"facecolor": "white", "linewidth": 0, "pad": 0}
-            write(label, left, place - GAP, va="bottom", weight=weight, bbox=blank)
+            write(label, left, place - GAP - 1, va="bottom", weight=weight, bbox=blank)
         else:
             write(label, left - 1.5 * GAP, place, ha="right", va="center", weight=weight, linespacing=1)
         # Bold as well as orange, for print in black and white.
