@@ -4,12 +4,14 @@ import re
 import unicodedata
 from functools import cache
 
+from matplotlib import get_data_path
 from matplotlib.font_manager import findSystemFonts
 from matplotlib.ft2font import FT2Font
 
 from reportgen.render import FONTS
 from reportgen.results import listed, quoted
 
+DEJAVU = f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf"
 RIGHT_TO_LEFT_NAME = re.compile(r"“[^“”<>]*[\u0590-\u08ff][^“”<>]*”")
 
 
@@ -19,8 +21,9 @@ def in_reading_order(text: str) -> str:
 
 
 def fallbacks(text: str) -> dict[str, list[str]]:
-    """By family, the files of the few installed fonts that cover most of what the report's font lacks."""
-    return _cover(_foreign(text))[0]
+    """By family, the files of the few installed fonts that a figure needs beyond ours and matplotlib's."""
+    foreign = _foreign(text)
+    return _cover(foreign and foreign - _among(foreign, DEJAVU))[0]
 
 
 def advice(text: str) -> str:

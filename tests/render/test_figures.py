@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.ft2font import FT2Font
 from pypdf import PdfReader
 from support import program, simulated
 
 import reportgen
-from reportgen.render import charts, fonts
+from reportgen.render import FONTS, charts
 from reportgen.render.alt_text import alt_text
 from reportgen.render.charts.dots import dot_chart
 from reportgen.render.charts.style import styled
+from reportgen.render.html import to_page
 from reportgen.results import Bars, Dot, Dots, Forest, Lines, Matrix, Measure
 
 SCRIPTS = {"zh": ("肺腺癌", "健康人"), "hi": ("मधुमेह", "स्वस्थ"), "ar": ("سرطان", "سليمة")}
@@ -138,4 +140,5 @@ def test_a_character_that_no_font_has_is_named_once(tmp_path, caplog):
 
 
 def test_the_reports_own_signs_need_no_other_font(cohort_report):
-    assert fonts.fallbacks(cohort_report.result.to_json().decode() + "†±×²≥−…") == {}
+    text = to_page(cohort_report.result).html + "†±×²≥−…"
+    assert set(map(ord, text.replace("\n", ""))) <= set(FT2Font(str(FONTS[400])).get_charmap())

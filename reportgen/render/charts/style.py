@@ -1,7 +1,9 @@
 """The colours, marks and type that all charts share."""
 
+import logging
 import textwrap
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -38,13 +40,22 @@ STYLE: Any = {
 }
 
 
-def styled(text: str) -> AbstractContextManager[None]:
+@contextmanager
+def styled(text: str) -> Iterator[None]:
     """With fonts for that text, and without the user's own matplotlib settings."""
-    families = {"Report Sans": list(map(str, FONTS.values()))} | fonts.fallbacks(text)
+    # DejaVu comes with matplotlib, so whatever it draws is the same on every machine.
+    families = {"Report Sans": list(map(str, FONTS.values())), "DejaVu Sans": []} | fonts.fallbacks(text)
     for paths in families.values():
         for path in paths:
             _load(path)
-    return mpl.rc_context(mpl.rcParamsDefault | STYLE | {"font.family": [*families, "DejaVu Sans"]})
+    # A font with no bold serves in regular, which the user need not hear of.
+    log = logging.getLogger("matplotlib.font_manager")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with mpl.rc_context(mpl.rcParamsDefault | STYLE | {"font.family": list(families)}):
+            yield
+    finally:
+        log.disabled = was_disabled
 
 
 @cache
