@@ -164,6 +164,16 @@ def test_a_follow_up_time_is_asked_about_under_any_name():
     assert "Is it known before the outcome?" in finding.summary
 
 
+def test_what_was_timed_during_follow_up_goes_with_it_under_any_name():
+    random, table = np.random.default_rng(5), simulated(600, signal=0.5)
+    event, censoring = random.exponential(500 * np.exp(-table.x0 / 2)), random.uniform(300, 900, 600)
+    follow_up, decline = np.minimum(event, censoring), event * random.uniform(0.5, 1.6, 600)
+    later = {"v1": np.minimum(decline, follow_up).round(), "v2": np.where(decline < follow_up, "yes", "no")}
+    honest = {"v3": random.integers(20, 90, 600), "v4": random.choice(["a", "b"], 600)}
+    finding = audited(table.assign(y=1 * (event < censoring), futime=follow_up.round(), **later, **honest))
+    assert sorted(finding.columns) == ["futime", "v1", "v2"]
+
+
 def test_a_near_repeat_of_a_named_suspect_cannot_cover_for_it():
     time = 1.2 * TWO.y + NOISE
     finding = audited(TWO.assign(futime=time, v2=time + 0.1 * NOISE[::-1]))

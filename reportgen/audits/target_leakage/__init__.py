@@ -219,8 +219,8 @@ AUDIT = Audit(
     "time, for a few columns that lead all others, and for names such as discharge. It takes these out, scans the rest "
     "again, and refits the model without them all. A much weaker column that is suspect only for a hint in its name, "
     "its spread or its lead stays in the corrected score, if the others already account for a loss. "
-    "For a time to an event it looks for other endpoints: times that often equal the follow-up time or never "
-    "outlast it, their own flags, and flags that repeat the event.",
+    "Beside a follow-up time it looks for other endpoints: times that never outlast it, and their flags. For a time "
+    "to an event it also looks for times that often equal the follow-up time, and flags that repeat the event.",
     rule=f"Fails for a copy: repeated levels that give the class of {scan.COPY_AGREEMENT:.0%} of rows, classes "
     f"{classes.COPY_DISTANCE:g} standard deviations apart, a rank correlation of {quantity.COPY_CORRELATION}, or the "
     f"target cut into bands. Under {scan.COPY_UNITS} independent units a copy only warns. Other suspects warn when "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from math import comb
 
 import numpy as np
@@ -10,10 +10,10 @@ from scipy.special import chdtrc, ndtri, xlogy
 from scipy.stats import kurtosis, mannwhitneyu
 
 from reportgen.arrays import Floats, Integers, Labels
-from reportgen.audits.target_leakage import scan
+from reportgen.audits.target_leakage import later_times, scan
 from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
 from reportgen.audits.target_leakage.suspect_names import is_plainly_known
-from reportgen.results import percent
+from reportgen.results import percent, quoted
 from reportgen.scoring import association
 
 CHANCE = 0.001  # Simulation: the p-value of a sign, corrected for all the columns that could have shown it.
@@ -30,6 +30,7 @@ SHORTER = 0.7  # Judgement: the ROC AUC from which a follow-up time would matter
 BANDED = 0.1  # Judgement: a formula makes less than this share of the errors of guessing.
 BANDED_UNITS = 100  # Judgement: with fewer, two strong markers can part the classes by chance.
 PAIRED = 8  # Budget: the strongest measurements, whose pairs are tried.
+FLAG_LEVELS = 4  # Judgement: no, and a few kinds of yes.
 MARKED_UNITS = 15  # Simulation: units in which a flag must be raised.
 UNMARKED_UNITS = 50  # Simulation: units of the other classes, in which it never is.
 
@@ -52,6 +53,29 @@ class ClassScan(Scan):
         yield from filter(None, map(self._by_censoring, self.columns))
         yield from self._cut_from_two()
         yield from super()._questions()
+
+    def twins_of(self, suspects: list[Suspect]) -> list[Suspect]:
+        """Also what was timed during a follow-up time, and the flags that say whether those things happened."""
+        follow_ups = {suspect.columns[0] for suspect in suspects if suspect.is_follow_up and not suspect.is_only_strong}
+        spans = [column for column in self.screened if column.name in follow_ups and column.values is not None]
+        others = [one for one in self.screened if one.name not in follow_ups and not is_plainly_known(one.name)]
+        within = {other: span for span in spans for other in others if self._is_within(other, span)}
+        twins = [
+            Suspect([time.name], f"never outlasts {quoted(span.name)}, as the time of something during it would")
+            for time, span in within.items()
+        ]
+        twins += [
+            Suspect([flag.name], f"says whether {quoted(time.name)} ends before {quoted(span.name)}")
+            for time, span, flag in product(within, [*spans, *within], others)
+            if flag.codes.max() < FLAG_LEVELS and self._is_within(time, span)
+            if later_times.is_flag_of(flag.codes, self._cells(time), self._cells(span))
+        ]
+        return super().twins_of(suspects) + twins
+
+    def _is_within(self, column: ScannedColumn, span: ScannedColumn) -> bool:
+        if column.values is None or len(np.unique(column.values)) < later_times.FEWEST_SHARED:
+            return False
+        return later_times.never_outlasts(self._cells(column), self._cells(span), self.design.unit_count)
 
     def _by_censoring(self, column: ScannedColumn) -> Suspect | None:
         """Follow-up time starts near zero, is spread evenly among those without the event, and is cut short by it."""

@@ -6,10 +6,9 @@ from itertools import product
 
 import numpy as np
 from scipy.stats import spearmanr
-from sklearn.metrics import balanced_accuracy_score
 
 from reportgen.arrays import Floats
-from reportgen.audits.target_leakage import scan
+from reportgen.audits.target_leakage import later_times, scan
 from reportgen.audits.target_leakage.quantity import CLOSE_CORRELATION, COPY_CORRELATION
 from reportgen.audits.target_leakage.scan import Scan, ScannedColumn, Suspect
 from reportgen.audits.target_leakage.suspect_names import is_earlier
@@ -18,13 +17,9 @@ from reportgen.results import quoted
 from reportgen.scoring.follow_up import FollowUp
 
 STRONG = 0.4  # Judgement: the share of the martingale residuals that a concordance of about 0.8 explains.
-OFTEN = 0.25  # Judgement: the share of the rows in which two endpoints' times are the same.
-FEWEST_SHARED = 10  # Judgement: distinct such times.
+LARGE_LEVEL = 0.25  # Judgement: the share of the events, or of the censored, that another endpoint's flag covers.
 FEWEST_FLAGGED = 20  # Judgement: units with the flag.
 NEARLY_ALL = 0.98  # Judgement: allows for a few errors of entry.
-BY_CHANCE = 1e-6  # Judgement: the chance of such agreement between an honest flag and the event.
-FEW_OUTLAST = 0.05  # Judgement: errors of entry, as a share of the values that would outlast follow-up by chance.
-ITS_FLAG = 0.9  # Judgement: the agreement of an endpoint's flag with whether its time comes before follow-up ends.
 
 
 class SurvivalScan(Scan):
@@ -54,8 +49,8 @@ class SurvivalScan(Scan):
         for level in np.flatnonzero(units >= FEWEST_FLAGGED):
             share = events[column.codes == level].mean()
             usual = events.mean() if share > 0.5 else 1 - events.mean()
-            is_large = units[level] >= OFTEN * usual * self.design.unit_count
-            if max(share, 1 - share) >= NEARLY_ALL and usual ** units[level] < BY_CHANCE and is_large:
+            is_large = units[level] >= LARGE_LEVEL * usual * self.design.unit_count
+            if max(share, 1 - share) >= NEARLY_ALL and usual ** units[level] < later_times.BY_CHANCE and is_large:
                 how_often = "always" if share > 0.5 else "never"
                 sign = f"has a level in which the event {how_often} happens, as another endpoint would"
                 return Suspect([column.name], sign, is_only_strong=True)
@@ -66,30 +61,18 @@ class SurvivalScan(Scan):
 
     def _by_closeness(self, column: ScannedColumn, values: Floats) -> Suspect | None:
         cells, times = self._cells(column), self.follow_up.times
-        if len(np.unique(values)) < FEWEST_SHARED:
+        if len(np.unique(values)) < later_times.FEWEST_SHARED:
             return None
         correlation = abs(spearmanr(cells, times, nan_policy="omit").statistic)
         if correlation >= COPY_CORRELATION:
             return Suspect([column.name], "rises or falls with the follow-up time almost exactly", is_copy=True)
-        # In any unit of time: the commonest ratio of the two.
-        is_usable = (times > 0) & (cells > 0)
-        ratios = np.log(cells[is_usable] / times[is_usable]).round(2)
-        distinct, counts = np.unique(ratios, return_counts=True)
-        shared = times[is_usable][ratios == distinct[counts.argmax()]] if len(ratios) else times[:0]
-        if len(shared) >= OFTEN * len(times) and len(np.unique(shared)) >= FEWEST_SHARED:
+        if later_times.often_equals(cells, times):
             return Suspect([column.name], "often equals the follow-up time, as another endpoint’s time would")
-        if self._never_outlasts(cells):
+        if later_times.never_outlasts(cells, times, self.design.unit_count):
             sign = "never outlasts the follow-up, as the time of something during it would"
             return Suspect([column.name], sign, is_follow_up=True)
         sign = f"follows the follow-up time closely (rank correlation {correlation:.2f})"
         return Suspect([column.name], sign) if correlation >= CLOSE_CORRELATION else None
-
-    def _never_outlasts(self, cells: Floats) -> bool:
-        is_known = ~np.isnan(cells)
-        cells, times = cells[is_known], self.follow_up.times[is_known]
-        by_chance = np.searchsorted(np.sort(times), cells).mean() * self.design.unit_count / len(is_known)
-        outlasting = (cells > times).sum() * self.design.unit_count / len(is_known)
-        return bool(cells.min() >= 0 and np.exp(-by_chance) < BY_CHANCE and outlasting <= FEW_OUTLAST * by_chance)
 
     def _by_name(self, column: ScannedColumn) -> Suspect | None:
         is_flag = column.codes.max() == 1 and names.names_event(column.name) and names.names_event_flag(column.name)
@@ -104,11 +87,8 @@ class SurvivalScan(Scan):
         flags = [one for one in self.columns if one.name not in named and one.codes.max() == 1]
         twins = super().twins_of(suspects)
         for time, flag in product(times, flags):
-            is_sooner = self._cells(time) < self.follow_up.times
-            if 0 < is_sooner.mean() < 1:
-                agreement = balanced_accuracy_score(is_sooner, flag.codes == 1)
-                if max(agreement, 1 - agreement) >= ITS_FLAG:
-                    twins.append(Suspect([flag.name], f"says whether {quoted(time.name)} ends before the follow-up"))
+            if later_times.is_flag_of(flag.codes, self._cells(time), self.follow_up.times):
+                twins.append(Suspect([flag.name], f"says whether {quoted(time.name)} ends before the follow-up"))
         return twins
 
     def firm(self, suspects: list[Suspect]) -> list[Suspect]:
