@@ -74,8 +74,8 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]], printed: Callab
     is_higher = not is_inside and study.metric.sign * (claim.value - reference.measure.value) > 0
     where = "inside" if is_inside else "better than" if is_higher else "worse than"
     summary = (
-        f"The {whose} {claim.metric.label} of {number(claim.value, max(digits, _decimals(claim.value)))} is {where} "
-        f"the interval of {reference.label}, {reference.measure.with_interval()}."
+        f"The {whose} {claim.metric.label} of {number(claim.value, max(digits, Measure(claim.value).decimals_given))} "
+        f"is {where} the interval of {reference.label}, {reference.measure.with_interval()}."
     )
     if nearest is not reference:
         summary += f" It is nearest to “{nearest.label}” ({number(nearest.measure.value, digits)})"
@@ -116,10 +116,6 @@ def _cut_off_is_ours(study: Study) -> bool:
 def _excess(claim: Claim, score: Measure, study: Study) -> float:
     """How much better the claim is. An error is taken in standard deviations of the target."""
     return claim.metric.sign * (claim.value - score.value) / intervals.yardstick(claim.metric, study.predictions)
-
-
-def _decimals(value: float) -> int:
-    return len(f"{value:.4f}".rstrip("0").partition(".")[2])
 
 
 def _in_the_metric_of(claim: Claim, study: Study) -> Study:

@@ -87,7 +87,9 @@ def check(whole: Study) -> Finding:
         advice=advice,
         measures=measures
         | {"theirs": own.leaky, "ours": own.sound, "gap": own.gap.plain(), "probe_gap": price.probe.gap.plain()},
-        rungs=[Dot(label, own.leaky, "alert" if price.is_large else "muted")] if status != "pass" else [],
+        rungs=[Dot(label, own.leaky, "alert" if price.is_large else "muted", own.sound.value)]
+        if status != "pass"
+        else [],
         corrected=Corrected.of(own.sound, reason) if is_corrected else None,
         figures=[_figure(study, price, who)] if status != "pass" else [],
     )

@@ -47,7 +47,7 @@ def check(whole: Study) -> Finding:
         detail=f"The gap is {gap.with_interval()}.{_chosen([s.chosen for s in searches])}{_context(study)}",
         advice="Report the nested score, and never a search’s own best score." if counts else "",
         measures={"gap": gap.plain(), "best": scores[0], "nested": scores[1], "candidates": Measure(len(candidates))},
-        rungs=[Dot("Tuning on the test folds", scores[0], "alert")] if counts else [],
+        rungs=[Dot("Tuning on the test folds", scores[0], "alert", scores[1].value)] if counts else [],
         figures=_curve(study, candidates, tried, scores[1]),
     )
 

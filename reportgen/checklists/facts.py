@@ -8,12 +8,6 @@ from reportgen.results import Cohort, Measure, Result, capitalised, counted, lis
 from reportgen.results.cohort_tables import key_metrics, label_of
 
 
-def origin(result: Result) -> str:
-    data = result.data
-    source = f" from {counted(data.groups, result.estimate.unit)}" if data.groups else ""
-    return f"{counted(data.rows, 'row')}{source}"
-
-
 def only_held_out_score(result: Result) -> tuple[Measure, bool] | None:
     """The score in a single held-out set, and whether that overlaps training. Older reports have only the finding."""
     if len(result.cohorts) == 1 and (score := result.cohorts[0].metrics.get(result.estimate.metric)):
@@ -160,7 +154,7 @@ def _if_fitted_here(fact: Callable[[Result], str]) -> Callable[[Result], str]:
 
 
 FACTS: dict[str, Callable[[Result], str]] = {
-    "size": lambda result: f"{origin(result)}{wording.of_task(result).sizes}.",
+    "size": lambda result: f"{wording.origin(result)}{wording.of_task(result).sizes}.",
     "splits": _splits,
     "independence": _independence,
     "algorithm": lambda result: wording.of_model(result).algorithm,

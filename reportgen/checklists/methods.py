@@ -60,7 +60,7 @@ def methods(result: Result) -> Methods:
     widened = f"{jackknife}, widened because the folds share their training rows"
     if model.kind == "predictions":
         sentences = [
-            f"We audited {name} of {outcome} in a table of {facts.origin(result)}, using {software}.",
+            f"We audited {name} of {outcome} in a table of {wording.origin(result)}, using {software}.",
             f"The audit did not see how they were made, and is of {estimate.scheme}{tested}.",
             f"{capitalised(estimate.label)}{f', {pooled},' * is_resampled} was {estimate.with_interval()}.",
             f"{widened} {cite('overlap')}." if is_resampled else f"{jackknife}, and treat the model as fixed.",
@@ -68,7 +68,7 @@ def methods(result: Result) -> Methods:
     else:
         sentences = [
             f"We evaluated {name} that predicts {outcome} from a table of {counted(data.features, 'feature')}, with "
-            f"{facts.origin(result)}, using {software} and scikit-learn {versions.get('scikit-learn')} "
+            f"{wording.origin(result)}, using {software} and scikit-learn {versions.get('scikit-learn')} "
             f"{cite('sklearn')}.",
             f"We used {estimate.scheme} (seed {result.settings.get('seed')}), which reportgen chose for the table’s "
             "structure.",

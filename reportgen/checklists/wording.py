@@ -12,9 +12,11 @@ class TaskWords(NamedTuple):
     output: str
     stratified: str = " Each class’s {unit}s are spread evenly over the folds."
     in_methods: str = "{target}"
+    predicted: str = "{target}"
 
 
 class ModelWords(NamedTuple):
+    audited: str
     on_page_one: str
     in_methods: str
     algorithm: str
@@ -41,12 +43,15 @@ TASKS: dict[Task, TaskWords] = {
         "A risk score for the time to {target}",
         " The {unit}s with an event are spread evenly over the folds.",
         "the time to {target} ({follow_up})",
+        "the time to {target}",
     ),
     "regression": TaskWords("a number", ", each with a value of {target}", "Regression: a value of {target}", ""),
 }
 MODELS: dict[ModelKind, ModelWords] = {
     "stand-in": ModelWords(
-        on_page_one="{Model}, a stand-in and not the authors’ own model",
+        audited="This audit did not see the authors’ model: it uses a stand-in, {model}, to predict {target} from "
+        "{features} in {rows}.",
+        on_page_one="",
         in_methods="a {model} model",
         algorithm="{Model}, a standard method that stands in for the authors’ model.",
         untuned="Hyperparameters are fixed defaults, not tuned on these rows.",
@@ -54,7 +59,9 @@ MODELS: dict[ModelKind, ModelWords] = {
         known_false=False,
     ),
     "own": ModelWords(
-        on_page_one="The authors’ own ({model}). Not checked: whether its {unchecked} were chosen on these rows",
+        audited="This audit refitted the authors’ own model ({model}), which predicts {target} from {features} in "
+        "{rows}.",
+        on_page_one="This audit cannot see whether its {unchecked} were chosen on these rows",
         in_methods="our model ({model})",
         algorithm="The authors’ model, whose final estimator is {model}.",
         untuned="Hyperparameters are as the authors supplied them.",
@@ -62,8 +69,8 @@ MODELS: dict[ModelKind, ModelWords] = {
         known_false=None,
     ),
     "predictions": ModelWords(
-        on_page_one="The authors’ own predictions, scored as they stand. This audit did not see how they were made, "
-        "nor whether their model had seen these rows",
+        audited="This audit scores the authors’ own predictions of {target} for {rows}, and did not see their model.",
+        on_page_one="This audit cannot see how the predictions were made, nor whether the model had seen these rows",
         in_methods="our model’s predictions",
         algorithm="",
         untuned="",
@@ -83,6 +90,12 @@ DESIGNS: dict[DesignKind, DesignWords] = {
     "given": DesignWords(""),
 }
 Words = TypeVar("Words", TaskWords, ModelWords, DesignWords)
+
+
+def origin(result: Result) -> str:
+    data = result.data
+    source = f" from {counted(data.groups, result.estimate.unit)}" if data.groups else ""
+    return f"{counted(data.rows, 'row')}{source}"
 
 
 def of_task(result: Result) -> TaskWords:
@@ -107,7 +120,8 @@ def of_model(result: Result) -> ModelWords:
     data, model = result.data, result.model
     unchecked = "features" if model.is_tuned else "hyperparameters or features"
     encoded = f" ({data.encoded_features:,} after one-hot encoding)" if data.categorical_features else ""
-    names = {"model": model.name, "Model": capitalised(model.name)}
+    names = {"model": model.name, "Model": capitalised(model.name), "rows": origin(result)}
+    names |= {"features": counted(data.features, "feature"), "target": of_task(result).predicted}
     return _filled(MODELS[model.kind], **names, unchecked=unchecked, encoded=encoded)
 
 

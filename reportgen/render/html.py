@@ -10,7 +10,7 @@ from unicodedata import east_asian_width
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from reportgen.checklists import facts, reviewer
+from reportgen.checklists import bottom_line, facts, reviewer
 from reportgen.checklists.checklist import answer, checklist, progress
 from reportgen.checklists.methods import methods
 from reportgen.checklists.questions import questions
@@ -18,6 +18,7 @@ from reportgen.render import FONTS, TEMPLATES, overview, page_fit
 from reportgen.render.alt_text import alt_text
 from reportgen.render.charts import Drawing, draw
 from reportgen.render.fonts import in_reading_order
+from reportgen.render.glossary import link_terms
 from reportgen.results import SECTIONS, STATUS_MEANINGS, Figure, Result, Table
 
 NOT_IN_NAMES = re.compile(r"[^a-z0-9]")
@@ -63,6 +64,8 @@ def _environment() -> Environment:
         "verify_command": facts.verify_command,
         "alt_text": alt_text,
         "overview": overview,
+        "bottom_line": bottom_line,
+        "link_terms": link_terms,
         "fit": page_fit,
         "drawn_by": version("matplotlib"),
         "sections": SECTIONS,

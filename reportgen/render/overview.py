@@ -3,13 +3,15 @@
 from msgspec import structs
 
 from reportgen.checklists import facts, wording
+from reportgen.checklists.bottom_line import doubts
+from reportgen.render.glossary import term_in
 from reportgen.results import (
     UNREAD,
+    Figure,
     Finding,
     Result,
     Status,
     Table,
-    capitalised,
     counted,
     listed,
     number,
@@ -18,6 +20,11 @@ from reportgen.results import (
 )
 from reportgen.results.cohort_tables import short_names, side_by_side
 
+GROUPS: dict[str, tuple[Status, ...]]
+GROUPS = {
+    "What needs attention": ("fail", "error", "warn", "open", "avoided"),
+    "What passed, and what was not checked": ("pass", "skipped"),
+}
 NAMES_PER_REASON = 5  # Layout.
 MOST_COHORTS = 10  # Layout.
 AT_THE_CUT_OFF = {"sensitivity": "sensitivity", "specificity": "specificity", "precision": "PPV"}
@@ -25,26 +32,11 @@ AT_THE_CUT_OFF |= {"negative_predictive_value": "NPV", "net_benefit": "net benef
 AT_THE_HORIZON = {"roc_auc": "ROC AUC", "calibration_slope": "calibration slope"}
 
 
-def headline(result: Result) -> str:
-    estimate = result.estimate
-    return f"{capitalised(estimate.label)} {estimate.with_interval()} on {estimate.unseen}."
-
-
-def other_scores(result: Result) -> list[str]:
-    """The lines under the headline."""
-    lines = []
-    if corrected := result.corrected:
-        is_asked = any(finding.corrected == corrected and finding.status == "open" for finding in result.audits)
-        lead = "Open question: it would be" if is_asked else "Corrected:"
-        lines.append(f"{lead} {corrected.with_interval()} {corrected.reason}.")
-    if (sites := result.sites) and sites.pooled:
-        count = sites.summaries[result.estimate.metric].sites
-        how = f"{count} sites, each left out in turn" if sites.are_left_out else f"{count} sites, as it stands in each"
-        lines.append(f"Mean over {how}: {sites.pooled.with_interval()}.")
-    if held_out := facts.only_held_out_score(result):
-        score, overlaps = held_out
-        lines.append(f"On the held-out set{', which overlaps training' * overlaps}: {score.with_interval()}.")
-    return lines
+def chart(result: Result) -> Figure:
+    """Its caption defines the metric, so that page one can be read alone."""
+    term = term_in(result.estimate.label)
+    meaning = f"{term.name}: {term.meaning[0].lower()}{term.meaning[1:]} " if term else ""
+    return structs.replace(result.ladder, caption=meaning + result.ladder.caption)
 
 
 def about_the_score(result: Result) -> dict[str, str]:
@@ -100,33 +92,22 @@ def cohort_lines(result: Result) -> list[str]:
     ]
 
 
-def caution(result: Result) -> list[str]:
-    failed = {finding.id: finding.title for finding in result.audits if finding.status == "fail"}
-    # A leak in the script spoils its score, and not the one above.
-    script = ["Do not rely on the score that the authors’ script gives: it leaks."] if failed.pop("script", "") else []
-    return [f"Do not rely on it before reading what failed: {listed(failed.values())}."] * bool(failed) + script
-
-
-def table(result: Result) -> str:
-    return f"{facts.origin(result)}, {counted(result.data.features, 'feature')}"
-
-
-def outcome(result: Result) -> str:
-    return f"{quoted(result.data.target)}: {wording.of_task(result).outcome}"
-
-
-def model(result: Result) -> str:
-    return wording.of_model(result).on_page_one
+def scoring(result: Result) -> dict[str, str]:
+    """By heading: what the bottom line leaves out of how the score was got."""
+    lines = {"Outcome": f"{quoted(result.data.target)}: {wording.of_task(result).outcome}"}
+    lines |= {"Model": caveat} if (caveat := wording.of_model(result).on_page_one) else {}
+    return lines | {"Design": result.estimate.scheme} | about_the_score(result)
 
 
 def featured(result: Result) -> list[Finding]:
-    """Worst first: what needs attention, and the core audits."""
+    """Worst first: what needs attention, and the core audits. Within a status, as the bottom line ranks them."""
     shown = [f for f in result.audits if f.needs_attention or (f.is_core and f.id not in result.turned_off)]
-    asked_for = ["holdout", "sites", "claim", *["covariates"] * bool(result.settings.get("covariate"))]
+    asked_for = ["holdout", "sites", *["covariates"] * bool(result.settings.get("covariate"))]
     shown += [f for f in result.audits if f.id in asked_for and f.status == "pass"]
     # A script that could not be judged is said to be so, with the reason.
     shown += [f for f in result.audits if f.id == "script" and "script" in result.inputs and f not in shown]
-    return sorted(shown, key=lambda finding: finding.rank)
+    ranked = [*(doubt.finding.id for doubt in doubts(result)), *(finding.id for finding in shown)]
+    return sorted(shown, key=lambda finding: (finding.rank, finding.id != "claim", ranked.index(finding.id)))
 
 
 def others(result: Result) -> dict[Status, list[Finding]]:

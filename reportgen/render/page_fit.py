@@ -7,12 +7,14 @@ the section gives up its page break, so that no page is left nearly empty.
 from collections.abc import Iterable
 from math import ceil
 
-from reportgen.checklists import reviewer
+from reportgen.checklists import bottom_line, reviewer
 from reportgen.checklists.questions import questions
 from reportgen.render import overview
 from reportgen.results import Dots, Result, Table
 from reportgen.results.cohort_tables import NAME_WIDTH
 
+BLOCKS = ("cohorts", "notes", "scoring")
+"""What may move from page one to the Results, in the order in which it is given room."""
 PAGE_POINTS = {"a4": 728, "letter": 678}  # Layout.
 LARGE = 10  # Layout: type size in points, as in report.css.
 SMALL = 8.5  # Layout.
@@ -45,31 +47,34 @@ def has_long_word(heading: str) -> bool:
 
 def summary(result: Result) -> str:
     """The section's CSS classes."""
-    return _classes(result, *_summary_heights(result, holds_ladder(result)))
+    return _classes(result, *(_summary_height(result, held(result), size) for size in (LARGE, SMALL)))
 
 
-def holds_ladder(result: Result) -> bool:
-    """Where page one would overflow, its figure moves to the Results."""
-    return _summary_heights(result, with_ladder=True)[1] <= PAGE_POINTS[result.layout.paper]
+def held(result: Result) -> list[str]:
+    """The blocks for which page one has room."""
+    blocks: list[str] = []
+    for block in BLOCKS:
+        if _summary_height(result, [*blocks, block], SMALL) <= PAGE_POINTS[result.layout.paper]:
+            blocks.append(block)
+    return blocks
 
 
-def _summary_heights(result: Result, with_ladder: bool) -> tuple[float, float]:
-    """In large type and in small."""
-    fixed = 145 + _height([" ".join(overview.notes(result))], SMALL)
-    if with_ladder:
-        rungs = sum(len(chart.dots) for chart in result.ladder.panels if isinstance(chart, Dots))
-        fixed += 40 + 17 * rungs + _height([result.ladder.caption], SMALL)
-    if cohorts := overview.cohorts(result):
-        fixed += 38 + len(cohorts.rows) * (27 if is_crowded(cohorts) else 15) + _height([cohorts.caption], SMALL)
-    fixed += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
-    fixed += _height(overview.other_scores(result), 15.5) + 19 * len(overview.caution(result))
-    fixed += _height(filter(None, [result.authors.publication.get("title")]), LARGE)
+def _summary_height(result: Result, blocks: list[str], size: float) -> float:
+    """`size` is that of the findings' type."""
+    chart, cohorts = overview.chart(result), overview.cohorts(result)
+    height = 150 + _height([chart.caption], SMALL)
+    height += 16 * sum(len(panel.dots) for panel in chart.panels if isinstance(panel, Dots))
+    height += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
+    height += _height(filter(None, [result.authors.publication.get("title")]), LARGE)
+    asked = "Ask the authors: (1) " + " (2) ".join(bottom_line.first_questions(result))
+    height += _height([*map(str, bottom_line.sentences(result)), asked], LARGE, 0.96, 2)
     found = [f"{finding.title}. {finding.summary}" for finding in overview.featured(result)]
     found += [", ".join(f.title for f in findings) for findings in overview.others(result).values()]
-    facts = [overview.table(result), overview.outcome(result), overview.model(result), result.estimate.scheme]
-    facts += overview.about_the_score(result).values()
-    roomy = fixed + _height(found, LARGE, 0.88, 6) + _height(facts, LARGE, 0.9)
-    return roomy, fixed + _height(found, SMALL, 0.9, 3) + _height(facts, SMALL, 0.9)
+    height += _height(found, size, 0.89, 6 if size == LARGE else 3)
+    if "cohorts" in blocks and cohorts:
+        height += 38 + len(cohorts.rows) * (27 if is_crowded(cohorts) else 15) + _height([cohorts.caption], SMALL)
+    height += _height(overview.scoring(result).values(), SMALL, 0.9) * ("scoring" in blocks)
+    return height + _height([" ".join(overview.notes(result))], SMALL, 0.9) * ("notes" in blocks)
 
 
 def checklist(result: Result) -> str:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
+from reportgen.checklists import bottom_line
 from reportgen.checklists.checklist import checklist, progress
 from reportgen.render import overview
 from reportgen.results import STATUS_MEANINGS, Result, Status
@@ -26,10 +27,7 @@ def summary(result: Result) -> str:
 
     blocks = [
         [
-            overview.headline(result),
-            *overview.other_scores(result),
-            *overview.caution(result),
-            wrapped(f"{overview.table(result)}. {overview.model(result)}."),
+            *(wrapped(str(sentence)) for sentence in bottom_line.sentences(result)),
             *(wrapped(f"{heading}: {text}.") for heading, text in overview.about_the_score(result).items()),
             *(wrapped(line, "- ") for line in overview.cohort_lines(result)),
         ],

@@ -11,11 +11,11 @@ Status: TypeAlias = Literal["fail", "error", "warn", "open", "avoided", "pass", 
 Section: TypeAlias = Literal["Data", "Optimization", "Model", "Evaluation"]
 
 STATUS_MEANINGS: dict[Status, str] = {
-    "fail": "the estimate should not be trusted, or shows no skill",
+    "fail": "the score should not be trusted, or is no better than guessing",
     "error": "the audit crashed",
-    "warn": "there is evidence that the estimate misleads",
+    "warn": "there is evidence that the score or the model misleads",
     "open": "the table cannot settle it, so ask the authors; this accuses no one",
-    "avoided": "the data holds a trap that this estimate steps around",
+    "avoided": "a common mistake would inflate the score here; this audit did not make it, but the paper may have",
     "pass": "checked, and nothing that matters was found",
     "skipped": "not checked",
 }

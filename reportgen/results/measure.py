@@ -31,6 +31,11 @@ class Measure(Struct, frozen=True, omit_defaults=True):
         most = MOST_SIGNIFICANT_DIGITS - math.ceil(math.log10(size))
         return max(fewest, min(most, math.ceil(-math.log10((high - low) / 3))))
 
+    @property
+    def decimals_given(self) -> int:
+        """Of a figure that someone typed, which is quoted as they wrote it."""
+        return len(f"{self.value:.4f}".rstrip("0").partition(".")[2])
+
     def text(self) -> str:
         return number(self.value, self.digits)
 

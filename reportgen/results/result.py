@@ -71,6 +71,7 @@ class Estimate(Measure, frozen=True, kw_only=True):
     tested_rows: int
     test_rows: tuple[int, int]  # The smallest and the largest test fold.
     cut_off: str = ""  # For two classes, a sentence on when a row is called positive.
+    guess: float | None = None  # The score of the best guess that ignores the features.
 
 
 class Run(Struct, frozen=True):

@@ -10,15 +10,15 @@ from reportgen.dataset.dataset import Dataset
 from reportgen.engine.holdout import holdouts_of
 from reportgen.engine.sites import sites_of
 from reportgen.engine.study import Study
-from reportgen.results import Dot, Dots, Figure, Finding, Measure, Table, capitalised, counted, listed, number
+from reportgen.results import Finding, Measure, Table, capitalised, counted, listed, number
 from reportgen.results.result import DataSummary, Estimate, Result
 from reportgen.scoring import Predicted
 from reportgen.settings import Settings, flag
 from reportgen.workflow import cohort_exhibits
+from reportgen.workflow.ladder import ladder
 from reportgen.workflow.participants import participants
 
 SETS = pd.CategoricalDtype(["cv", "test"])
-MOST_RUNGS = 5  # Layout.
 DISCLOSED_OPTIONS = ("folds", "repeats", "seed", "effort", "keep", "missing")
 
 
@@ -33,6 +33,7 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], **provenan
     figures = target.figures(predictions, f", averaged over {repeats} repeats" if repeats > 1 else "", study.cut_off)
     figures += [figure for holdout in holdouts for figure in cohort_exhibits.figures(study, holdout)]
     has_crashed = any(finding.id == "sites" and finding.status == "error" for finding in findings)
+    sites = None if has_crashed or "sites" in study.settings.skip else sites_of(study)
     return Result(
         data=_data(study),
         settings=study.settings.recorded(),
@@ -42,10 +43,10 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], **provenan
         metric_labels={name: target.metric_labels[name] for name in measured},
         cohorts=cohorts,
         own_rows=own if cohorts else None,
-        sites=None if has_crashed or "sites" in study.settings.skip else sites_of(study),
+        sites=sites,
         participants=participants(study, findings),
         notes=[*notes, *_departures(study.settings), *_convergence(study)],
-        ladder=_ladder(study, findings),
+        ladder=ladder(study, findings, cohorts, sites),
         figures=figures,
         tables=[
             _performance(study, measured),
@@ -92,6 +93,7 @@ def _estimate(study: Study) -> Estimate:
         repeats=len(repeats),
         test_rows=(min(sizes), max(sizes)),
         cut_off=study.cut_off,
+        guess=study.guess,
     )
 
 
@@ -106,24 +108,6 @@ def _convergence(study: Study) -> list[str]:
     stalled = sum((study.model, fold.key) in study.engine.unconverged for fold in folds)
     note = f"The model did not converge in {stalled} of the {counted(len(folds), 'fit')} behind the estimate."
     return [f"{note} Scale the features or allow more iterations."] if stalled else []
-
-
-def _ladder(study: Study, findings: list[Finding]) -> Figure:
-    guess = Dot("Guessing", Measure(study.guess), "muted")
-    estimate = Dot(f"This report’s estimate, on {study.description.unseen}", study.estimate)
-    offered = [rung for finding in findings for rung in finding.rungs]
-    if offered and not study.model.can_refit:
-        offered.insert(0, Dot("Stand-in, on this report’s own folds", study.refittable.estimate))
-    # Harmless shortcuts give way when the ladder is full.
-    room = max(MOST_RUNGS, sum(rung.tone != "muted" for rung in offered))
-    kept = sorted(offered, key=lambda rung: rung.tone == "muted")[:room]
-    rungs = sorted(kept, key=lambda rung: study.metric.sign * rung.measure.value)
-    caption = "The estimate beside guessing" + (", and what other ways of scoring would have reported" if rungs else "")
-    caption += ". Whiskers are 95% intervals."
-    if any(rung.tone == "alert" for rung in rungs):
-        caption += " Orange marks those that change the picture on this table."
-    chart = Dots(capitalised(study.metric.label), [guess, estimate, *rungs], reference=study.estimate.value)
-    return Figure("ladder", caption, [chart])
 
 
 def _performance(study: Study, measured: dict[str, Measure]) -> Table:

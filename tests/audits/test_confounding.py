@@ -44,7 +44,6 @@ def test_the_score_within_batches_is_their_mean_score_and_goes_on_page_one():
     assert within.value == pytest.approx(plain, abs=0.002)
     assert within.text() in finding.summary
     assert (finding.corrected.value, finding.corrected.reason) == (within.value, "within each batch of “batch”")
-    assert [(rung.measure, rung.tone) for rung in finding.rungs] == [(within, "alert")]
     assert finding.measures["association"].value == pytest.approx(association(pd.crosstab(table.batch, table.y)))
 
 
@@ -77,7 +76,7 @@ def test_other_metrics_and_models_see_the_confounding_too(options):
 @pytest.mark.parametrize(("link", "effect"), [(0, 5), (0.4, 0)])
 def test_a_batch_passes_unless_it_shifts_both_the_outcome_and_the_features(link, effect, shares):
     finding = finding_of(AUDIT, batched(link, effect, shares=shares), repeats=1)
-    assert (finding.status, finding.rungs) == ("pass", [])
+    assert (finding.status, finding.corrected) == ("pass", None)
 
 
 def test_a_model_with_no_skill_within_batches_is_only_questioned_as_its_features_are_honest():

@@ -43,7 +43,7 @@ def test_a_column_made_from_the_outcome_is_named_and_priced(table, extra, status
     finding = audited(table.assign(extra=extra))
     assert (finding.status, finding.columns) == (status, ["extra"])
     assert finding.measures["gap"].value > 0.05
-    assert [(rung.measure, rung.tone) for rung in finding.rungs] == [(finding.measures["without"], "alert")]
+    assert finding.corrected.value == finding.measures["without"].value
 
 
 @pytest.mark.parametrize("correlation", [0.7, 0.8])
@@ -71,7 +71,7 @@ def test_a_telling_name_passes_when_the_score_does_not_rest_on_it():
     table = simulated(300, signal=0)
     table.iloc[:, :6] += 1.5 * table[["y"]].to_numpy()
     finding = audited(table.assign(time=0.6 * table.y + NOISE))
-    assert (finding.status, finding.rungs) == ("pass", [])
+    assert (finding.status, finding.corrected) == ("pass", None)
     assert "“time”" in finding.summary
 
 

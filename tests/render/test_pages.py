@@ -14,10 +14,9 @@ from msgspec.structs import replace
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
-from support import clinics, cohort, program, public, simulated
+from support import clinics, cohort, program, public
 
 import reportgen
-from reportgen.render import overview
 from reportgen.render.html import to_page
 from reportgen.render.pdf import to_pdf
 from reportgen.results.result import PageLayout, Statement
@@ -184,14 +183,6 @@ def test_axe_finds_nothing_serious(browser, cohort_report, width):
     page.set_content(to_page(result).html)
     violations = Axe().run(page).response["violations"]
     assert not [violation["id"] for violation in violations if violation["impact"] in ("serious", "critical")]
-
-
-@pytest.mark.parametrize(("name", "lead"), [("marker", "Open question: it would be"), ("discharge", "Corrected:")])
-def test_the_headline_corrects_only_what_is_more_than_a_question(name, lead):
-    table = simulated(300, signal=0.3)
-    table[name] = 2.5 * table.y + np.random.default_rng(1).normal(size=300)
-    result = reportgen.audit(table, "y", only=["target_leakage"], repeats=1).result
-    assert overview.other_scores(result)[-1] == f"{lead} {result.corrected.with_interval()} without “{name}”."
 
 
 def test_page_one_holds_eight_cohorts_and_the_sites(tmp_path):

@@ -34,11 +34,15 @@ def with_a_better_dot(result):
 def test_each_kind_of_edit_is_found(result, tmp_path, kind):
     page = to_page(with_a_better_dot(result)).html
     status = result.finding("baseline").status.capitalize()
-    edits = {f"</svg>{status}": "</svg>Pass", "a stand-in and not ": "", f"{result.estimate.text()} (95%": "0.99 (95%"}
+    edits = {
+        f"</svg>{status}": "</svg>Pass",
+        "did not see the authors’ model: it uses a ": "saw the authors’ model: it uses no ",
+        f"{result.estimate.text()} (95%": "0.99 (95%",
+    }
     for old, new in edits.items():
         page = page.replace(old, new, 1)
     changes = " ".join(check_pages(saved(kind, page, result, tmp_path), result).changes)
-    assert [edit for edit in ("“Pass", "stand-in", "“0.99”", "a figure is not") if edit not in changes] == []
+    assert [edit for edit in ("“Pass", "did not see", "“0.99”", "a figure is not") if edit not in changes] == []
 
 
 def test_other_page_breaks_are_no_edit(result, tmp_path):

@@ -80,7 +80,7 @@ class SplitBias:
     def rung(self, ignored: str) -> Dot:
         label = f"{capitalised(self.split)} that ignores {ignored}"
         matters = self.is_trap and self.own.gap.value >= self.own.gap.limit
-        return Dot(label, self.own.leaky, "alert" if matters else "muted")
+        return Dot(label, self.own.leaky, "alert" if matters else "muted", self.own.sound.value)
 
     def _figure(self, name: str, ignored: str) -> Figure:
         dots = []

@@ -12,7 +12,7 @@ from reportgen.dependence.distances import some_of
 from reportgen.designs.permutation import p_value_between
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results import Corrected, Dot, Finding, Measure, number, p_text
+from reportgen.results import Corrected, Finding, Measure, number, p_text
 from reportgen.scoring import association
 
 FEWEST_COLUMNS = 20  # Judgement: fewer whole-numbered columns are ages, pressures and scores.
@@ -81,7 +81,6 @@ def depth_finding(whole: Study, places: Integers) -> Finding:
         detail=detail,
         advice="If it is depth, rarefy or normalise each sample’s counts, and report that score.",
         measures=measures,
-        rungs=[Dot("Stricter: at equal depth", measures["equal_depth"], "alert")],
         corrected=Corrected.of(measures["equal_depth"], AT_EQUAL_DEPTH),
     )
 

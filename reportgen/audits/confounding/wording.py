@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.audits.confounding.batch_effect import BatchEffect
 from reportgen.audits.confounding.verdict import Verdict
 from reportgen.engine.study import Study
-from reportgen.results import Corrected, Dot, Finding, Measure, Table, listed, number, p_text, percent, quoted
+from reportgen.results import Corrected, Finding, Measure, Table, listed, number, p_text, percent, quoted
 
 SHOWN = 8  # Layout.
 SUMMARIES = {
@@ -58,9 +58,6 @@ def finding_for(effect: BatchEffect, verdict: Verdict, whole: Study) -> Finding:
         advice="" if status == "pass" else _advice(effect),
         columns=[] if status == "pass" else [batching.levels.column],
         measures=measures,
-        rungs=[Dot(f"Stricter: {corrected.reason}", Measure(corrected.value, *corrected.bounds), "alert")]
-        if corrected
-        else [],
         corrected=corrected,
         tables=[_table(effect)] if effect.is_linked else [],
     )

@@ -46,7 +46,7 @@ def check(whole: Study) -> Finding:
         else "",
         causes=list(dict.fromkeys(bias.cause for bias in costly)),
         measures=measures,
-        rungs=[_rung(bias, whole) for bias in biases if bias.gap.counts or _is_routine(bias, whole)],
+        rungs=[_rung(bias) for bias in biases if bias.gap.counts or _is_routine(bias, whole)],
         tables=[_table(biases, whole)],
     )
 
@@ -83,12 +83,9 @@ def _summary(biases: list[StepBias], costly: list[StepBias]) -> str:
     )
 
 
-def _rung(bias: StepBias, whole: Study) -> Dot:
-    """Where the step done right does not score as the estimate does, the label says what to compare with."""
-    is_apart = bias.gap.counts and abs(bias.inside.value - whole.estimate.value) > bias.gap.limit / 2
-    asides = list(filter(None, [bias.model, f"{bias.scores[1]} if done inside" if is_apart else ""]))
-    label = f"{capitalised(bias.name)} before the split" + (f" ({'; '.join(asides)})" if asides else "")
-    return Dot(label, bias.before, "alert" if bias.gap.counts else "muted")
+def _rung(bias: StepBias) -> Dot:
+    label = f"{capitalised(bias.name)} before the split" + (f", with {bias.model}" if bias.model else "")
+    return Dot(label, bias.before, "alert" if bias.gap.counts else "muted", bias.inside.value)
 
 
 def _table(biases: list[StepBias], whole: Study) -> Table:

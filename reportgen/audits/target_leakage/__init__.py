@@ -146,10 +146,7 @@ def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Findin
         return Finding(status, summary, detail, measures=measures)
     named = listed(map(quoted, names), at_most=3)
     reason = f"without {named if len(named) <= LONGEST_NAMES else counted(len(names), 'suspect column')}"
-    rung = Dot(
-        f"Stricter: without {quoted(names[0]) if len(names) == 1 else f'{len(names)} columns'}", without, "alert"
-    )
-    dots = [Dot("All columns", study.estimate), rung]
+    dots = [Dot("All columns", study.estimate), Dot(capitalised(reason), without, "alert")]
     dots += [Dot(f"{quoted(name)} alone", score, "muted") for name, score in alone.items()]
     caption = "Scores with 95% intervals with and without those columns, and of a linear model given one column."
     question = f" {'Is it' if len(names) == 1 else 'Are they'} known before the outcome?"
@@ -160,7 +157,6 @@ def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Findin
         advice=_advice(first, them),
         columns=names,
         measures=measures,
-        rungs=[rung] if is_priced else [],
         corrected=Corrected.of(without, reason) if is_priced and gap.value > 0 else None,
         figures=[
             Figure("target_leakage", caption + study.reduction(whole), [Dots(capitalised(study.metric.label), dots)])

@@ -13,7 +13,7 @@ from reportgen.dataset.targets.target import Target
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
 from reportgen.predictors.steps import Imputer, Step
-from reportgen.results import UNREAD, Dot, Finding, Measure, counted, number
+from reportgen.results import UNREAD, Finding, Measure, counted, number
 from reportgen.results.finding import Corrected
 from reportgen.scoring import association
 
@@ -141,6 +141,5 @@ def _priced(whole: Study, table: pd.DataFrame, listed: pd.Index, ranked: pd.Inde
         f"known beforehand also rank high, and then the first stands.{study.reduction(whole)}",
         advice="Say where the list came from. If it came from these rows, put the selection into the pipeline.",
         measures=measures,
-        rungs=[Dot(f"Stricter: {reason}", score, "alert")],
         corrected=Corrected.of(score, reason),
     )

@@ -14,7 +14,7 @@ from scipy.stats import binom
 from reportgen.arrays import Floats, Integers
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results import Dot, Finding, Measure, counted, listed, number, quoted
+from reportgen.results import Finding, Measure, counted, listed, number, quoted
 from reportgen.results.finding import Corrected
 
 BLOCK = 2_000  # Budget: columns that are screened at once.
@@ -137,6 +137,5 @@ def _priced(whole: Study, found: dict[str, Encoding]) -> Finding:
         advice="Supply the categories themselves, and encode them inside each training fold, as TargetEncoder does.",
         columns=names,
         measures=measures,
-        rungs=[Dot(f"Stricter: {reason}", without, "alert")],
         corrected=Corrected.of(without, reason),
     )

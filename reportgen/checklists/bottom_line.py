@@ -1,0 +1,165 @@
+"""The few sentences that open page one, made from the findings."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from reportgen.checklists import facts, wording
+from reportgen.checklists.questions import question_about, questions, worth_asking
+from reportgen.results import Dots, Finding, Result, Status, counted, number
+
+MOST_DOUBTS = 2  # Layout: in one sentence. It is also the number of questions.
+OPENINGS: dict[Status, str] = {
+    "fail": "This score should not be trusted",
+    "warn": "There is evidence that this score misleads",
+    "open": "Whether this score holds is an open question",
+}
+
+
+class Sentence(NamedTuple):
+    before: str
+    stressed: str = ""
+    after: str = ""
+    status: Status | None = None  # Of the finding that the stressed words report.
+
+    def __str__(self) -> str:
+        return self.before + self.stressed + self.after
+
+
+class Doubt(NamedTuple):
+    finding: Finding
+    clause: str
+    is_of_the_score: bool
+
+
+class _Clauses(msgspec.Struct, frozen=True):
+    score: dict[str, str]
+    limits: dict[str, str]
+
+
+@cache
+def clauses() -> _Clauses:
+    return msgspec.toml.decode(Path(__file__).with_name("doubts.toml").read_bytes(), type=_Clauses)
+
+
+def sentences(result: Result) -> list[Sentence]:
+    return [Sentence(wording.of_model(result).audited), _score(result), _verdict(result), _claim(result)]
+
+
+def first_questions(result: Result) -> list[str]:
+    """From the reviewer's list: what the verdict rests on, then what could explain a higher score in the paper."""
+    grave = [doubt.finding for doubt in doubts(result) if doubt.is_of_the_score]
+    of_the_paper = [
+        finding for finding in worth_asking(result) if finding.id in ("claim", "script") or finding.status == "avoided"
+    ]
+    ranked = [*grave[:1], *of_the_paper[:1], *grave, *of_the_paper, *(doubt.finding for doubt in doubts(result))]
+    asked = dict.fromkeys([*(question_about(finding, result) for finding in ranked), *questions(result)])
+    if (claim := result.finding("claim")) and not claim.needs_attention:
+        del asked[question_about(claim, result)]
+    return list(asked)[:MOST_DOUBTS]
+
+
+def doubts(result: Result) -> list[Doubt]:
+    """Those of the score first, and among them the worst."""
+    known, found = clauses().score | clauses().limits, []
+    for finding in result.audits:
+        keys = [*(f"{finding.id}.{kind}" for kind in [*finding.causes[:1], finding.status]), finding.id]
+        if finding.status in OPENINGS and (key := next(filter(known.__contains__, keys), None)):
+            # A model that can be refitted is scored on this report's folds, whatever is wrong with the authors'.
+            is_bypassed = finding.id == "split" and result.estimate.design != "given"
+            is_of_the_score = (key in clauses().score or finding.corrected is not None) and not is_bypassed
+            order = (not is_of_the_score, finding.rank, list(known).index(key))
+            found.append((order, Doubt(finding, known[key], is_of_the_score)))
+    return [doubt for _, doubt in sorted(found, key=lambda pair: pair[0])]
+
+
+def _score(result: Result) -> Sentence:
+    estimate = result.estimate
+    whose, rows = ("Their", "these rows") if result.model.kind == "predictions" else ("Its", estimate.unseen)
+    guess = "" if estimate.guess is None else f", against {number(estimate.guess, estimate.digits)} for guessing"
+    return Sentence(
+        f"{whose} ", f"{estimate.label} is {estimate.with_interval()}", f" on {rows}{guess}{_elsewhere(result)}."
+    )
+
+
+def _elsewhere(result: Result) -> str:
+    """How the score holds beyond the rows that it was measured on."""
+    metric, digits = result.estimate.metric, result.estimate.digits
+    if held_out := facts.only_held_out_score(result):
+        score, overlaps = held_out
+        return f"; in the held-out set{', which overlaps training,' * overlaps} it is {score.with_interval()}"
+    if scores := [cohort.metrics[metric].value for cohort in result.cohorts if metric in cohort.metrics]:
+        span = " to ".join(dict.fromkeys(number(value, digits) for value in (min(scores), max(scores))))
+        return f"; in {counted(len(scores), 'held-out cohort')} it is {span}"
+    if (sites := result.sites) and sites.pooled:
+        how = ", each left out of training in turn," * sites.are_left_out
+        return f"; its mean over {sites.summaries[metric].sites} sites{how} is {sites.pooled.text()}"
+    return "" if result.cohorts or result.model.kind == "predictions" else "; no separate cohort was tested"
+
+
+def _verdict(result: Result) -> Sentence:
+    grave = [doubt for doubt in doubts(result) if doubt.is_of_the_score]
+    if not grave:
+        return _no_fault(result)
+    worst = grave[0].finding
+    if worst.id == "baseline":
+        return Sentence(
+            "", "The model is not shown to do better than guessing", _but(grave[1:], ", and "), worst.status
+        )
+    ending = _but(grave, ": ")
+    if corrected := result.corrected:
+        ending = f"{ending[:-1]}; the score would be {corrected.with_interval()} {corrected.reason}."
+    return Sentence("", OPENINGS[worst.status], ending, worst.status)
+
+
+def _no_fault(result: Result) -> Sentence:
+    """An all-clear says what it could not see."""
+    limits = [doubt.clause for doubt in doubts(result)]
+    low, high = result.estimate.bounds
+    if result.estimate.guess is not None and low <= result.estimate.guess <= high:
+        limits.insert(0, "its confidence interval includes guessing")
+    if result.model.kind == "predictions":
+        limits[MOST_DOUBTS - 1 :] = ["no audit can see whether the model was trained on these rows"]
+    ending = f", but {', and '.join(limits[:MOST_DOUBTS])}." if limits else "."
+    crashed = {finding.id for finding in result.audits if finding.status == "error"}
+    if missing := len(result.turned_off | crashed):
+        return Sentence(
+            "", f"{counted(missing, 'audit')} did not run", f"; the rest found no fault in this score{ending}"
+        )
+    return Sentence("", "No audit found a fault that inflates this score", ending)
+
+
+def _but(found: list[Doubt], lead: str) -> str:
+    return (lead + ", and ".join(doubt.clause for doubt in found[:MOST_DOUBTS]) if found else "") + "."
+
+
+def _claim(result: Result) -> Sentence:
+    if (finding := result.finding("claim")) is None:
+        return _no_claim(result)
+    claimed, measured = finding.measures["claimed"], finding.measures["estimate"]
+    whose = "paper’s" if result.settings.get("claimed") else "script’s"
+    opening = f"The {whose} score of {number(claimed.value, max(measured.digits, claimed.decimals_given))} "
+    if finding.status == "warn":
+        return Sentence(opening, "is better than this audit supports", ".", "warn")
+    if any(doubt.is_of_the_score for doubt in doubts(result)):
+        return Sentence(opening, "is open to the same doubt", ".")
+    if finding.status == "open":
+        return Sentence(opening, "is neither confirmed nor ruled out", " by this audit.", "open")
+    return Sentence(opening, "is supported", " by this audit.")
+
+
+def _no_claim(result: Result) -> Sentence:
+    """Says what to look out for in the paper."""
+    is_given = result.settings.get("claimed")
+    text = f"The paper’s own score was not {'compared' if is_given else 'given for comparison'}"
+    dots = [dot for chart in result.ladder.panels if isinstance(chart, Dots) for dot in chart.dots]
+    gains = {
+        dot: abs(dot.measure.value - dot.against) for dot in dots if dot.against is not None and dot.tone == "alert"
+    }
+    if not gains or result.model.kind == "predictions":
+        return Sentence(f"{text}.")
+    dot = max(gains, key=gains.__getitem__)
+    score = number(dot.measure.value, result.estimate.digits)
+    return Sentence(f"{text}; with a common mistake ({dot.label[0].lower()}{dot.label[1:]}) it could read {score}.")

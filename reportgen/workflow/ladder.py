@@ -1,0 +1,61 @@
+"""Page one's chart: every score that a reader should compare, on one axis."""
+
+from reportgen.audits import claim
+from reportgen.engine.study import Study
+from reportgen.results import Cohort, Dot, Dots, Figure, Finding, Measure, capitalised
+from reportgen.results.cohort_tables import short_names
+from reportgen.results.validation import Sites
+
+ROOM = 6  # Layout: lines, beyond which harmless shortcuts are left out.
+MOST_COHORTS = 4  # Layout: of more, the worst and the best are drawn.
+
+
+def ladder(study: Study, findings: list[Finding], cohorts: list[Cohort], sites: Sites | None) -> Figure:
+    estimate = f"This audit, on {study.description.unseen}" if study.model.can_refit else "The authors’ predictions"
+    dots = [Dot("Guessing", Measure(study.guess), "muted"), Dot(estimate, study.estimate)]
+    dots += [*_corrected(findings), *_elsewhere(study, cohorts, sites), *_claimed(study, findings)]
+    dots += _rungs(study, findings, ROOM - len(dots))
+    caption = "The line marks this audit’s estimate, and whiskers are 95% confidence intervals."
+    if any(dot.against is not None for dot in dots):
+        caption += " A hollow mark is the score of the same step done properly."
+    if any(dot.tone == "alert" for dot in dots):
+        caption += " Orange marks a difference that matters."
+    return Figure("ladder", caption, [Dots(capitalised(study.metric.label), dots, reference=study.estimate.value)])
+
+
+def _corrected(findings: list[Finding]) -> list[Dot]:
+    scores = [finding.corrected for finding in findings if finding.corrected]
+    return [Dot(capitalised(score.reason), Measure(score.value, score.low, score.high), "alert") for score in scores]
+
+
+def _elsewhere(study: Study, cohorts: list[Cohort], sites: Sites | None) -> list[Dot]:
+    names = [f"Held out: {name}" for name in short_names(cohorts)] if cohorts[1:] else ["The held-out set"]
+    dots = [
+        Dot(name + " (overlaps training)" * cohort.overlaps, score, "alert" if cohort.overlaps else "main")
+        for cohort, name in zip(cohorts, names, strict=False)
+        if (score := cohort.metrics.get(study.metric.name))
+    ]
+    if len(dots) > MOST_COHORTS:
+        worst, *_, best = sorted(dots, key=lambda dot: study.metric.sign * dot.measure.value)
+        ends = {"Worst": worst, "Best": best}
+        dots = [Dot(f"{end} of {len(dots)} held-out cohorts", dot.measure, dot.tone) for end, dot in ends.items()]
+    if sites and sites.pooled:
+        how = ", each left out in turn" * sites.are_left_out
+        dots.append(Dot(f"Mean over {sites.summaries[study.metric.name].sites} sites{how}", sites.pooled))
+    return dots
+
+
+def _claimed(study: Study, findings: list[Finding]) -> list[Dot]:
+    """A claim in another metric has no place on this axis."""
+    text = study.settings.claimed
+    if not text or claim.read(text, study.target).metric != study.metric:
+        return []
+    compared = [finding for finding in findings if finding.id == "claim" and finding.was_checked]
+    return [Dot("The paper’s score", finding.measures["claimed"], "claim") for finding in compared]
+
+
+def _rungs(study: Study, findings: list[Finding], room: int) -> list[Dot]:
+    offered = [rung for finding in findings for rung in finding.rungs]
+    room = max(room, sum(rung.tone != "muted" for rung in offered))
+    kept = sorted(offered, key=lambda rung: rung.tone == "muted")[:room]
+    return sorted(kept, key=lambda rung: study.metric.sign * rung.measure.value)

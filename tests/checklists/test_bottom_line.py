@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+from sklearn.linear_model import LogisticRegression
+from support import clinics, cohort, simulated
+
+import reportgen
+from reportgen.audits.battery import BATTERY
+from reportgen.checklists import bottom_line
+from reportgen.checklists.questions import questions
+
+NOISE = np.random.default_rng(1).normal(size=300)
+
+
+def told(result):
+    return [str(sentence) for sentence in bottom_line.sentences(result)]
+
+
+def run(table, **options):
+    return reportgen.audit(table, "y", repeats=1, jobs=1, effort="quick", **options).result
+
+
+def dots(result):
+    return {dot.label: dot for dot in result.ladder.panels[0].dots}
+
+
+@pytest.fixture(scope="module")
+def sound():
+    return run(simulated(400, signal=0.8), claimed="roc_auc=0.75")
+
+
+def having(result, **statuses):
+    audits = [replace(f, status=statuses[f.id]) if f.id in statuses else f for f in result.audits]
+    return replace(result, audits=audits)
+
+
+def test_a_sound_study_is_told_in_four_sentences(sound):
+    what, score, verdict, claim = told(sound)
+    assert "did not see the authors’ model" in what
+    assert "“y” from 6 features in 400 rows" in what
+    assert f"ROC AUC is {sound.estimate.with_interval()} on unseen rows, against 0.50 for guessing" in score
+    assert verdict == "No audit found a fault that inflates this score."
+    assert claim == "The paper’s score of 0.75 is supported by this audit."
+    assert dots(sound)["The paper’s score"].measure.value == 0.75
+
+
+@pytest.mark.parametrize("audit", sorted(set(BATTERY) - {"claim"}))
+@pytest.mark.parametrize("status", ["open", "warn", "fail"])
+def test_no_finding_that_needs_attention_leaves_a_plain_all_clear(sound, audit, status):
+    result = having(sound, **{audit: status})
+    (doubt,) = bottom_line.doubts(result)
+    assert doubt.clause[1:] in told(result)[2]
+    assert set(bottom_line.first_questions(result)) <= set(questions(result))
+
+
+def test_an_all_clear_says_what_did_not_run(sound):
+    assert told(having(sound, traces="error"))[2].startswith("1 audit did not run")
+    assert "did not run" in told(run(simulated(), only="balance"))[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "error", "opening"),
+    [
+        ("marker", 0.4, "Whether this score holds is an open"),
+        ("discharge", 0.4, "There is evidence"),
+        ("v", 0.01, "This score should not"),
+    ],
+)
+def test_a_leak_gives_the_verdict_the_corrected_score_and_the_first_question(name, error, opening):
+    table = simulated(300, signal=0.3)
+    table[name] = 2.5 * (table.y + error * NOISE)
+    estimate = run(table, only="balance").estimate.value
+    result = run(table, only="target_leakage,claim", claimed=f"balanced_accuracy={estimate:.2f}")
+    _, _, verdict, claim = told(result)
+    assert verdict.startswith(opening)
+    assert verdict.endswith(f"{result.corrected.with_interval()} without “{name}”.")
+    assert "supported" not in claim
+    assert name in bottom_line.first_questions(result)[0]
+    assert dots(result)[f"Without “{name}”"].measure.value == result.corrected.value
+
+
+def test_a_shortcut_is_drawn_against_its_own_proper_score_and_named_where_no_claim_is_given():
+    result = run(cohort(40, signal=0.3, likeness=4, features=30), only="groups,preprocessing")
+    measures, (shortcut,) = result.finding("groups").measures, result.finding("groups").rungs
+    assert dots(result)[shortcut.label].against == measures["grouped"].value
+    assert f"it could read {measures['stratified'].value:.2f}" in told(result)[3]
+    assert all(rung.against is not None for rung in result.finding("preprocessing").rungs)
+
+
+def test_it_says_whose_model_it_is_and_how_it_does_elsewhere():
+    own = run(simulated(), model=LogisticRegression(), test=simulated(seed=1), only="holdout")
+    held_out = own.cohorts[0].metrics["balanced_accuracy"]
+    assert "the authors’ own model" in told(own)[0]
+    assert f"in the held-out set it is {held_out.with_interval()}" in told(own)[1]
+    assert dots(own)["The held-out set"].measure == held_out
+
+
+def test_predictions_are_never_cleared_of_what_cannot_be_seen():
+    result = run(clinics()[["y", "risk"]], score="risk")
+    assert "the authors’ own predictions" in told(result)[0]
+    assert "whether the model was trained on these rows" in told(result)[2]
+
+
+def test_every_clause_belongs_to_an_audit():
+    known = bottom_line.clauses()
+    for audit, _, kind in (key.partition(".") for key in known.score | known.limits):
+        assert kind in ("", "open", "warn", "fail", *BATTERY[audit].causes)
