@@ -99,19 +99,21 @@ def scoring(result: Result) -> dict[str, str]:
     return lines | {"Design": result.estimate.scheme} | about_the_score(result)
 
 
-def featured(result: Result) -> list[Finding]:
+def featured(result: Result, with_passes: bool = True) -> list[Finding]:
     """Worst first: what needs attention, and the core audits. Within a status, as the bottom line ranks them."""
     shown = [f for f in result.audits if f.needs_attention or (f.is_core and f.id not in result.turned_off)]
     asked_for = ["holdout", "sites", *["covariates"] * bool(result.settings.get("covariate"))]
     shown += [f for f in result.audits if f.id in asked_for and f.status == "pass"]
     # A script that could not be judged is said to be so, with the reason.
     shown += [f for f in result.audits if f.id == "script" and "script" in result.inputs and f not in shown]
+    shown = [finding for finding in shown if with_passes or finding.needs_attention]
     ranked = [*(doubt.finding.id for doubt in doubts(result)), *(finding.id for finding in shown)]
     return sorted(shown, key=lambda finding: (finding.rank, finding.id != "claim", ranked.index(finding.id)))
 
 
-def others(result: Result) -> dict[Status, list[Finding]]:
-    rest = [finding for finding in result.audits if finding not in featured(result)]
+def others(result: Result, with_passes: bool = True) -> dict[Status, list[Finding]]:
+    shown = {finding.id for finding in featured(result, with_passes)}
+    rest = [finding for finding in result.audits if finding.id not in shown]
     statuses: tuple[Status, ...] = ("pass", "skipped")
     return {status: some for status in statuses if (some := [f for f in rest if f.status == status])}
 

@@ -13,8 +13,8 @@ from reportgen.render import overview
 from reportgen.results import Dots, Result, Table
 from reportgen.results.cohort_tables import NAME_WIDTH
 
-BLOCKS = ("cohorts", "notes", "scoring")
-"""What may move from page one to the Results, in the order in which it is given room."""
+BLOCKS = ("passes", "cohorts", "notes", "scoring")
+"""What page one holds if it has room, by priority. Passes shrink to their titles; the rest move to the Results."""
 PAGE_POINTS = {"a4": 728, "letter": 678}  # Layout.
 LARGE = 10  # Layout: type size in points, as in report.css.
 SMALL = 8.5  # Layout.
@@ -62,14 +62,14 @@ def held(result: Result) -> list[str]:
 def _summary_height(result: Result, blocks: list[str], size: float) -> float:
     """`size` is that of the findings' type."""
     chart, cohorts = overview.chart(result), overview.cohorts(result)
-    height = 150 + _height([chart.caption], SMALL)
+    height = 156 + _height([chart.caption], SMALL)
     height += 16 * sum(len(panel.dots) for panel in chart.panels if isinstance(panel, Dots))
     height += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
     height += _height(filter(None, [result.authors.publication.get("title")]), LARGE)
     asked = "Ask the authors: (1) " + " (2) ".join(bottom_line.first_questions(result))
     height += _height([*map(str, bottom_line.sentences(result)), asked], LARGE, 0.96, 2)
-    found = [f"{finding.title}. {finding.summary}" for finding in overview.featured(result)]
-    found += [", ".join(f.title for f in findings) for findings in overview.others(result).values()]
+    found = [f"{finding.title}. {finding.summary}" for finding in overview.featured(result, "passes" in blocks)]
+    found += [", ".join(f.title for f in findings) for findings in overview.others(result, "passes" in blocks).values()]
     height += _height(found, size, 0.89, 6 if size == LARGE else 3)
     if "cohorts" in blocks and cohorts:
         height += 38 + len(cohorts.rows) * (27 if is_crowded(cohorts) else 15) + _height([cohorts.caption], SMALL)

@@ -15,9 +15,9 @@ def ladder(study: Study, findings: list[Finding], cohorts: list[Cohort], sites: 
     dots = [Dot("Guessing", Measure(study.guess), "muted"), Dot(estimate, study.estimate)]
     dots += [*_corrected(findings), *_elsewhere(study, cohorts, sites), *_claimed(study, findings)]
     dots += _rungs(study, findings, ROOM - len(dots))
-    caption = "The line marks this audit’s estimate, and whiskers are 95% confidence intervals."
+    caption = "Bars are 95% confidence intervals."
     if any(dot.against is not None for dot in dots):
-        caption += " A hollow mark is the score of the same step done properly."
+        caption += " Each mistake is shown against (“vs”) the same step done properly."
     if any(dot.tone == "alert" for dot in dots):
         caption += " Orange marks a difference that matters."
     return Figure("ladder", caption, [Dots(capitalised(study.metric.label), dots, reference=study.estimate.value)])

@@ -195,5 +195,5 @@ def test_page_one_holds_eight_cohorts_and_the_sites(tmp_path):
     pdf = to_pdf(to_page(replace(result, figures=[])).html, b"{}", result.run.date)
     first, second, *_ = (" ".join(page.extract_text().split()) for page in PdfReader(io.BytesIO(pdf)).pages)
     assert all(one.metrics["roc_auc"].in_brief() in first for one in result.cohorts)
-    assert all(words in first for words in ("Mean over 4 sites", "from a risk of 0.3", "What was assumed"))
+    assert all(words in first for words in ("Mean over 4 sites", "Worst of 8 held-out cohorts", "Assumed"))
     assert second.startswith("Reviewer’s checklist")
