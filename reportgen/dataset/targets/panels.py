@@ -50,15 +50,15 @@ def calibration_plot(repeats: Sequence[Forecasts], samples: Sequence[Sample], wi
     means, observed = calibration.bins(repeats, samples[0].units)
     limits = first.possible(round_edges(np.concatenate([inner, band.centre, means, observed]), BINS))[[0, -1]].tolist()
     lines = [smooth, Line("Ideal", limits, limits, "muted")]
-    caption = "Calibration: a spline with its 95% band"
+    caption = "Calibration plot. The curve is a spline with its 95% band"
     if len(means) > 1:
         lines.insert(1, Line("Grouped", _rounded(means), _rounded(observed), is_joined=False))
-        caption += f", and dots for {len(means)} groups of about equal size"
+        caption += f", and the dots are {len(means)} groups of about equal size"
     counts, edges = np.histogram(predicted, np.linspace(limits[0], limits[1], BINS + 1))
     spread = Histogram("", "Rows", edges.tolist(), (counts / len(repeats)).tolist())
     caption += f". The bars show how the {first.plural} are distributed (square-root scale)"
     if beyond := round((len(predicted) - counts.sum()) / len(repeats)):
-        caption += f", but for {beyond:,} beyond the axis"
+        caption += f", except for {beyond:,} beyond the axis"
     chart = Lines(*first.axes, lines, is_square=True, x_range=limits, y_range=limits, distribution=spread)
     return [Panel(chart, f"{caption}.")]
 
@@ -78,7 +78,7 @@ def decision_curve(
     heights = [-DIP * share, (1 + DIP) * share]
     chart = Lines("Risk threshold", "Net benefit", lines, True, [0, at[-1]], heights, zero="None", cut_off=threshold)
     caption = (
-        "Decision curve with its 95% band: true positives per row, less false positives weighted by the threshold’s "
-        "odds. The model helps where it is above both treating all and treating none."
+        "Decision curve with its 95% band. The model is useful at the thresholds where its net benefit is higher than "
+        "that of treating everyone and that of treating no one."
     )
     return [Panel(chart, caption + " The upright line marks the cut-off." * (threshold is not None))]
