@@ -185,15 +185,19 @@ def test_axe_finds_nothing_serious(browser, cohort_report, width):
     assert not [violation["id"] for violation in violations if violation["impact"] in ("serious", "critical")]
 
 
-def test_page_one_holds_eight_cohorts_and_the_sites(tmp_path):
-    files = [tmp_path / f"validation_in_region_{number}_of_the_northern_province.csv" for number in range(8)]
+@pytest.mark.parametrize("count", [2, 8])
+def test_page_one_holds_the_cohorts_or_else_their_range(tmp_path, count):
+    files = [tmp_path / f"validation_in_region_{number}_of_the_northern_province.csv" for number in range(count)]
     for number, file in enumerate(files, start=1):
         clinics([60] * 3, first=10 * number, seed=number).drop(columns="risk").to_csv(file, index=False)
     options = {"only": "balance,sites,holdout", "repeats": 1, "jobs": 1, "paper": "letter", "threshold": 0.3}
     result = reportgen.audit(clinics().drop(columns="risk"), "y", test=files, **options).result
     # Without the cohorts' figures, which are slow to draw and have no bearing on page one.
     pdf = to_pdf(to_page(replace(result, figures=[])).html, b"{}", result.run.date)
-    first, second, *_ = (" ".join(page.extract_text().split()) for page in PdfReader(io.BytesIO(pdf)).pages)
-    assert all(one.metrics["roc_auc"].in_brief() in first for one in result.cohorts)
-    assert all(words in first for words in ("Mean over 4 sites", "Worst of 8 held-out cohorts", "Assumed"))
+    first, second, *rest = (" ".join(page.extract_text().split()) for page in PdfReader(io.BytesIO(pdf)).pages)
+    in_table = [one.metrics["roc_auc"].in_brief() for one in result.cohorts]
+    scores = [one.metrics["balanced_accuracy"].value for one in result.cohorts]
+    assert all(cell in (first if count == 2 else " ".join(rest)) for cell in in_table)
+    assert f"in {count} held-out cohorts it is {min(scores):.2f} to {max(scores):.2f}" in first
+    assert result.sites.pooled in [dot.measure for dot in result.ladder.panels[0].dots]
     assert second.startswith("Reviewer’s checklist")
