@@ -21,7 +21,9 @@ EXTREME_SHARE = 0.01  # Judgement: the share of a quantity's values that count a
 DOMINANT_VARIANCE = 0.5  # Judgement: above this share of the variance, those values decide R².
 MOST_BARS = 12  # Layout.
 REMEDY_ROWS = 5_000  # Budget.
-ABOUT_EXTREMES = "Check the extreme values. If they are real, predict a logarithm or lead with MAE."
+ABOUT_EXTREMES = (
+    "Check the extreme values. If they are real, predict the logarithm of the outcome or make MAE the main metric."
+)
 
 
 def _classes(study: Study) -> Finding:
@@ -32,34 +34,42 @@ def _classes(study: Study) -> Finding:
     per_fold = [int(np.sum(fold.observed == rare)) for fold in study.predictions.folds]
     cases = int(design.cases_per_class[rare])
 
-    summary = (
-        f"{'The classes have' if len(counts) == 2 else 'The largest and smallest classes have'} {counts[common]:,} and "
-        f"{counts[rare]:,} rows ({ratio:.1f} to 1), so always guessing {quoted(target.classes[common])} is right "
-        f"{percent(majority)} of the time."
-    )
+    which = "The classes" if len(counts) == 2 else "The largest and smallest classes"
+    sizes = f"{which} have {counts[common]:,} and {counts[rare]:,} rows ({ratio:.1f} to 1)"
+    guess = f"always guessing {quoted(target.classes[common])} is right {percent(majority)} of the time"
+    summary = f"{sizes}, so {guess}."
+    details = []
     status: Status
     if ratio <= SKEWED_RATIO:
-        status, advice = "pass", ""
+        status, summary, advice = "pass", f"{sizes}, which is balanced enough.", ""
+        details.append(f"{capitalised(guess)}.")
     elif not _resists_skew(study, rare):
         status = "warn"
-        summary += f" {capitalised(study.metric.label)} can look good while the rare class is missed."
-        advice = "Lead with balanced accuracy, MCC or average precision (--metric), and give each class’s sensitivity."
+        summary = f"{capitalised(study.metric.label)} can look good even if the model misses the rare class. {summary}"
+        advice = (
+            "Make balanced accuracy, MCC or average precision the main metric (--metric), and give each class’s "
+            "sensitivity."
+        )
     elif cases < FEWEST_MINORITY_CASES:
         status = "warn"
         noun, units = design.unit, int(design.units_per_class[rare])
-        summary += f" All that is known of class {quoted(target.classes[rare])} comes from {counted(units, noun)}."
-        advice = f"Quote the interval with every score. More {noun}s of the rare class would narrow it most."
+        summary = (
+            f"Class {quoted(target.classes[rare])} has only {counted(units, noun)}, too few to score it reliably. "
+            f"{summary}"
+        )
+        advice = f"Quote the confidence interval with every score, and collect more {noun}s of the rare class."
     else:
         status = "avoided"
-        summary += f" The estimate uses {study.metric.label}, which that guess does not flatter."
-        advice = "Do not report plain accuracy without the majority guess beside it."
+        summary += f" This report uses {study.metric.label}, which the imbalance does not inflate."
+        advice = "If you report plain accuracy, give the accuracy of always guessing the largest class beside it."
 
     fewest, most = min(per_fold), max(per_fold)
     in_folds = counted(most, "row") if fewest == most else f"{fewest:,} to {most:,} rows"
+    details += [f"Each test fold holds {in_folds} of class {quoted(target.classes[rare])}."] * (len(per_fold) > 1)
     return Finding(
         status=status,
         summary=summary,
-        detail=f"Each test fold holds {in_folds} of class {quoted(target.classes[rare])}." * (len(per_fold) > 1),
+        detail=" ".join(details),
         advice=advice,
         measures={
             "ratio": Measure(ratio),
@@ -94,7 +104,7 @@ def _remedies(whole: Study, rare: int) -> Table:
     plain = model.uncorrected
     variants = {"None": plain}
     if model.learner.divide_by_share:
-        variants["Threshold set by class shares"] = model
+        variants["Cut-off set by class shares"] = model
     if has_fit_parameter(plain.learner.template, "sample_weight"):
         variants["Class weights"] = plain.with_learner(weigh_classes=True)
     variants |= {capitalised(step.name): plain.then(step) for step in resamplers(study.settings.seed)}
@@ -107,8 +117,8 @@ def _remedies(whole: Study, rare: int) -> Table:
 
     rows = [[name, *cells(p)] for name, p in zip(variants, study.predict(*variants.values()), strict=True)]
     caption = (
-        f"Remedies for skew with {model.name}, each applied inside the training folds. A remedy that raises "
-        f"sensitivity but not ROC AUC has only moved the threshold.{study.reduction(whole)}"
+        f"Remedies for class imbalance, tried with {model.name} and applied inside the training folds. A remedy that "
+        f"raises sensitivity but not ROC AUC has only moved the cut-off.{study.reduction(whole)}"
     )
     if study.target.positive is not None:
         caption += f" Unless a remedy moves it, the cut-off is a risk of {study.target.threshold or 0.5:g}."
@@ -124,11 +134,12 @@ def _quantity(study: Study) -> Finding:
     dominance = float(squares[-extremes:].sum() / squares.sum())
     lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
     digits = digits_for(values.std(), median)
-    summary = (
-        f"The target has median {number(median, digits)}, with its middle half from {number(lower, digits)} to "
-        f"{number(upper, digits)}. Its most extreme {counted(extremes, 'value')} make{'s' if extremes == 1 else ''} up "
-        f"{percent(dominance)} of its variance."
+    spread = (
+        f"The outcome has a median of {number(median, digits)}, with quartiles of {number(lower, digits)} and "
+        f"{number(upper, digits)}."
     )
+    which = "most extreme value makes" if extremes == 1 else f"{extremes:,} most extreme values make"
+    share = f"the {which} up {percent(dominance)} of the outcome’s variance."
     is_dominated = dominance > DOMINANT_VARIANCE and study.metric.name in (
         "r2",
         "root_mean_squared_error",
@@ -138,7 +149,8 @@ def _quantity(study: Study) -> Finding:
     chart = Histogram(target.name, "Rows", edges.tolist(), counts.tolist())
     return Finding(
         status="warn" if is_dominated else "pass",
-        summary=summary + (f" {study.metric.label} mostly reflects how those are predicted." if is_dominated else ""),
+        summary=f"{capitalised(study.metric.label)} mostly reflects a few rows: {share}" if is_dominated else spread,
+        detail=spread if is_dominated else capitalised(share),
         advice=ABOUT_EXTREMES if is_dominated else "",
         measures={"skewness": Measure(float(skew(values))), "extreme_variance_share": Measure(dominance)},
         figures=[Figure("balance", f"The distribution of {quoted(target.name)}.", [chart])],
@@ -150,17 +162,18 @@ def _censoring(study: Study) -> Finding:
     events, censored = int(follow_up.events.sum()), 1 - float(follow_up.events.mean())
     risk, horizon = 1 - float(follow_up.survival(target.horizon)), time_text(target.horizon)
     followed = int(np.sum(follow_up.times >= target.horizon))
-    summary = (
-        f"There are {counted(events, 'event')}, and {percent(censored)} of rows are censored. By the horizon of "
-        f"{horizon}, the Kaplan–Meier risk is {percent(risk)}, with {counted(followed, 'row')} still followed."
+    counts = f"The data hold {counted(events, 'event')}, and {percent(censored)} of rows are censored."
+    at_horizon = (
+        f"At the horizon of {horizon}, the Kaplan–Meier risk is {percent(risk)}, with {counted(followed, 'row')} still "
+        "in follow-up."
     )
     measures = {"events": events, "censored_share": censored, "risk": risk, "followed": followed}
     is_thin = followed < FEWEST_MINORITY_CASES
     return Finding(
         status="open" if is_thin else "pass",
-        summary=summary + " Would an earlier horizon, with more rows left, serve as well?" * is_thin,
-        detail="Every score assumes that a row’s censoring says nothing of its risk. Harrell’s concordance depends on "
-        "how long rows were followed, and Uno’s corrects for that.",
+        summary=f"{at_horizon} Would an earlier horizon, with more rows left, serve as well?" if is_thin else counts,
+        detail=f"{counts if is_thin else at_horizon} Every score assumes that censoring is unrelated to risk. "
+        "Harrell’s concordance depends on the length of follow-up, and Uno’s corrects for that.",
         advice="Judge the risks at an earlier time (--horizon)." * is_thin,
         measures={name: Measure(value) for name, value in measures.items()},
     )
@@ -173,14 +186,13 @@ AUDIT = Audit(
     title="Balance",
     section="Data",
     question="Is the outcome so skewed that a score could mislead?",
-    method="Counts the classes and the accuracy of always guessing the largest. When they are skewed, it compares "
-    "class weights, oversampling, undersampling and SMOTE, each inside the training folds. For regression it describes "
-    "the target’s distribution, and for a time to an event it counts events and censoring.",
-    rule=f"Passes up to {SKEWED_RATIO} to 1. Beyond that it is avoided under a metric that resists skew, and warns "
-    f"under one that does not, or with fewer than {FEWEST_MINORITY_CASES} independent cases of the rare class. For "
-    f"regression it warns under R² or RMSE when the most extreme {EXTREME_SHARE:.0%} of values hold over "
-    f"{DOMINANT_VARIANCE:.0%} of the variance. For a time to an event it is open when fewer than "
-    f"{FEWEST_MINORITY_CASES} rows are followed to the horizon.",
+    method="Counts the classes and the accuracy of always guessing the largest. For imbalanced classes it compares "
+    "class weights, oversampling, undersampling and SMOTE inside the training folds. For regression it describes the "
+    "outcome’s distribution, and for survival it counts events and censoring.",
+    rule=f"Passes up to {SKEWED_RATIO} to 1. Greater imbalance is avoided if the metric allows for it, and warns "
+    f"otherwise, or with fewer than {FEWEST_MINORITY_CASES} independent cases of the rare class. For regression it "
+    f"warns under R² or RMSE when the most extreme {EXTREME_SHARE:.0%} of values hold over {DOMINANT_VARIANCE:.0%} of "
+    f"the variance. For survival it is open when fewer than {FEWEST_MINORITY_CASES} rows are followed to the horizon.",
     limits="It cannot tell whether the classes are as common here as where the model will be used.",
     check=lambda study: CHECKS[study.target.task](study),
     takes_predictions=True,

@@ -41,7 +41,7 @@ def check(whole: Study) -> Finding:
         train, test = (np.searchsorted(design.rows, rows) for rows in fold.rows)
         is_high[test] = scores[test] > best_cut(scores[train], follow_up.residuals[train])[0]
     ways = {
-        "With the best p-value": scores > best,
+        "With the smallest p-value": scores > best,
         "Chosen on other rows": is_high,
         "At the median": scores > np.median(scores),
     }
@@ -57,15 +57,15 @@ def check(whole: Study) -> Finding:
         [way, percent(groups.mean()), ratio.in_brief()]
         for (way, groups), ratio in zip(ways.items(), ratios, strict=True)
     ]
-    caption = "The hazard ratio of the higher risk group against the lower, by how they are cut."
+    caption = "The hazard ratio of the higher-risk group against the lower, for three ways of choosing the cut-point."
     caption += whole.on(design).reduction(whole.on(whole.design.among(whole.predictions.rows)))
     return Finding(
         status="avoided" if is_trap else "pass",
-        summary=f"Cutting the risk score where the log-rank p-value is best would have reported a hazard ratio of "
-        f"{number(picked.value)} ({p_text(naive)}), against {number(honest.value)} with the cut chosen on other rows.",
-        detail=f"Allowing for the search, {corrected}. With the outcomes "
-        f"shuffled, the best cut reaches p < {LEVEL} in {percent(false_alarms)} of tries. The estimate uses no "
-        "cut-point.",
+        summary="Choosing the cut-point with the smallest log-rank p-value gives a hazard ratio of "
+        f"{number(picked.value)} ({p_text(naive)}), against {number(honest.value)} when the cut-point is chosen on "
+        "other rows.",
+        detail=f"Corrected for trying many cut-points, {corrected}. With the outcomes shuffled, the best cut-point "
+        f"still reaches p < {LEVEL} in {percent(false_alarms)} of shuffles. The estimate uses no cut-point.",
         advice="Fix the cut-point beforehand, or choose it on training rows only, and say which." * is_trap,
         measures={
             "best": picked,
@@ -102,12 +102,12 @@ AUDIT = Audit(
     id="cut_point",
     title="Cut-point",
     section="Evaluation",
-    question="What would choosing the cut-point with the best log-rank p-value add?",
-    method=f"Cuts the risk score in two wherever the log-rank test is strongest, with {SMALLEST_GROUP:.0%} of the "
-    "rows on each side, as papers often do. It compares that hazard ratio with one whose cut is chosen on other "
-    "rows, and repeats the search on shuffled outcomes for a p-value that allows for it.",
-    rule=f"Avoided when the best cut has p < {LEVEL} but not once the search is allowed for, or when it raises the "
-    f"hazard ratio by a factor of {INFLATED} and beyond the interval of the other.",
+    question="Would searching for the best cut-point exaggerate the difference between risk groups?",
+    method=f"Cuts the risk score in two wherever the log-rank test is strongest, with {SMALLEST_GROUP:.0%} of the rows "
+    "on each side, as papers often do. It compares that hazard ratio with one whose cut is chosen on other rows, and "
+    "repeats the search on shuffled outcomes for a corrected p-value.",
+    rule=f"Avoided when the best cut has p < {LEVEL} only before that correction, or when it raises the hazard ratio "
+    f"by a factor of {INFLATED} and beyond the interval of the other.",
     limits="It cuts the model’s score, and a paper that searches the cut of each marker gains more. The hazard ratios’ "
     "intervals take rows as independent, and that of the best cut is too narrow.",
     check=check,

@@ -11,7 +11,7 @@ from reportgen.dependence.links import FEWEST_LINKS, FEWEST_LINKS_SHARE, joined,
 from reportgen.dependence.neighbour_distances import FEWEST_MEASUREMENTS
 from reportgen.dependence.units import Merge
 from reportgen.engine.study import Study
-from reportgen.results import Finding, Measure, counted, listed, percent
+from reportgen.results import Finding, Measure, capitalised, counted, listed, percent
 
 CITED = 3  # Layout.
 
@@ -30,28 +30,30 @@ def check(study: Study) -> Finding:
     merge = found.merge("duplicates")
     detail = _detail(study, copies, conflicts)
     if merge and merge.joins:
-        finding = _priced(study, merge, copies, near, detail)
+        finding = _compared(study, merge, copies, near, detail)
     else:
         finding = Finding(status="pass", summary=_why_harmless(study, copies), detail=detail)
     finding = replace(finding, measures={key: Measure(count) for key, count in counts.items()} | finding.measures)
     return leaky_split.with_giant(finding, merge, "copies") if merge else finding
 
 
-def _priced(study: Study, merge: Merge, copies: Copies, near: int, detail: str) -> Finding:
+def _compared(study: Study, merge: Merge, copies: Copies, near: int, detail: str) -> Finding:
     bias, shared = leaky_split.bias_of(study, merge), leaky_split.crossing(study, merge)
     if copies.near.are_tight:
         kinds = listed(f"{count:,} {kind}" for count, kind in ((copies.repeats, "exact"), (near, "near")) if count)
-        found, noun = f"include {kinds} copies of others", "copies"
+        found, noun = f"include {kinds} copies of other rows", "copies"
     else:
-        found, noun = f"clump into about {merge.after.count:,} groups, as replicates do", "similar rows"
-        detail += " Groups told by likeness alone miss some replicates, so the estimate may still be flattered."
+        found, noun = f"fall into about {merge.after.count:,} tight groups, as replicates would", "similar rows"
+        detail += " Grouping rows by similarity misses some replicates, so the estimate may still be too optimistic."
+    scores = capitalised(bias.scores(f"with {noun} kept together"))
     return bias.finding(
         "duplicates",
-        f"The {counted(len(merge.after.units), 'row')} {found}, and {bias.scores(f'with {noun} kept together')}",
+        f"The {counted(len(merge.after.units), 'row')} {found}. {scores}",
         ignored=noun,
         advice=f"Find out where the {noun} come from. Remove them, or name their source with --group and keep them on "
         "one side of every split.",
-        detail=f"{detail} In a {bias.split}, {percent(shared)} of test rows have such a row in training.",
+        detail=f"{detail} In a {bias.split}, {percent(shared)} of test rows have a copy or a very similar row in "
+        "training.",
         shared=shared,
     )
 
@@ -60,17 +62,22 @@ def _why_harmless(study: Study, copies: Copies) -> str:
     if not copies.repeats and not copies.sought_near:
         return "No row repeats another."
     if not copies.repeats and study.design.kind == "blocked":
-        return "No row repeats another. Rows that are merely alike lie together in the file, and blocks allow for that."
+        return (
+            "No row repeats another. Similar rows lie next to each other, and the split into blocks keeps them "
+            "together."
+        )
     if not copies.repeats:
         outside = f" outside a row’s own {study.design.unit}" if study.design.unit != "row" else ""
         return f"No row repeats another, and there is no sign of near copies{outside}."
     repeats = f"{counted(copies.repeats, 'row')} of {len(copies.original):,} repeat{'s' if copies.repeats == 1 else ''}"
     units = study.design.units
     if (units == units[copies.original]).all():
-        return f"{repeats} the features of another row of the same {study.design.unit}, so no split parts them."
+        return (
+            f"{repeats} the features of another row of the same {study.design.unit}, so the split keeps them together."
+        )
     if copies.are_by_chance:
-        return f"{repeats} another’s features, as rows do by chance when features are this coarse or sparse."
-    return f"{repeats} another’s features, but too few could cross a split to move the score."
+        return f"{repeats} the features of another row, as can happen by chance when features take few values."
+    return f"{repeats} the features of another row, which is too few to affect the score."
 
 
 def _detail(study: Study, copies: Copies, conflicts: int) -> str:
@@ -80,9 +87,9 @@ def _detail(study: Study, copies: Copies, conflicts: int) -> str:
         examples = listed(f"row {row:,} repeats row {other:,}" for row, other in zip(later, first, strict=True))
         sentences.append(f"{'For example, ' + examples if copies.repeats > CITED else examples.capitalize()}.")
         if conflicts:
-            sentences.append(f"The target differs within {counted(conflicts, 'set')} of identical rows.")
+            sentences.append(f"The outcome differs within {counted(conflicts, 'set')} of identical rows.")
     if not copies.sought_near and study.dataset.sequences.empty and study.dataset.pairs.empty:
-        sentences.append("Near copies were not sought: there are too few rows or finely measured features to tell.")
+        sentences.append("There are too few rows or finely measured features to look for near copies.")
     return " ".join(sentences)
 
 
@@ -90,19 +97,18 @@ AUDIT = Audit(
     id="duplicates",
     title="Duplicates",
     section="Data",
-    question="Are some rows copies of others, and what would splitting them add?",
-    method="Finds rows with identical features, and compares their number with what rows that differ in one column "
-    "foresee, since coarse features repeat by chance. Finds near copies by a jump in the distances to a row’s "
-    "neighbours, and unnamed replicates by neighbours that crowd once the table’s leading factors are damped. The "
-    "estimate keeps them together; the audit scores the model and a nearest neighbour without that.",
-    rule=f"{leaky_split.RULE} Fewer than {FEWEST_LINKS} copies, or under {FEWEST_LINKS_SHARE:.0%} of "
-    "every class, are counted but not joined. Warns when copies make up most of a class, so that no split can hold "
-    "them.",
+    question="Are some rows copies of others, and would splitting them inflate the score?",
+    method="Finds identical rows. Coarse features repeat by chance, so it compares their number with that predicted "
+    "from rows differing in one column. It finds near copies by a jump in nearest-neighbour distances, and unnamed "
+    "replicates by tight clusters once the leading factors are down-weighted. The estimate keeps them together; the "
+    "audit scores the model and a nearest neighbour with them split.",
+    rule=f"{leaky_split.RULE} Fewer than {FEWEST_LINKS} copies, or under {FEWEST_LINKS_SHARE:.0%} of every class, are "
+    "counted but not grouped. Warns when copies make up most of a class, so no split keeps them together.",
     limits=f"Near copies need {FEWEST_MEASUREMENTS} finely measured features, and must be clearly closer than other "
     "rows. True copies among coarse features cannot be told from chance. Sparse abundances, or many small natural "
-    "clusters, can pass for replicates. Rows that differ only in columns that are left out count as copies. Copies "
-    "within one subject, pair or sequence are priced by those audits. Unnamed subjects in a shuffled file go unseen "
-    "where their rows are hardly closer than strangers’, although they can still flatter a model.",
+    "clusters, can pass for replicates. Rows that differ only in excluded columns count as copies. Copies within one "
+    "subject, pair or sequence belong to those audits. Unnamed subjects in a shuffled file are missed if their rows "
+    "are barely closer than other rows, yet can still inflate a score.",
     check=check,
     ties_rows=True,
     needs=(leaky_split.SEARCHED,),

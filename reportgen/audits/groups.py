@@ -8,7 +8,7 @@ from reportgen.audits.audit import Audit, skipped
 from reportgen.audits.comparisons import leaky_split
 from reportgen.dependence.links import firsts_of
 from reportgen.engine.study import Study
-from reportgen.results import Finding, Measure, counted, listed, number, percent, quoted
+from reportgen.results import Finding, Measure, capitalised, counted, listed, number, percent, quoted
 from reportgen.results.finding import Corrected
 from reportgen.scoring import intervals
 
@@ -23,13 +23,16 @@ def check(study: Study) -> Finding:
         return _if_they_are_subjects(study) or skipped(_why_not(study))
     unit = merge.after.unit
     bias, shared = leaky_split.bias_of(study, merge), leaky_split.crossing(study, merge)
+    scores = bias.scores(f"on unseen {unit}s")
+    origin = f"The {counted(merge.before.count, 'row')} come from {counted(merge.after.count, unit)}."
     finding = bias.finding(
         "groups",
-        f"The {counted(merge.before.count, 'row')} come from {counted(merge.after.count, unit)}, and "
-        + bias.scores(f"on unseen {unit}s"),
+        f"{origin} {capitalised(scores)}" if bias.is_trap else capitalised(scores),
         ignored=f"{unit}s",
-        advice=f"Keep each {unit}’s rows on one side of every split, tuning included, and say so in the paper.",
-        detail=f"In a random split, {percent(shared)} of test rows have rows of the same {unit} in training.",
+        advice=f"Keep each {unit}’s rows on one side of every split, including any for tuning, and say so in the "
+        "paper.",
+        detail=f"{origin} " * (not bias.is_trap)
+        + f"In a random split, {percent(shared)} of test rows have a row of the same {unit} in training.",
         shared=shared,
     )
     sizes = np.bincount(study.design.members)
@@ -40,7 +43,7 @@ def _with_score_per_unit(finding: Finding, study: Study) -> Finding:
     """The estimate counts rows, so a subject who was sampled often counts often."""
     unit, sizes, each = study.design.unit, np.bincount(study.design.members), _score_per_unit(study)
     said = (
-        f" A {unit} has {sizes.min():,} to {sizes.max():,} rows; with each {unit} counted once, the score is "
+        f" Each {unit} has from {sizes.min():,} to {sizes.max():,} rows. With each {unit} counted once, the score is "
         f"{number(each.value, study.estimate.digits)}."
     )
     finding = structs.replace(finding, measures=finding.measures | {"per_unit": each})
@@ -49,8 +52,8 @@ def _with_score_per_unit(finding: Finding, study: Study) -> Finding:
     return structs.replace(
         finding,
         status="open",
-        summary=f"{finding.summary}{said} Is the model meant for {unit}s, or for their rows?",
-        advice=f"{finding.advice} Report the score for each {unit} too.".strip(),
+        summary=f"{finding.summary}{said} Should the model be judged per {unit} or per row?",
+        advice=f"{finding.advice} Also report the score with each {unit} counted once.".strip(),
         corrected=Corrected.of(each, f"with each {unit} counted once"),
     )
 
@@ -78,9 +81,10 @@ def _if_they_are_subjects(study: Study) -> Finding | None:
         return None
     return Finding(
         status="open",
-        summary=f"Rows with the same {quoted(column)} are alike. The score is {study.estimate.text()} with them "
-        f"split at random, and {grouped.estimate.text()} with them kept together. Does that column name subjects?",
-        advice="If it does, name it with --group.",
+        summary=f"Rows with the same {quoted(column)} resemble each other. The score is {study.estimate.text()} when "
+        f"they are split at random, and {grouped.estimate.text()} when they are kept together. Does that column "
+        "identify subjects?",
+        advice="If the column identifies subjects, name it with --group.",
         columns=[column],
         measures={"grouped": grouped.estimate},
         corrected=Corrected.of(grouped.estimate, f"on unseen values of {quoted(column)}"),
@@ -99,7 +103,7 @@ def _why_not(study: Study) -> str:
         return "Every subject has a single row, so a grouped split and a random one are the same."
     if columns := study.dataset.possible_subjects:
         named = listed(map(quoted, columns), 4)
-        return f"The values of {named} may stand for subjects. If they do, name the column with --group."
+        return f"The values of {named} may identify subjects. If so, name the column with --group."
     return "No repeated subjects were found. If rows share a patient, animal or family, name that column with --group."
 
 
@@ -107,15 +111,13 @@ AUDIT = Audit(
     id="groups",
     title="Repeated subjects",
     section="Data",
-    question="What would a random split add, when several rows come from one subject?",
-    method="Scores the model with each subject’s rows kept together, and with rows split at random. It does the same "
-    "for a nearest neighbour, which memorises and so shows a leak that a linear model can hide.",
-    rule=f"{leaky_split.RULE} Open when the score falls by {AT_STAKE} with each subject counted once, where some have "
-    "many more rows than others, or with a column that may name subjects kept together. Skipped when no groups are "
-    "named or found.",
-    limits="It knows only the groups that are named with --group or told by a column’s values. Relatives, or one "
-    "patient under two identifiers, go unseen. A random split is the right one if the model is meant for known "
-    "subjects.",
+    question="Would a random split inflate the score, because several rows come from one subject?",
+    method="Scores the model with each subject’s rows kept together, and with rows split at random. It repeats this "
+    "for a nearest-neighbour model, which memorises rows and so reveals leakage that a linear model can hide.",
+    rule=f"{leaky_split.RULE} Open when the score falls by {AT_STAKE} once unevenly sampled subjects count equally, or "
+    "once rows are grouped by a column that may identify subjects. Skipped when no groups are named or found.",
+    limits="It knows only groups named with --group or inferred from a column’s values. Relatives, or one patient "
+    "under two identifiers, go unseen. A random split is the right one if the model is meant for known subjects.",
     check=check,
     ties_rows=True,
     needs=(leaky_split.SEARCHED,),

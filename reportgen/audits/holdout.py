@@ -58,7 +58,7 @@ def check(study: Study) -> Finding:
     if worst.status == "pass":
         summary, details = _all_hold(study, list(scores.values())), [summary, *details]
     elif troubled := listed((quoted(other) for other, one in others if one.status != "pass"), at_most=3):
-        summary += f" Also of concern: {troubled}."
+        summary += f" There is also a concern about {troubled}."
     else:
         summary += " No other cohort raises a concern."
     causes = sorted({cause for finding in found.values() for cause in finding.causes})
@@ -69,8 +69,8 @@ def check(study: Study) -> Finding:
 def _all_hold(study: Study, scores: list[Measure]) -> str:
     low, high = (end(scores, key=lambda score: score.value).text() for end in (min, max))
     return (
-        f"In {len(scores)} held-out cohorts, {study.metric.label} runs from {low} to {high}. None is clearly worse "
-        f"than the {study.estimate.text()} in {study.own_rows}."
+        f"In {len(scores)} held-out cohorts, {study.metric.label} ranges from {low} to {high}. No cohort is clearly "
+        f"worse than the {study.estimate.text()} in {study.own_rows}."
     )
 
 
@@ -79,7 +79,7 @@ def _figure(study: Study, found: dict[str, Finding]) -> list[Figure]:
     for name, finding in found.items():
         labels = {"score": name, "without_shared": f"{name}, without relatives of training rows"}
         dots += [Dot(label, finding.measures[key]) for key, label in labels.items() if key in finding.measures]
-    caption = "Scores with 95% intervals."
+    caption = "Scores with 95% confidence intervals."
     caption += " The model was fitted on all training rows to predict the held-out ones." * study.model.can_refit
     caption = f"{caption} {study.cut_off_for(study.metric)}".strip()
     return [Figure("holdout", caption, [Dots(capitalised(study.metric.label), dots)])] if dots[1:] else []
@@ -109,9 +109,14 @@ def _checked_cohort(study: Study, holdout: Holdout) -> Finding:
         sentences.insert(0, concerns[0].sentence)
     elif is_unsure:
         few = "sites" if holdout.by_site else "rows"
-        sentences.append(f"There are too few {few} to tell whether that fall is chance: does the score hold elsewhere?")
+        sentences.append(
+            f"There are too few {few} to tell whether the drop is due to chance. Does the score hold elsewhere?"
+        )
     elif shift and is_shifted:
-        sentences.append(f"The two sets can be told apart by their features (ROC AUC {shift.text()}).")
+        sentences.append(
+            "The held-out and training rows differ in their features (a classifier separates them with ROC AUC "
+            f"{shift.text()})."
+        )
     advice = {
         "worse": "Report the held-out score as the result, and say how the two sets differ.",
         "better": "Say how the held-out rows were chosen, and why they are easier.",
@@ -141,7 +146,7 @@ def _concerns(study: Study, overlap: Overlap, interleaved: float, how: str) -> I
         yield Concern("fail" if overlap.spoils_the_score else "warn", _overlap_sentence(overlap), advice)
     if interleaved >= WARNING_SHARE:
         sentence = f"{capitalised(percent(interleaved))} of held-out rows {how}."
-        yield Concern("warn", sentence, "Hold out the last stretch of the data.")
+        yield Concern("warn", sentence, "Hold out the latest part of the data.")
     if overlap.similar.mean() >= WARNING_SHARE:
         what = "rows" if study.dataset.sequences.empty else "sequences"
         share = capitalised(percent(overlap.similar.mean()))
@@ -152,8 +157,8 @@ def _concerns(study: Study, overlap: Overlap, interleaved: float, how: str) -> I
         sentence = f"Both sets use the same values of {column}, perhaps for different {overlap.noun}s."
         yield Concern(
             "open",
-            f"{sentence} Is anyone in both?",
-            "Say whether any subject is in both sets, and number different subjects apart.",
+            f"{sentence} Is any {overlap.noun} in both sets?",
+            "Say whether any subject is in both sets, and give different subjects different identifiers.",
         )
 
 
@@ -212,15 +217,20 @@ def _checked(overlap: Overlap, features: int) -> str:
     if overlap.shared.any():
         return ""
     rows = (
-        "No held-out row repeats a training row." if features else "With no feature in both, copies cannot be sought."
+        "No held-out row repeats a training row."
+        if features
+        else "The sets share no feature, so copies cannot be looked for."
     )
     if repeated := int(overlap.repeated.sum()):
-        rows = f"Matches with training rows ({repeated:,}) are too few or too coarse to show copying."
+        rows = (
+            f"The held-out rows that match a training row ({repeated:,}) are too few, or their features too coarse, to "
+            "show copying."
+        )
     if overlap.is_checked:
         return f"{rows} No identifier is in both sets."
     if overlap.restarted:
         return f"{rows} {quoted(overlap.restarted[0])} restarts in each set, so shared subjects cannot be ruled out."
-    return f"{rows} Shared subjects were not checked, for want of identifiers (--group)."
+    return f"{rows} Without identifiers (--group), shared subjects cannot be ruled out."
 
 
 def _label_shift(training: Target, held: Target, units: Integers) -> tuple[float, str]:
@@ -231,17 +241,22 @@ def _label_shift(training: Target, held: Target, units: Integers) -> tuple[float
     variance = np.vstack(both).var(axis=0) * sum(1 / count for count in counts)
     most = int(np.abs(changes).argmax()) if training.score_count > 1 else -1
     is_clear = chdtrc(1, changes[most] ** 2 / variance[most]) * max(1, len(changes) - 1) < LABEL_CHANCE
-    sentence = f"{training.shift_in_words(most, before[most], after[most])}: {'a' if is_clear else 'no'} clear shift."
+    verdict = "more than chance would explain" if is_clear else "which may be chance"
+    sentence = f"{training.shift_in_words(most, before[most], after[most])}, {verdict}."
     return float(np.abs(changes).max() / training.scale), sentence
 
 
 def _features_sentence(shift: Measure | None, is_shifted: bool) -> str:
     if shift is None:
-        return "The held-out set is too small, or holds too few features, to compare them with the training set’s."
-    verdict = (
-        "the features have shifted" if is_shifted else "a slight shift" if shift.bounds[0] > 0.5 else "no clear shift"
+        return (
+            "The held-out set is too small, or holds too few features, to compare its features with those of the "
+            "training set."
+        )
+    verdict = "differ" if is_shifted else "differ slightly" if shift.bounds[0] > 0.5 else "do not clearly differ"
+    return (
+        f"The features {verdict} between the two sets: a classifier trained to separate them has ROC AUC "
+        f"{shift.with_interval()}, where 0.5 means no difference."
     )
-    return f"A classifier that tries to tell the sets apart has ROC AUC {shift.with_interval()}: {verdict}."
 
 
 def tell_apart(both: Dataset, count: int, units: Integers, study: Study) -> Measure | None:
@@ -269,18 +284,18 @@ AUDIT = Audit(
     section="Evaluation",
     question="Does the score hold on rows that were kept aside, and were they really kept aside?",
     method="Fits the model on all training rows and scores each cohort of --test, or the rows of --split, on which no "
-    "model is ever fitted. With three or more new sites, the interval counts sites. Looks for rows and subjects that "
-    "are in both sets, compares the outcome’s distribution, and cross-validates a logistic regression that tries to "
-    "tell the sets apart within classes.",
+    "model is ever fitted. From three new sites, the interval allows for differences between sites. It looks for rows "
+    "and subjects in both sets, compares the outcome’s distribution, and cross-validates a logistic regression to "
+    "separate the sets within classes.",
     rule=f"Fails when {percent(FAILING_SHARE)} or more of the held-out rows are copies of training rows or come from "
     f"training subjects, and warns of fewer. Warns when {percent(WARNING_SHARE)} or more have a close relative in "
     "training, or lie among the training rows in time or order; and when the held-out score cannot be measured, or is "
     f"clearly worse than the estimate (by {intervals.MATTERS}) or better (by {SUSPECT_RISE}). It is open where "
     f"subjects are numbered alike in both sets, and where the score is {SUSPECT_RISE} worse, but not clearly. A shift "
     "is reported, but is no fault. Of several cohorts, the worst gives the status.",
-    limits="It cannot know whether the authors looked at the held-out set while they built the model. Identifiers that "
-    "run 1, 2, 3… in both sets prove nothing, and coarse features repeat by chance, so overlap can hide behind either. "
-    "Pairs that share one member are not counted. The classifier sees shifts in level, not in spread.",
+    limits="It cannot know whether the authors looked at the held-out set while they built the model. Identifiers "
+    "numbered 1, 2, 3… in both sets prove nothing, and coarse features repeat by chance, so overlap can hide behind "
+    "either. Pairs that share one member are not counted. The classifier detects shifts in mean, not in variance.",
     check=check,
     takes_predictions=True,
     causes=("shift",),

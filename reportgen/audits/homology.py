@@ -48,21 +48,23 @@ def check(study: Study) -> Finding:
     found, sequences = study.design.dependence, study.dataset.sequences
 
     merge = found.merge("homology")
-    finding = _priced(study, merge) if merge and merge.joins else Finding(status="pass", summary=_unrelated(study))
+    finding = _compared(study, merge) if merge and merge.joins else Finding(status="pass", summary=_unrelated(study))
     columns = [some.column for some in found.relatives]
     traits = _traits(study, [cleaned(sequences[column]) for column in columns])
     rows = [[f"{capitalised(trait.name)} alone", "all", trait.score.text(), trait.score.interval()] for trait in traits]
     caption = f"{capitalised(study.metric.label)} from simple properties of the sequences"
     if merge and merge.joins:
         rows += _by_similarity(study, merge)
-        caption += ", and for the model in a split that ignores homology, by each row’s nearest training sequence"
+        caption += (
+            ", and for the model by similarity to the nearest training sequence, in a split that ignores homology"
+        )
     repeats = sum(some.identical.shape[1] for some in found.relatives)
     finding = replace(
         finding,
         columns=columns,
         measures=finding.measures | {trait.key: trait.score for trait in traits} | {"repeats": Measure(repeats)},
         figures=[],
-        tables=[Table(f"{caption}.", ["", "Rows", "Score", "95% CI"], rows)],
+        tables=[Table(f"{caption}.", ["Predictor or subset", "Rows", "Score", "95% CI"], rows)],
     )
     finding = _with_shortcut(study, finding, [trait for trait in traits if trait.is_shortcut])
     return leaky_split.with_giant(finding, merge, "related sequences") if merge else finding
@@ -71,16 +73,16 @@ def check(study: Study) -> Finding:
 def _unrelated(study: Study) -> str:
     found = study.design.dependence
     if any(some.identical.size or some.similar.size for some in found.relatives):
-        return "Some sequences resemble each other, but too few could cross a split to move the score."
+        return "Some sequences resemble each other, but too few to affect the score."
     return f"None of the {counted(len(study.design.rows), 'sequence')} repeats or closely resembles another."
 
 
-def _priced(study: Study, merge: Merge) -> Finding:
+def _compared(study: Study, merge: Merge) -> Finding:
     bias, shared = leaky_split.bias_of(study, merge), leaky_split.crossing(study, merge)
     return bias.finding(
         "homology",
-        f"The {counted(len(merge.after.units), 'sequence')} fall into {counted(merge.after.count, 'cluster')}, and "
-        + bias.scores("on unseen clusters"),
+        f"The {counted(len(merge.after.units), 'sequence')} fall into {counted(merge.after.count, 'cluster')} of "
+        "relatives. " + capitalised(bias.scores("on unseen clusters")),
         ignored="homology",
         advice="Cluster the sequences before splitting, and give the tool and the threshold in the paper.",
         detail=f"In a {bias.split}, {percent(shared)} of test rows have a sequence of their cluster in training.",
@@ -106,7 +108,7 @@ def _by_similarity(study: Study, merge: Merge) -> list[list[str]]:
             if np.isfinite(study.metric.value(among)):
                 score = study.on(study.design.regrouped("cluster", merge.after.units).among(members)).score(among)
                 cells = [score.text(), score.interval()]
-            rows.append([f"Nearest is {name}", f"{len(members):,}", *cells])
+            rows.append([f"Nearest sequence is {name}", f"{len(members):,}", *cells])
     return rows
 
 
@@ -138,16 +140,17 @@ def _with_shortcut(study: Study, finding: Finding, shortcuts: list[Trait]) -> Fi
     best = max(shortcuts, key=lambda trait: study.metric.sign * trait.score.value)
 
     summary = (
-        f"The {best.name} alone scores {number(best.score.value, study.estimate.digits)}, against "
-        f"{study.estimate.text()} for the model, so the outcome may reflect how the sequences were collected."
+        f"The outcome may reflect how the sequences were collected: their {best.name} alone scores "
+        f"{number(best.score.value, study.estimate.digits)}, against {study.estimate.text()} for the model."
     )
     is_trap = finding.status == "avoided"
     return replace(
         finding,
         status="warn",
+        causes=[best.key],
         summary=f"{summary} {finding.summary}" if is_trap else summary,
         detail=finding.detail if is_trap else f"{finding.summary} {finding.detail}".strip(),
-        advice=f"Unless the {best.name} is the biology in question, compare sequences that are matched in it. "
+        advice=f"Unless the {best.name} is the biology in question, match the sequences for it. "
         f"{finding.advice}".strip(),
         rungs=[*finding.rungs, Dot(f"The {best.name} of {quoted(finding.columns[0])} alone", best.score, "alert")],
     )
@@ -157,16 +160,17 @@ AUDIT = Audit(
     id="homology",
     title="Related sequences",
     section="Data",
-    question="Do related sequences cross the split, and can a trivial property tell the classes apart?",
+    question="Do related sequences cross the split, and can a trivial property predict the outcome?",
     method=f"Links sequences that share {SIMILARITIES[-1]:.0%} of their k-mers and more than chance would give, on "
     "either strand for DNA. The estimate keeps each cluster whole; the audit scores the model and a nearest neighbour "
-    "without that. It also scores length, first residue and composition alone, which betray artificial negatives.",
+    "with clusters split. Scoring length, first residue and composition alone reveals artificial negatives.",
     rule=f"{leaky_split.RULE} Warns when length or first residue alone beats guessing by {CLEAR_LEAD} and gives "
-    f"{MOST_OF_THE_LEAD:.0%} of the model’s lead, or when one cluster holds most of a class and cannot be kept whole.",
+    f"{MOST_OF_THE_LEAD:.0%} of the model’s gain over guessing, or when one cluster holds most of a class.",
     limits="In sequences of 100 letters or more, shared k-mers find nearly all relatives at 90% identity in DNA and "
     "70% in protein, and over half at 80% and 60%. For remote homologues, cluster with an aligner and pass the "
     "clusters to --group. Length can be real biology. Members of pairs are not clustered.",
     check=check,
+    causes=("length", "first_residue"),
     ties_rows=True,
     needs=NEEDS,
 )

@@ -42,8 +42,8 @@ def check(study: Study) -> Finding:
 
     noun = design.unit
     likeness = (
-        f"for {percent(found.share)} of {noun}s the most similar one is within {found.reach:,} "
-        f"{'lines' if noun == 'row' else 'places'}, against {percent(found.chance)} by chance"
+        f"For {percent(found.share)} of {noun}s the most similar {noun} lies within {found.reach:,} "
+        f"{'lines' if noun == 'row' else 'places'} in the file, against {percent(found.chance)} by chance."
     )
     finding = _in_blocks(study, likeness) if found.are_dependent else _independent(study, found, likeness)
     measures = {"share": found.share, "chance": found.chance, "p_value": found.p_value}
@@ -52,10 +52,15 @@ def check(study: Study) -> Finding:
 
 def _independent(study: Study, found: SerialDependence, likeness: str) -> Finding:
     is_significant = found.p_value < serial.SIGNIFICANCE
-    verdict = "Row order matters too little to split by" if is_significant else "Row order shows no dependence"
+    summary = (
+        "Neighbouring rows are slightly alike, but too little to need a split into blocks."
+        if is_significant
+        else "Neighbouring rows are no more alike than expected by chance."
+    )
+    # A sparse column can run in order by luck, so this does not say that anyone sorted by it.
     keys = listed(map(quoted, found.sorted_by), 3)
-    sorting = f"The file is sorted by {keys}, which this check allows for. " if keys else ""
-    return Finding("pass", f"{verdict}: {likeness}.", sorting + HOW_TO_SAY)
+    sorting = f" This comparison allows for the trend in {keys} down the file." if keys else ""
+    return Finding("pass", summary, f"{likeness}{sorting} {HOW_TO_SAY}")
 
 
 def _in_blocks(study: Study, likeness: str) -> Finding:
@@ -66,27 +71,33 @@ def _in_blocks(study: Study, likeness: str) -> Finding:
         "Find out what neighbouring rows share, and name it with --group, --batch or --time. Until then, test on "
         "blocks of consecutive rows."
     )
-    summary = f"Neighbouring {study.design.unit}s are alike, and {bias.scores('on blocks of consecutive rows')}"
-    finding = bias.finding("order", summary, "row order", advice, f"{capitalised(likeness)}.")
+    alike = f"Neighbouring {study.design.unit}s resemble each other"
+    summary = f"{alike}. {capitalised(bias.scores('on blocks of consecutive rows'))}"
+    finding = bias.finding("order", summary, "row order", advice, likeness)
     if is_handled:
         return replace(finding, status="avoided", advice=advice)
     if not bias.own.gap.counts:
-        scores = f"Blocks of the file score {bias.own.sound.text()}, not clearly worse than the estimate"
-        return Finding("pass", f"{scores}, although {likeness}.", finding.detail, measures=finding.measures)
+        summary = (
+            f"{alike}, but testing on blocks of consecutive rows gives {bias.own.sound.text()}, which is not clearly "
+            "worse than the estimate."
+        )
+        return Finding("pass", summary, finding.detail, measures=finding.measures)
     summary = (
-        f"Neighbouring {study.design.unit}s are alike, which the estimate does not allow for: on blocks of the file "
-        f"the score is {bias.own.sound.text()}, against {study.estimate.text()}."
+        f"{alike}, and the estimate does not allow for this. On blocks of consecutive rows the score is "
+        f"{bias.own.sound.text()}, against {study.estimate.text()}."
     )
     return replace(finding, status="warn", summary=summary, rungs=[])
 
 
 def _in_time(study: Study, p_value: float) -> Finding:
     bias = leaky_split.bias_from(study, study.design.unordered())
-    advice = "Train on the past and test on the future, tuning included, and say so in the paper."
-    changes = f"The features, the outcome or their link change over time (p ≤ {DRIFT_LEVEL})"
+    advice = "Train and tune on earlier rows, test on later ones, and say so in the paper."
+    changes = f"The features, the outcome or their relationship change over time (p ≤ {DRIFT_LEVEL})"
     drifts = p_value <= DRIFT_LEVEL
-    detail = "Both are scored on the same later rows."
-    finding = bias.finding("order", capitalised(bias.scores("when training on the past")), "time", advice, detail)
+    detail = "Both splits are scored on the same later rows."
+    finding = bias.finding(
+        "order", capitalised(bias.scores("when training on earlier rows only")), "time", advice, detail
+    )
     measures = finding.measures | {"drift_p_value": Measure(p_value)}
     finding, own = replace(finding, columns=[str(study.settings.time)], measures=measures), bias.own
     # A few periods make a wide interval, so a gap seldom counts even where the drift is plain.
@@ -95,9 +106,8 @@ def _in_time(study: Study, p_value: float) -> Finding:
         return replace(
             finding,
             status="avoided",
-            summary=f"{changes}. A {bias.split} would have reported "
-            f"{number(own.leaky.value, own.sound.digits)}, against {own.sound.text()} when training on the "
-            "past; what it can add is unsure.",
+            summary=f"{changes}. A {bias.split} scores {number(own.leaky.value, own.sound.digits)}, against "
+            f"{own.sound.text()} when training on earlier rows only, though the difference is uncertain.",
             advice=advice,
         )
     if drifts:
@@ -107,9 +117,9 @@ def _in_time(study: Study, p_value: float) -> Finding:
     return replace(
         finding,
         status="pass",
-        summary=f"Training on the past scores {own.sound.text()} and a {bias.split} "
-        f"{number(own.leaky.value, own.sound.digits)}. With training sets of equal size there is no clear gap, "
-        "so drift is not shown.",
+        summary=f"There is no clear sign of drift. Training on earlier rows scores {own.sound.text()} and a "
+        f"{bias.split} {number(own.leaky.value, own.sound.digits)}, but with training sets of equal size there is no "
+        "clear difference.",
         advice="",
         rungs=[replace(rung, tone="muted") for rung in finding.rungs],
         figures=[],
@@ -156,19 +166,17 @@ AUDIT = Audit(
     title="Row order and time",
     section="Data",
     question="Do rows that are close in time or in the file depend on each other?",
-    method="With --time, compares training on the past with a random split, on the same later rows, and tests whether "
-    "the outcome, the features or their link differ between stretches of time. Without it, counts the rows whose "
-    "most similar row is close by in the file, against shuffles within each class and batch, after allowing for "
-    "any column that the file is sorted by. If they are many, the estimate uses blocks of the file.",
+    method="With --time, compares training on earlier rows with a random split, on the same later rows, and tests "
+    "whether the outcome, the features or their relationship differ between periods. Otherwise it counts rows whose "
+    "most similar row is nearby in the file. It compares that count with shuffles within class and batch, allowing for "
+    "sorted columns. If the count is high, the estimate uses blocks of consecutive rows.",
     rule=f"Blocks are used, and the status is avoided, when p < {serial.SIGNIFICANCE} and the share exceeds chance by "
     f"{serial.EXCESS:.2f}. Where named groups take the place of blocks, it warns if blocks score clearly worse. With "
-    "--time it is avoided when the gap counts, for the model or a nearest neighbour, at equal training sizes too. "
-    f"It is also avoided when the stretches differ (p ≤ {DRIFT_LEVEL}) and either gap is positive and could be large "
-    "enough to matter.",
-    limits="A shuffled file hides its order, and no test of the past foresees a change that is still to come. Slow "
-    "drift, and a change in how features bear on the outcome, are seen only with --time. A file sorted by something "
-    "that it does not hold, such as a site, can look dependent; blocks then test new sites, which may be harsher than "
-    "intended.",
+    "--time it is avoided when a random split clearly improves the model or a nearest neighbour, even at equal "
+    f"training sizes; or when periods differ (p ≤ {DRIFT_LEVEL}) and either gain is positive and could matter.",
+    limits="A shuffled file hides its order, and no test of the past foresees future change. Slow drift, and a "
+    "changing relationship between features and outcome, are seen only with --time. A file sorted by something "
+    "unrecorded, such as a site, can look dependent; blocks then test new sites, which may be harsher than intended.",
     check=check,
     ties_rows=True,
 )

@@ -23,8 +23,8 @@ FEWEST_MEMBERS = 4  # Judgement: fewer leave too little to train on once one is 
 CASES = {"new_first": (0,), "new_second": (1,), "both_new": (0, 1)}
 """Which of the two columns hold members that training must not see."""
 ADVICE = (
-    "The estimate holds for new pairs of known members. If the model is meant for new members, report the "
-    "matching score."
+    "The estimate holds for new pairs of known members. If the model is meant for new members, report the score for "
+    "those."
 )
 
 
@@ -48,7 +48,9 @@ def check(whole: Study) -> Finding:
     members = pair_members(whole.dataset.pairs)
     cases = [case for key in CASES if (case := _case(study, members, key, names))]
     if not cases:
-        return skipped(f"Holding members out needs {FEWEST_MEMBERS} or more in a column, and each class among several.")
+        return skipped(
+            f"Testing on new members needs at least {FEWEST_MEMBERS} in a column, with each class spread over several."
+        )
 
     averages = _by_average_outcomes(study, members)
     seen, frequency = study.estimate, study.score(averages)
@@ -57,18 +59,18 @@ def check(whole: Study) -> Finding:
     falls = any(case.gap.counts for case in cases)
     # Few members make a wide interval, so a fall seldom counts even where members plainly bear on the outcome.
     may_fall = study.gap(averages, study.dummy[1]).counts and any(case.gap.value >= case.gap.limit for case in cases)
-    is_warned, known = falls or may_fall, f"{seen.text()} when they may be in training"
+    is_warned, known = falls or may_fall, f"{seen.text()} when members may also be in training"
     if falls:
-        summary = f"Members recur: {study.metric.label} is {known}, but {scores}."
+        summary = f"The model does worse on pairs with a new member: {study.metric.label} is {known}, but {scores}."
     elif may_fall:
-        summary = "Members recur and bear on the outcome, so new ones may score worse: "
-        summary += f"{study.metric.label} is {known}, {scores}."
+        summary = "The model may do worse on pairs with a new member: "
+        summary += f"{study.metric.label} is {known}, against {scores}."
     else:
-        summary = f"New members do not clearly lower the score: {known}, {scores}."
-    counts = [f"{len(np.unique(side)):,} in {quoted(name)}" for side, name in zip(members.T, names, strict=True)]
+        summary = f"New members do not clearly lower the score, which is {known}, against {scores}."
+    counts = [f"{len(np.unique(side)):,} values of {quoted(name)}" for side, name in zip(members.T, names, strict=True)]
     detail = (
-        f"The members number {listed(counts)}. In the estimate, {percent(shared)} of test pairs have both members in "
-        f"training. Each member’s own average outcome, with no features, scores {frequency.text()}."
+        f"The pairs are made of {listed(counts)}. In the estimate, {percent(shared)} of test pairs have both members "
+        f"in training. A rule that uses only each member’s average outcome, and no features, scores {frequency.text()}."
     )
     measures = {"both_seen": seen, "frequency": frequency, "shared": Measure(shared)}
     for case in cases:
@@ -77,19 +79,23 @@ def check(whole: Study) -> Finding:
     if (merge := whole.design.dependence.merge("pairs")) and merge.joins:
         bias = leaky_split.bias_of(whole, merge)
         detail += (
-            f" {counted(merge.joins, 'row repeats', 'rows repeat')} a pair; the estimate keeps those together, and "
-            f"{bias.scores('that way')}"
+            f" {counted(merge.joins, 'row repeats', 'rows repeat')} a pair, and the estimate keeps repeats together. "
+            f"{capitalised(bias.scores('with repeats kept together'))}"
         )
         measures |= {"repeated": Measure(merge.joins), "stratified": bias.own.leaky, "gap": bias.own.gap.plain()}
         if bias.own.gap.counts:
             rungs += [bias.rung("repeated pairs")]
         if bias.is_trap and not is_warned:
-            summary += f" Repeated pairs are kept together; a {bias.split} gives {bias.own.leaky.text()}."
+            summary += (
+                f" The estimate keeps repeated pairs together, whereas a {bias.split} scores {bias.own.leaky.text()}."
+            )
     else:
         bias = None
     dots = [Dot("Members may be in training", seen), *(Dot(capitalised(c.label), c.score) for c in cases)]
     time = " Time is ignored here." if whole.design.splitter.is_ordered else ""
-    caption = "Scores with 95% intervals as members are held out of training, and for a rule that knows only each "
+    caption = (
+        "Scores with 95% confidence intervals as members are held out of training, and for a rule that knows only each "
+    )
     caption += f"member’s average outcome.{time}{study.reduction(whole)}"
     chart = Dots(capitalised(study.metric.label), [*dots, Dot("Members’ average outcomes alone", frequency, "muted")])
     return Finding(
@@ -118,7 +124,7 @@ def _case(study: Study, members: Integers, key: str, names: list[str]) -> HeldOu
     (predictions,) = study.predict(Trial(study.model, repeats))
     if not np.isfinite(study.metric.value(predictions)):
         return None
-    label = f"a new {quoted(names[sides[0]])}" if len(sides) == 1 else "both new"
+    label = f"a new {quoted(names[sides[0]])}" if len(sides) == 1 else "two new members"
     return HeldOutMembers(key, label, by_member.score(predictions), by_member.gap(study.predictions, predictions))
 
 
@@ -172,14 +178,14 @@ AUDIT = Audit(
     section="Data",
     question="Does the score hold for pairs whose members are new?",
     method="With --pair, holds out the members of one column, of the other and of both (Park and Marcotte), and scores "
-    "a rule that knows only each member’s average outcome. The estimate keeps repeated pairs together but lets members "
-    "recur. Where both columns name the same kind of thing, a member is held out of both.",
+    "a rule that knows only each member’s average outcome. The estimate keeps repeated pairs together, but members may "
+    "cross folds. Where both columns name the same kind of thing, a member is held out of both.",
     rule=f"Warns when new members lower the score by at least {intervals.MATTERS}, with an interval over members that "
     "excludes zero, or with a wider one if the members’ average outcomes clearly beat guessing. Otherwise it is "
     "avoided when splitting repeated pairs would inflate the score.",
     limits="Pairs are never inferred. A new member may still be a close relative of a known one. Holding out both "
-    "members leaves about two thirds of the rows to train on, which costs a little by itself. A model that knows "
-    "members only by name must fall to chance when both are new.",
+    "members leaves about two thirds of the rows to train on, which costs a little by itself. A model that knows only "
+    "members’ names falls to chance when both are new.",
     check=check,
     needs=(PAIRS,),
 )

@@ -36,16 +36,18 @@ NAMED = Need(
 
 def check(study: Study) -> Finding:
     if (sites := sites_of(study)) is None:
-        return skipped("No two sites can be scored, as the others would leave too little of a class to train on.")
+        return skipped(
+            "Fewer than two sites can be scored, because leaving a site out leaves too few rows of a class to train on."
+        )
     name, label = study.metric.name, study.metric.label
     where = f"{counted(len(sites.levels), 'site')} of {quoted(sites.column)}"
     if (summary := sites.summaries.get(name)) is None:
         return skipped(f"Fewer than two of the {where} hold the range of outcomes that {label} needs.")
     scores = [level.metrics[name].value for level in sites.levels if name in level.metrics]
     low, high = (number(end(scores), study.estimate.digits) for end in (min, max))
-    lead = f"With each of {where} left out of training in turn" if sites.are_left_out else f"As it stands in {where}"
+    lead = f"With each of {where} left out of training in turn" if sites.are_left_out else f"Across {where}"
     status, verdict = _verdict(study, summary, max(scores) - min(scores))
-    sentences = [f"{lead}, {label} runs from {low} to {high}."]
+    sentences = [f"{lead}, {label} ranges from {low} to {high}."]
     if summary.new_site:
         sentences.append(f"At a new site, expect {summary.new_site.text()} (95% prediction interval).")
     return Finding(
@@ -63,39 +65,45 @@ def check(study: Study) -> Finding:
 def _verdict(study: Study, summary: Pooled, spread: float) -> tuple[Status, str]:
     scale, estimate = intervals.yardstick(study.metric, study.predictions), study.estimate
     if not study.has_skill:
-        return "skipped", "There is no clear skill to carry over."
+        return "skipped", "The model does not clearly beat guessing, so there is nothing to test at new sites."
     if study.metric.sign * (estimate.value - summary.mean.value) >= LOWER * scale:
         mean = number(summary.mean.value, estimate.digits)
-        return "open", f"Their mean of {mean} is worse than the {estimate.text()} overall: is it meant for new sites?"
+        return (
+            "open",
+            f"The sites’ mean of {mean} is worse than the {estimate.text()} overall. Is the model meant for new sites?",
+        )
     if summary.heterogeneity_p < UNLIKE and spread >= APART * scale:
-        return "open", "The sites differ by more than chance: in which is it meant to be used?"
+        return "open", "The sites differ by more than chance. Where is the model meant to be used?"
     if (span := summary.new_site) is None:
         return "open", "Two sites are too few to say what to expect at a new one."
     if not study.clearly_beats(Measure(summary.mean.value, span.low, span.high), study.guess):
-        return "open", "That includes guessing, so more or larger sites are needed to show that it carries over."
+        return (
+            "open",
+            "That range includes guessing, so more or larger sites are needed to show that the model generalises.",
+        )
     return "pass", ""
 
 
 def _detail(study: Study, sites: Sites, summary: Pooled) -> str:
     said = [
-        f"The random-effects mean is {summary.mean.with_interval()}, and {percent(summary.i_squared)} of the spread "
+        f"The random-effects mean is {summary.mean.with_interval()}, and {percent(summary.i_squared)} of the variation "
         f"between sites is beyond chance (I²; {p_text(summary.heterogeneity_p)})."
     ]
     if not sites.are_left_out:
         said.append("Nothing was refitted, so the model may have been trained on these sites.")
     elif study.design.splitter.is_ordered:
-        said.append("Here the other sites’ rows train the model whatever their order in time.")
+        said.append("This check ignores time: the model trains on all rows of the other sites.")
     for name in ("calibration_slope", "calibration_intercept"):
         if name in sites.summaries and (p := sites.summaries[name].heterogeneity_p) < UNLIKE:
             said.append(f"The {study.target.metric_labels[name]} differs between sites ({p_text(p)}).")
     if unscored := sites.count - summary.sites:
-        said.append(f"Not in the mean, for want of rows, a class or a name: {counted(unscored, 'level')}.")
-    return " ".join([*said, "Sites are lettered from the largest; the run printed the key on the terminal."])
+        said.append(f"The mean leaves out {counted(unscored, 'site')} with too few rows, a missing class or no name.")
+    return " ".join([*said, "Sites are lettered from the largest down, and only the authors were shown their names."])
 
 
 def _table(study: Study, sites: Sites) -> Table:
     headline = study.metric.name
-    caption = f"Performance in each site of {quoted(sites.column)}, with 95% intervals."
+    caption = f"Performance in each site of {quoted(sites.column)}, with 95% confidence intervals."
     table = side_by_side("", "Site", sites.levels, headline, study.target.metric_labels)
     summaries = [sites.summaries.get(name) for name in key_metrics(headline, measured_in(sites.levels))]
     blanks = [""] * (len(table.header) - len(summaries) - 1)
@@ -103,7 +111,7 @@ def _table(study: Study, sites: Sites) -> Table:
     if sites.new_site:
         spans = (one.new_site.text() if one and one.new_site else NO_VALUE for one in summaries)
         rows.append(["New site", *blanks, *spans])
-    caption += " A dash means too few of an outcome." * any(NO_VALUE in row for row in rows)
+    caption += " A dash means that there are too few cases for that figure." * any(NO_VALUE in row for row in rows)
     return Table(f"{caption} {study.cut_off_for(study.metric)}".strip(), table.header, rows)
 
 
@@ -114,7 +122,7 @@ def _forest(study: Study, sites: Sites) -> Figure:
         scores = {level.name: level.metrics.get(name) for level in sites.levels[:SHOWN]}
         label, is_ratio = capitalised(study.target.metric_labels[name]), name == "observed_over_expected"
         panels.append(Forest(label, scores, sites.summaries[name], IDEALS.get(name), is_ratio))
-    how = "left out of training" if sites.are_left_out else "as the predictions stand"
+    how = "left out of training in turn" if sites.are_left_out else "with the predictions as given"
     caption = (
         f"Forest plots of {which}, {how}. Dots and whiskers are sites with 95% intervals; the diamond spans the "
         "95% interval of their random-effects mean."
@@ -134,15 +142,14 @@ AUDIT = Audit(
     section="Evaluation",
     question="Does the score hold at a site that the model has not seen?",
     method="Leaves each level of the first batch or site column out of training in turn, and scores it "
-    "(internal–external cross-validation). Ready-made predictions are scored as they stand in each site. The scores "
-    "are pooled by a random-effects meta-analysis, which from three sites up also predicts the score at a new one.",
+    "(internal–external cross-validation). Ready-made predictions are scored as given in each site. A random-effects "
+    "meta-analysis pools the scores and, with three or more sites, predicts the score at a new one.",
     rule=f"It is open when the sites’ mean is {LOWER} worse than the estimate; when their scores span {APART} and "
     f"differ clearly (p < {UNLIKE}); and when there are two sites, or the prediction interval includes guessing. It "
-    "never warns: the estimate makes no claim about new sites, and the confounding audit judges whether it rests on "
-    "them.",
-    limits="A new site must be like these, as if drawn from the same list. With fewer than five sites the prediction "
-    "interval is very wide. Scores within a site are lower wherever its patients are more alike. Beyond "
-    f"{MOST_FITS} sites, several are left out at a time.",
+    "never warns: the estimate makes no claim about new sites, and the confounding audit judges dependence on sites.",
+    limits="A new site must come from the same population of sites. With fewer than five sites the prediction interval "
+    f"is very wide. Scores within a site are lower wherever its patients are more alike. Beyond {MOST_FITS} sites, "
+    "several are left out at a time.",
     check=check,
     needs=(NAMED,),
     takes_predictions=True,

@@ -30,16 +30,18 @@ from reportgen.scoring import Predictions, intervals
 
 MANY = 0.1  # Judgement: with this share of test rows tied to training, the folds are at fault whatever that adds.
 LARGE = 0.10 / intervals.MATTERS  # Judgement: a gain of 0.10.
-MOST_FITS = 25  # Budget: further repeats are counted, but not priced.
+MOST_FITS = 25  # Budget: further repeats are counted, but not refitted.
 FOLDS = Need(
     lambda study: study.dataset.folds is not None,
     "The authors’ folds were not given. Name a column that holds each row’s fold with --fold-column.",
 )
-NOTHING_KNOWN = "The table shows nothing that could tie rows together. Add the features, or give --group or --time."
+NOTHING_KNOWN = (
+    "The table holds nothing that could show which rows are related. Add the features, or give --group or --time."
+)
 ADVICE = "Run the model on the folds that “reportgen folds” writes, and report that score."
 
 
-class Price(NamedTuple):
+class Inflation(NamedTuple):
     model: Comparison
     probe: Comparison
 
@@ -60,49 +62,51 @@ def check(whole: Study) -> Finding:
     if not shares and not (has_features and study.settings.group != "none"):
         return skipped(NOTHING_KNOWN)
     crossing = sum(shares.values())
-    price = _price(study, splits) if has_features else None
-    status = _status(crossing, price, is_the_estimate=not whole.model.can_refit)
+    inflation = _inflation(study, splits) if has_features else None
+    status = _status(crossing, inflation, is_the_estimate=not whole.model.can_refit)
     measures = {"crossing": Measure(crossing)} | {
         f"crossing_{cause}": Measure(share) for cause, share in shares.items()
     }
     summary = _counted(study, shares)
-    question = " Is the model meant for rows that are so tied to its training rows?" * (status == "open")
+    question = " Will new cases be related to the training rows in the same way?" * (status == "open")
     advice = ADVICE if status != "pass" else ""
-    if price is None:
+    if inflation is None:
         return Finding(status, summary + question, advice=advice, measures=measures)
 
-    own, who = price.model, "the authors’ model" if study.model.kind == "own" else "a stand-in"
+    own, who = inflation.model, "the authors’ model" if study.model.kind == "own" else "a stand-in"
     theirs = number(own.leaky.value, own.sound.digits)
-    summary += f" {capitalised(who)} scores {theirs} on those folds, and {own.sound.text()} on this report’s."
-    if status != "pass" and price.probe.gap.counts and not own.gap.counts:
-        summary += f" A model that memorises gains {price.probe.gap.size()}."
+    summary += f" {capitalised(who)} scores {theirs} on those folds, and {own.sound.text()} on this report’s folds."
+    if status != "pass" and inflation.probe.gap.counts and not own.gap.counts:
+        summary += f" A model that memorises rows gains {inflation.probe.gap.size()} from the authors’ folds."
     label = "The authors’ own folds" if whole.model.can_refit else "Stand-in: The authors’ folds"
     is_corrected = status != "pass" and not whole.model.can_refit and own.gap.value >= own.gap.limit
     reason = f"for a stand-in on {study.design.description.unseen}, from {theirs}"
     return Finding(
         status=status,
         summary=summary + question,
-        detail=f"The gap is {own.gap.with_interval()} for {who} and {price.probe.gap.with_interval()} for a nearest "
-        "neighbour, which memorises. Both sets of folds are scored on the same rows.",
+        detail=f"The difference is {own.gap.with_interval()} for {who} and {inflation.probe.gap.with_interval()} for a "
+        "nearest-neighbour model, which memorises rows. Both sets of folds are scored on the same rows.",
         advice=advice,
         measures=measures
-        | {"theirs": own.leaky, "ours": own.sound, "gap": own.gap.plain(), "probe_gap": price.probe.gap.plain()},
-        rungs=[Dot(label, own.leaky, "alert" if price.is_large else "muted", own.sound.value)]
+        | {"theirs": own.leaky, "ours": own.sound, "gap": own.gap.plain(), "probe_gap": inflation.probe.gap.plain()},
+        rungs=[Dot(label, own.leaky, "alert" if inflation.is_large else "muted", own.sound.value)]
         if status != "pass"
         else [],
         corrected=Corrected.of(own.sound, reason) if is_corrected else None,
-        figures=[_figure(study, price, who)] if status != "pass" else [],
+        figures=[_figure(study, inflation, who)] if status != "pass" else [],
     )
 
 
-def _status(crossing: float, price: Price | None, is_the_estimate: bool) -> Status:
+def _status(crossing: float, inflation: Inflation | None, is_the_estimate: bool) -> Status:
     if crossing < NEGLIGIBLE:
         return "pass"
-    if price is None:
+    if inflation is None:
         return "warn" if crossing >= MANY else "open"
-    if price.is_large and is_the_estimate:
+    if inflation.is_large and is_the_estimate:
         return "fail"
-    return "warn" if price.model.gap.counts or price.probe.gap.counts else "open" if crossing >= MANY else "pass"
+    return (
+        "warn" if inflation.model.gap.counts or inflation.probe.gap.counts else "open" if crossing >= MANY else "pass"
+    )
 
 
 def _counted(study: Study, shares: dict[str, float]) -> str:
@@ -119,15 +123,15 @@ def _counted(study: Study, shares: dict[str, float]) -> str:
         further = "".join(f" A further {share} have {tie}." for share, tie in others)
         return f"In the authors’ folds, {share} of test rows have {tie} in training.{further}"
     if not shares:
-        return "No subjects, copies or order were found that the authors’ folds could have cut across."
+        return "No repeated subjects, copies or dependence on row order were found, so the authors’ folds split none."
     return f"In the authors’ folds, no test row has {' or '.join(ties[cause] for cause in shares)} in training."
 
 
-def _price(study: Study, splits: Splits) -> Price | None:
+def _inflation(study: Study, splits: Splits) -> Inflation | None:
     splits = splits[: max(1, MOST_FITS // len(splits[0]))]
     model = _compared(study.for_comparisons(), splits, study.model)
     probe = _compared(study.for_comparisons(PROBE_ROWS), splits, memoriser(study.target))
-    return Price(model, probe) if model and probe else None
+    return Inflation(model, probe) if model and probe else None
 
 
 def _compared(study: Study, splits: Splits, model: Predictor) -> Comparison | None:
@@ -150,9 +154,9 @@ def _compared(study: Study, splits: Splits, model: Predictor) -> Comparison | No
     return compared if np.isfinite(compared.gap.bounds).all() else None
 
 
-def _figure(study: Study, price: Price, who: str) -> Figure:
+def _figure(study: Study, inflation: Inflation, who: str) -> Figure:
     dots = []
-    for name, pair in ((capitalised(who), price.model), ("Nearest neighbour", price.probe)):
+    for name, pair in ((capitalised(who), inflation.model), ("Nearest neighbour", inflation.probe)):
         dots.append(Dot(f"{name}, this report’s folds", pair.sound))
         dots.append(Dot(f"{name}, the authors’ folds", pair.leaky, "alert" if pair.gap.counts else "muted"))
     caption = "Scores with 95% intervals on the two sets of folds. Orange marks a clear gain."
@@ -165,15 +169,16 @@ AUDIT = Audit(
     section="Data",
     question="Do the authors’ own folds keep related rows on one side?",
     method="Counts the test rows that have a row of the same subject, a copy, a related sequence or, under --time, a "
-    "later row in training. It prices that by fitting the model, or else the stand-in, and a nearest neighbour on the "
-    "authors’ folds and on this report’s.",
-    rule=f"Passes when under {NEGLIGIBLE:.0%} of test rows are tied to training. Otherwise it warns when either model "
-    f"clearly gains {intervals.MATTERS}. Predictions that were made on those folds fail when the stand-in clearly "
-    f"gains, or gains 0.10 while the nearest neighbour clearly does. Without a clear gain it is open from {MANY:.0%}. "
-    f"Without features to price it, it warns from {MANY:.0%} and is open below.",
-    limits="It knows only the ties that the other audits find. A fold is taken to train on all other folds, unless the "
-    "folds are those of “reportgen folds”, or follow each other in time after rows that none tests. More than "
-    f"{MOST_FOLDS} folds are dealt into that many. It cannot see whether the predictions were made on these folds.",
+    "later row in training. It then scores the model (or the stand-in) and a nearest neighbour on the authors’ folds "
+    "and on this report’s.",
+    rule=f"Passes when under {NEGLIGIBLE:.0%} of test rows have relatives in training. Otherwise it warns when either "
+    f"model clearly gains {intervals.MATTERS}. Predictions made on those folds fail when the stand-in clearly gains, "
+    f"or gains 0.10 while the nearest neighbour clearly does. Without a clear gain it is open from {MANY:.0%}. Without "
+    f"features, it warns from {MANY:.0%} and is open below.",
+    limits="It knows only the relationships that the other audits find. A fold is taken to train on all other folds, "
+    "unless the folds are those of “reportgen folds”, or follow each other in time after rows that none tests. More "
+    f"than {MOST_FOLDS} folds are merged into that many. It cannot see whether the predictions were made on these "
+    "folds.",
     check=check,
     needs=(FOLDS,),
     takes_predictions=True,

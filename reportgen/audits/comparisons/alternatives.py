@@ -54,7 +54,7 @@ def table(study: Study, whole: Study, heading: str, first: tuple[str, Measure], 
         rows.append([capitalised(other.name), number(other.score.value, score.digits), lead, verdict])
     caption = (
         f"{capitalised(study.metric.label)} on the same {'folds' if study.model.can_refit else 'rows'}. A positive "
-        "lead favours the alternative; its interval is paired and allows for the number of "
+        "difference favours the alternative. Its confidence interval is paired and corrected for multiple "
         f"comparisons.{study.reduction(whole)}"
     )
-    return Table(caption, [heading, "Score", "Lead (95% CI)", "Clear difference"], rows)
+    return Table(caption, [heading, "Score", "Difference (95% CI)", "Clear difference"], rows)

@@ -17,8 +17,8 @@ PROBE_ROWS = 3_000  # Budget.
 NEGLIGIBLE = 0.02  # Judgement: a cause that joins a smaller share of the rows cannot move a score.
 LARGE = 0.10 / intervals.MATTERS  # Judgement: a gap of 0.10 is no pass, however few the units.
 RULE = (
-    f"Avoided when the gap for the model or for the nearest neighbour is at least {intervals.MATTERS} and its paired "
-    "interval excludes zero, or when the model’s gap is 0.10 or more."
+    f"Avoided when the leaky split improves the model or a nearest neighbour by {intervals.MATTERS}, with a paired "
+    "interval that excludes zero, or the model by 0.10."
 )
 SEARCHED = Need(lambda study: study.settings.group != "none", "Turned off on request (--group none).")
 
@@ -44,24 +44,22 @@ class SplitBias:
         return self.own.gap.counts or self.probe.gap.counts or self.own.gap.value >= LARGE * self.own.gap.limit
 
     def scores(self, sound: str) -> str:
-        """`sound` says how the sound score was got: 'on unseen patients'."""
+        """A sentence, but for its capital. `sound` says how the sound score was got: 'on unseen patients'."""
         own, probe = self.own, self.probe
-        scores = (
-            f"a {self.split} would have reported {number(own.leaky.value, own.sound.digits)}, against "
-            f"{own.sound.text()} {sound}"
-        )
+        leaky = number(own.leaky.value, own.sound.digits)
+        scores = f"a {self.split} scores {leaky}, against {own.sound.text()} {sound}"
         if own.gap.counts:
             return f"{scores}."
         if probe.gap.counts:
-            verdict = "small" if own.gap.bounds[0] > 0 else "within the noise"
-            return f"{scores}. That gap is {verdict}, but a model that memorises gains {probe.gap.size()}."
-        return f"{scores}, though that gap is unsure." if self.is_trap else f"{scores}: no clear gain."
+            verdict = "is small" if own.gap.bounds[0] > 0 else "may be chance"
+            return f"{scores}. The difference {verdict}, but a model that memorises rows gains {probe.gap.size()}."
+        return f"{scores}, though the difference is uncertain." if self.is_trap else f"{scores}: no clear difference."
 
     def finding(self, name: str, summary: str, ignored: str, advice: str, detail: str, **measures: float) -> Finding:
         """Avoided or passed, with the figure and the rung. `ignored` is what the leaky split overlooks."""
         gaps = (
-            f"The gap is {self.own.gap.with_interval()} for the model and {self.probe.gap.with_interval()} for a "
-            "nearest neighbour."
+            f"The difference between the two splits is {self.own.gap.with_interval()} for the model, and "
+            f"{self.probe.gap.with_interval()} for a nearest-neighbour model."
         )
         scores: dict[str, Measure] = {}
         for prefix, pair in (("", self.own), ("probe_", self.probe)):
@@ -69,7 +67,7 @@ class SplitBias:
             scores[f"{prefix}gap"] = pair.gap.plain()
         return Finding(
             status="avoided" if self.is_trap else "pass",
-            summary=summary if self.is_headline else f"{summary} The estimate’s own split is stricter still.",
+            summary=summary if self.is_headline else f"{summary} The main estimate uses an even stricter split.",
             detail=f"{detail} {gaps}".strip(),
             advice=advice if self.is_trap else "",
             measures=scores | {key: Measure(value) for key, value in measures.items()},
@@ -88,8 +86,9 @@ class SplitBias:
             dots.append(Dot(f"{model}, allowing for {ignored}", pair.sound))
             dots.append(Dot(f"{model}, {self.split}", pair.leaky, "alert" if pair.gap.counts else "muted"))
         caption = (
-            f"Scores with 95% intervals when the split allows for {ignored}, and when it does not. The nearest "
-            f"neighbour memorises, so it shows a leak that a simpler model may hide.{self.reduction}"
+            f"Scores with 95% confidence intervals when the split allows for {ignored}, and when it does not. A "
+            "nearest-neighbour model memorises rows, so it reveals leakage that a simpler model may "
+            f"hide.{self.reduction}"
         )
         return Figure(name, caption, [Dots(capitalised(self.study.metric.label), dots)])
 
@@ -100,14 +99,14 @@ def bias_from(study: Study, leaky: Design) -> SplitBias:
     own = compare(study, leaky, study.model)
     probe = compare(probing, sample, memoriser(study.target))
     split = "random split" if leaky.unit == "row" else f"split by {leaky.unit}"
-    return SplitBias(study, split, own, probe, probing.reduction(study).replace("Measured", "It is measured"))
+    return SplitBias(study, split, own, probe, probing.reduction(study).replace("Measured", "That model is measured"))
 
 
 def compare(study: Study, leaky: Design, model: Predictor) -> Comparison:
     (sound,), (random,) = study.predict(model), study.on(leaky).predict(model)
     if study.design.tests_every_row:
         return Comparison(study.score(sound), study.on(leaky).score(random), study.gap(random, sound))
-    # Paired over units: over periods, the drift that is being priced would count as noise.
+    # Paired over units: over periods, the drift that is being measured would count as noise.
     later = study.on(leaky.among(sound.rows))
     random = random.among(later.design.rows)
     return Comparison(study.score(sound), later.score(random), later.gap(random, sound))
@@ -135,9 +134,9 @@ def with_giant(finding: Finding, merge: Merge, what: str) -> Finding:
         return finding
     return Finding(
         status="warn",
-        summary=f"{percent(merge.loose / len(merge.after.units))} of the rows are linked as {what} into a group that "
-        "holds most of the table or of a class. No split can keep it whole, so the estimate is for rows that "
-        "resemble training rows.",
+        summary="The estimate holds only for rows that resemble training rows: "
+        f"{percent(merge.loose / len(merge.after.units))} of the rows are linked as {what} into one group that is too "
+        "large for any split to keep together.",
         detail=finding.summary,
         advice="Say that the score holds for close variants of these rows, or test on rows from another source.",
         measures=finding.measures | {"loose": Measure(merge.loose)},

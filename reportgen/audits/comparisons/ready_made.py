@@ -7,7 +7,7 @@ from reportgen.designs.given import given_splits
 from reportgen.engine.study import Study
 from reportgen.results import Finding
 
-QUESTION = "If the authors’ model was fitted on these rows, did their analysis avoid that trap?"
+QUESTION = "If the authors fitted their model on these rows, did they avoid this pitfall?"
 
 
 def folds_leak(whole: Study) -> bool:
@@ -23,7 +23,9 @@ def doubted(finding: Finding, study: Study) -> Finding:
     """A pass that rests on the estimate is not earned by predictions from leaky folds."""
     if finding.status != "pass" or not folds_leak(study):
         return finding
-    question = f"But the authors’ folds split related rows. Does it hold on {study.design.description.unseen}?"
+    question = (
+        f"However, the authors’ folds separate related rows. Does the result hold on {study.design.description.unseen}?"
+    )
     return replace(finding, status="open", summary=f"{finding.summary} {question}")
 
 
@@ -38,12 +40,12 @@ def attributed(finding: Finding, study: Study, ties_rows: bool = False) -> Findi
     if not ties_rows or study.dataset.folds is None:
         return replace(finding, status="open", summary=f"{finding.summary} {QUESTION}")
     if not folds_leak(study):
-        return replace(finding, summary=f"{finding.summary} The authors’ folds avoid this.")
+        return replace(finding, summary=f"{finding.summary} The authors’ folds avoid this leakage.")
     return Finding("skipped", "This is judged under “The authors’ folds”.")
 
 
 def _of_the_stand_in(finding: Finding, study: Study) -> Finding:
-    whose = f"The model and the estimate here are the stand-in’s: {study.model.name}, on this report’s own folds."
+    whose = f"The scores in this finding are those of a stand-in ({study.model.name}) on this report’s own folds."
     if corrected := finding.corrected:
         corrected = replace(corrected, reason=f"for a stand-in {corrected.reason}, from {study.estimate.text()}")
     return replace(

@@ -18,7 +18,7 @@ COMPARED_ROWS = 20_000  # Budget.
 MOST_BATCHES = 200  # Budget.
 LINKED = 0.005  # Simulation: the p-value for a link between batch and outcome.
 NONE_FOUND = (
-    "No batch was named, and a search for sites, collection dates and sequencing depth found none that bears on the "
+    "No batch was named, and a search for sites, collection dates and sequencing depth found none that affects the "
     "score. If rows come from sites, plates or runs, name the column with --batch."
 )
 
@@ -42,7 +42,7 @@ def check(whole: Study) -> Finding:
     if len(counts := depth.count_columns(whole)):
         findings.append(attributed(depth.depth_finding(whole.refittable, counts), whole))
 
-    note = f"Batches can be compared when there are from 2 to {most} of them, which is not so in {unchecked}."
+    note = f"This check needs from 2 to {most} batches, so it cannot use {unchecked}."
     if not findings:
         return skipped(f"{note} Name a column with --batch." if unchecked else NONE_FOUND)
     worst, *others = sorted(findings, key=lambda finding: _priority(finding, whole))
@@ -60,27 +60,25 @@ AUDIT = Audit(
     title="Batch confounding",
     section="Data",
     question="Is the model learning the batch or site instead of the outcome?",
-    method="Takes the named batches, the periods of a date that goes with the outcome, and any column, feature or "
-    "not, that acts as a site: its levels shift many features among rows with one outcome, or show two of three "
-    "weaker signs (blocks in the file, missingness by level, some features shifted). It "
-    "tests the link with the outcome by permuting whole units. It scores the model’s own predictions within batches, "
-    "by weighting each to the same mix of classes or taking out its mean outcome, and again on batches left out of "
-    "training. To tell sicker patients from a different assay, it asks whether the features’ effects within batches "
-    "predict the outcome’s differences between them. Where the row total of a table of counts goes with the outcome, "
-    "it refits the model on counts rarefied to one depth.",
-    rule=f"A named batch that is linked to the outcome (p ≤ {LINKED}) warns, unless the patients explain the link, "
-    f"when predictions follow it (p ≤ {DEPENDS}) and the score within batches is clearly {intervals.MATTERS} lower, or "
-    f"when the link is strong and {UNCOMPARED_WARNS:.0%} of rows are in batches with a single outcome. "
-    "It fails when batch and outcome cannot be "
-    "separated, or when under a third of the skill is left and that is not clearly above guessing. It is open when "
-    f"the patients may explain the loss, or when a loss of {verdict.RULED_OUT:.2f} cannot be ruled out. A column that "
-    f"was only found is at most open, from a loss of {verdict.WORTH_ASKING} within its levels or, if they lie in "
-    "blocks, where skill may be lost on levels left out. Depth is open when rarefying lowers the score.",
+    method="Examines the named batches, the periods of a date associated with the outcome, and any column that acts as "
+    "a site. Such a column shifts many features at equal outcome, or shows two of three weaker signs (blocks in the "
+    "file, missingness by level, some features shifted). A permutation test on whole units checks association with the "
+    "outcome. The model’s predictions are scored within batches (weighted to one class mix, or centred on each batch’s "
+    "mean outcome), and on batches left out of training. To tell case mix from a different assay, it asks whether the "
+    "features’ effects within batches predict the differences in outcome between them. If a count table’s row total is "
+    "associated with the outcome, it refits the model on rarefied counts.",
+    rule=f"A named batch associated with the outcome (p ≤ {LINKED}) warns, unless case mix explains it, in two cases: "
+    f"predictions depend on the batch (p ≤ {DEPENDS}) and the score within batches is clearly {intervals.MATTERS} "
+    f"lower; or the association is strong and {UNCOMPARED_WARNS:.0%} of rows are in single-outcome batches. It fails "
+    "when batch and outcome cannot be separated, or when under a third of the gain over guessing remains, not clearly "
+    f"above zero. It is open when case mix may explain the loss, or a loss of {verdict.RULED_OUT:.2f} cannot be ruled "
+    f"out. An unnamed column is at most open: from a loss of {verdict.WORTH_ASKING} within its levels or, if they lie "
+    "in blocks, a possible loss on unseen levels. Depth is open when rarefying lowers the score.",
     limits="It misses batches that no column records, and an unnamed site in a shuffled file that shifts few features. "
-    "A diagnosis or a sex that shifts most features can draw the question. Centres whose patients differ in ways that "
+    "A diagnosis or a sex that shifts most features can look like a site. Centres whose patients differ in ways that "
     "no feature records look like a batch effect, and an assay’s offset that mimics the disease looks like sicker "
-    "patients. Unnamed replicates can make a link look surer than it is. Under RMSE or MAE the scores within batches "
-    "are R², and the corrected score is that on batches left out.",
+    "patients. Unnamed replicates can overstate an association’s significance. Under RMSE or MAE the scores within "
+    "batches are R², and the corrected score is that on batches left out.",
     check=check,
     takes_predictions=True,
     tasks=EFFECTS,

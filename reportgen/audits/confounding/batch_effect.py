@@ -192,7 +192,7 @@ class OnClasses(BatchEffect):
 
 
 class OnQuantity(BatchEffect):
-    strength_name = "correlation ratio"
+    strength_name = "the correlation ratio"
 
     @cached_property
     def strength(self) -> float:

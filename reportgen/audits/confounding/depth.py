@@ -53,7 +53,7 @@ def depth_finding(whole: Study, places: Integers) -> Finding:
     p_value = p_value_between(study.design, bands, outcome, outcome[:, :0])
     measures = {"p_value": Measure(p_value)}
     if p_value > LINKED:
-        summary = "The features look like counts, and their row total (depth) has no clear link with the outcome"
+        summary = "The features look like counts, and their row total (depth) has no clear association with the outcome"
         return Finding(status="pass", summary=f"{summary} ({p_text(p_value)}).", measures=measures)
 
     positions = np.searchsorted(rows, np.arange(len(study.design.units)))
@@ -68,18 +68,20 @@ def depth_finding(whole: Study, places: Integers) -> Finding:
         for score in (measures["alone"], measures["equal_depth"], study.estimate)
     )
     scores = f"{study.metric.label} is {before} as given, and {after} {AT_EQUAL_DEPTH}"
-    detail = f"The row total of the counts goes with the outcome ({p_text(p_value)}), and alone scores {by_total}. "
-    detail += f"The gap is {gap.with_interval()}.{study.reduction(whole)}"
+    detail = (
+        f"The row total of the counts is associated with the outcome ({p_text(p_value)}), and alone scores {by_total}. "
+    )
+    detail += f"The score as given is better than the rarefied one by {gap.with_interval()}.{study.reduction(whole)}"
     has_none_to_lose = not study.has_skill and study.metric.sign * (study.estimate.value - study.guess) < 2 * gap.limit
     if has_none_to_lose or (not gap.counts and (gap.value < gap.limit or not could_be_large(gap))):
-        summary = f"The score does not rest on sequencing depth: {scores}."
+        summary = f"The score does not depend on sequencing depth: {scores}."
         return Finding(status="pass", summary=summary, detail=detail, measures=measures)
     return Finding(
         status="open",
-        summary=f"The score {'rests' if gap.counts else 'may rest'} on the total count in each row: {scores}. Is that "
-        "total the sequencing depth, or is it biology?",
+        summary=f"The score {'depends' if gap.counts else 'may depend'} on the total count in each row: {scores}. Does "
+        "that total reflect sequencing depth or biology?",
         detail=detail,
-        advice="If it is depth, rarefy or normalise each sample’s counts, and report that score.",
+        advice="If the total is sequencing depth, rarefy or normalise each sample’s counts, and report that score.",
         measures=measures,
         corrected=Corrected.of(measures["equal_depth"], AT_EQUAL_DEPTH),
     )

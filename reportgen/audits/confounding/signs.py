@@ -157,7 +157,7 @@ class Signs:
     def in_words(self) -> list[str]:
         said = {
             "its levels lie in blocks in the file": self.is_in_blocks,
-            "it decides which features are missing": self.has_gaps,
-            "features differ with it among rows with the same outcome": self.shifted > 0,
+            "different features are missing at different levels": self.has_gaps,
+            "the features differ between its levels among rows with the same outcome": self.shifted > 0,
         }
         return [words for words, holds in said.items() if holds]

@@ -18,7 +18,7 @@ class Verdict(Enum):
     INSEPARABLE = auto()
     CLASS_APART = auto()
     ALL_BATCH = auto()
-    FLATTERED = auto()
+    INFLATED = auto()
     UNCHECKED = auto()
     UNEXPLAINED = auto()
     NARROW = auto()
@@ -34,7 +34,7 @@ class Verdict(Enum):
         """For a column that is known to be a batch."""
         if self in (Verdict.INSEPARABLE, Verdict.ALL_BATCH):
             return "fail"
-        if self in (Verdict.CLASS_APART, Verdict.FLATTERED, Verdict.UNCHECKED):
+        if self in (Verdict.CLASS_APART, Verdict.INFLATED, Verdict.UNCHECKED):
             return "warn"
         return (
             "open" if self in (Verdict.UNEXPLAINED, Verdict.NARROW, Verdict.NOT_PORTABLE, Verdict.TOO_FEW) else "pass"
@@ -97,7 +97,7 @@ def _may_not_carry_over(effect: BatchEffect) -> bool:
 def _of_a_clear_loss(effect: BatchEffect) -> Verdict:
     if _may_be_case_mix(effect) or not effect.study.has_skill:
         return Verdict.UNEXPLAINED
-    return Verdict.ALL_BATCH if _has_little_left(effect) else Verdict.FLATTERED
+    return Verdict.ALL_BATCH if _has_little_left(effect) else Verdict.INFLATED
 
 
 def _skill(effect: BatchEffect) -> float:

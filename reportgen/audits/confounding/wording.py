@@ -11,32 +11,32 @@ from reportgen.results import Corrected, Finding, Measure, Table, listed, number
 
 SHOWN = 8  # Layout.
 SUMMARIES = {
-    Verdict.INSEPARABLE: "The outcome cannot be separated from {name}, whose {batches} hardly mix outcomes. It alone "
-    "scores {alone}, so the model’s {overall} may be a batch effect, and no analysis of this table can tell.",
-    Verdict.CLASS_APART: "The outcome cannot be separated from {name}: class {isolated} hardly shares a {batch} with "
-    "another. It alone scores {alone}, so the model’s {overall} may in part be a batch effect.",
-    Verdict.ALL_BATCH: "Little or no skill is left within the {batches} of {name}: {scores}.",
-    Verdict.FLATTERED: "Part of the score comes from telling the {batches} of {name} apart: {scores}.",
-    Verdict.UNCHECKED: "The score may rest on {name}: {uncompared} of rows are in {batches} with a single outcome and "
-    "cannot be checked. On the rest, {scores}.",
+    Verdict.INSEPARABLE: "The model’s {overall} may be a batch effect, and no analysis of this table can tell. The "
+    "{batches} of {name} hardly overlap in outcome, and that column alone scores {alone}.",
+    Verdict.CLASS_APART: "The model’s {overall} may in part be a batch effect. Class {isolated} hardly shares a "
+    "{batch} of {name} with any other class, and that column alone scores {alone}.",
+    Verdict.ALL_BATCH: "The model does little or no better than guessing within the {batches} of {name}: {scores}.",
+    Verdict.INFLATED: "Part of the score comes from telling the {batches} of {name} apart: {scores}.",
+    Verdict.UNCHECKED: "The score may depend on {name}: {uncompared} of rows are in {batches} with a single outcome "
+    "and cannot be checked. On the rest, {scores}.",
     Verdict.UNEXPLAINED: "Part of the score comes from differences between the {batches} of {name}: {scores}.",
-    Verdict.NARROW: "The model shows little skill within the {batches} of {name}, although its predictions do not "
-    "clearly follow them: {scores}.",
+    Verdict.NARROW: "The model does little better than guessing within the {batches} of {name}, although its "
+    "predictions do not clearly depend on that column: {scores}.",
     Verdict.NOT_PORTABLE: "The score may not carry over to a new {batch} of {name}: {metric} is {across} in {batches} "
     "left out of training, and {overall} overall.",
-    Verdict.TOO_FEW: "Too few rows can be compared within {batches} to tell whether the score rests on {name}: "
+    Verdict.TOO_FEW: "Too few rows can be compared within {batches} to tell whether the score depends on {name}: "
     "{scores}.",
-    Verdict.SICKER: "The {batches} of {name} differ in outcome as their features predict, as when some centres see "
-    "sicker patients. That is no sign of a batch effect, although {scores}.",
-    Verdict.NOT_FOLLOWED: "The model does not seem to use {name}: rows with the same outcome get like predictions in "
-    "all its {batches}. Outcomes vary less within them, so {scores}.",
-    Verdict.NOTHING_TO_LOSE: "The outcome has no clear link with {name}, and the score of {overall} is too near "
-    "guessing to owe much to it.",
-    Verdict.HOLDS: "There is no sign that the score rests on {name}: {scores}.",
+    Verdict.SICKER: "The {batches} of {name} differ in case mix, as when some centres see sicker patients. That is no "
+    "sign of a batch effect, although {scores}.",
+    Verdict.NOT_FOLLOWED: "The model does not seem to use {name}: rows with the same outcome get similar predictions "
+    "in all its {batches}. The outcome varies less within {batches}, so {scores}.",
+    Verdict.NOTHING_TO_LOSE: "The outcome has no clear association with {name}, and the score of {overall} is too near "
+    "guessing for a batch effect to matter.",
+    Verdict.HOLDS: "There is no sign that the score depends on {name}: {scores}.",
 }
 QUESTIONS = {
-    Verdict.UNEXPLAINED: "Do they differ in their patients, or in how they measure?",
-    Verdict.NARROW: "Is it meant for use within one of them?",
+    Verdict.UNEXPLAINED: "Do they differ in their patients, or in how they take measurements?",
+    Verdict.NARROW: "Is the model meant to compare cases within one of them?",
 }
 
 
@@ -48,7 +48,9 @@ def finding_for(effect: BatchEffect, verdict: Verdict, whole: Study) -> Finding:
     ending = QUESTIONS.get(verdict, "")
     if batching.guess:
         ending = (
-            f"Is {name} {batching.guess}?" if status == "open" else f"It was checked in case it is {batching.guess}."
+            f"Is {name} {batching.guess}?"
+            if status == "open"
+            else f"The column was checked in case it is {batching.guess}."
         )
     corrected = None if status == "pass" else _corrected(effect, verdict, whole)
     return Finding(
@@ -84,7 +86,7 @@ def _blanks(effect: BatchEffect, measures: dict[str, Measure], verdict: Verdict)
         within = effect.within.with_interval() if verdict is Verdict.TOO_FEW else scores["within"]
         both = f"{study.metric.label} is {within} within {batching.plural} and {overall} overall"
     else:
-        both = f"it alone scores {scores['alone']}, and the model {overall}"
+        both = f"that column alone scores {scores['alone']}, and the model {overall}"
     return scores | {
         "name": quoted(batching.levels.column),
         "batch": batching.noun,
@@ -100,20 +102,24 @@ def _blanks(effect: BatchEffect, measures: dict[str, Measure], verdict: Verdict)
 
 def _detail(effect: BatchEffect, measures: dict[str, Measure]) -> str:
     batching, name = effect.batching, quoted(effect.levels.column)
-    said = [f"No option names {name} as a batch, but {listed(batching.signs)}."] if batching.signs else []
+    said = [f"The authors did not name {name} as a batch, but {listed(batching.signs)}."] if batching.signs else []
     said.append(
-        f"The link between {name} and the outcome has {effect.strength_name} {effect.strength:.2f} "
-        f"({p_text(effect.link_p)}), and it alone scores {measures['alone'].text()}."
+        f"For the association between {name} and the outcome, {effect.strength_name} is {effect.strength:.2f} "
+        f"({p_text(effect.link_p)}). That column alone scores {measures['alone'].text()}."
     )
     if across := measures.get("across"):
         said.append(f"Within {batching.plural} left out of training, the model scores {across.with_interval()}.")
     if effect.is_linked and effect.is_separable:
         differ = "differ" if effect.follows else "do not clearly differ"
-        said.append(f"For the same outcome, predictions {differ} between them ({p_text(effect.dependence_p)}).")
+        said.append(
+            f"Among rows with the same outcome, predictions {differ} between {batching.plural} "
+            f"({p_text(effect.dependence_p)})."
+        )
     if share := measures.get("case_mix"):
         said.append(
-            f"What the features say within {batching.plural} predicts {share.with_interval()} of the outcome’s "
-            "differences between them, where 1 means different patients and 0 a different assay."
+            f"The features’ effects within {batching.plural} explain a share of {share.with_interval()} of the "
+            f"differences in outcome between {batching.plural}. A share near 1 points to different patients, and one "
+            "near 0 to a batch effect."
         )
     return " ".join(said)
 
@@ -142,7 +148,7 @@ def _corrected(effect: BatchEffect, verdict: Verdict, whole: Study) -> Corrected
 
 def _advice(effect: BatchEffect) -> str:
     if not effect.is_separable:
-        return "Measure every outcome in the same batches. Batch correction cannot repair this."
+        return "Measure samples of every outcome in each batch. Batch correction cannot repair this."
     return "Report the score within batches and on a new batch. Fit any batch correction without the test rows’ labels."
 
 
@@ -156,5 +162,5 @@ def _table(effect: BatchEffect) -> Table:
     count = len(levels.names)
     which = f"each {batching.noun}" if len(rows) == count else f"the largest of {count:,} {batching.plural}"
     # Never by name: a column that was taken for a batch may hold patients' numbers.
-    caption = f"The outcome in {which} of {quoted(levels.column)}, lettered from the largest."
+    caption = f"The outcome in {which} of {quoted(levels.column)}, lettered from the largest down."
     return Table(caption, [heading, "Rows", *effect.described(shown[0])], rows)

@@ -25,8 +25,11 @@ STATUSES: dict[Conclusion, tuple[Status, Status]] = {
     Conclusion.NO_OVERLAP: ("open", "open"),
 }
 """For age and sex, and for covariates that the authors named, which their own model must add to."""
-OTHERS_ADD = "Another model finds more in this table, so audit the authors’ own with --model."
-OTHERS_AGREE = "A forest and a model of a few selected features do not change that, though the authors’ own might."
+OTHERS_ADD = "Another model finds added value in this table, so audit the authors’ own with --model."
+OTHERS_AGREE = (
+    "A random forest and a model with a few selected features do not change this conclusion, though the authors’ own "
+    "model might."
+)
 
 COVARIATES = Need(
     lambda study: bool(covariate_names(study.dataset, study.settings)),
@@ -41,15 +44,15 @@ def check(study: Study) -> Finding:
     # Ready-made predictions may have read any column, in this table or not.
     is_seen = study.model.can_refit
     if is_seen and set(dataset.features.columns) <= set(names):
-        return skipped(f"The model reads nothing but {named}, so it has nothing to add.")
+        return skipped(f"The model uses only {named}, so there is no added value to measure.")
     columns = [column_of(dataset, name, name in settings.categorical) for name in names]
     if unusable := [quoted(column.name) for column in columns if not is_usable(column)]:
         return skipped(f"A covariate must be a measurement or have a few common levels, unlike {listed(unusable)}.")
     compared = AddedValue.of(study, columns)
     if compared is None:
         return skipped(
-            f"Too few rows have a value of {named}: it takes {counted(comparison.FEWEST_UNITS, study.design.unit)}, "
-            f"and {comparison.FEWEST_OF_A_CLASS} of any class."
+            f"Too few rows have a value of {named}: the check needs "
+            f"{counted(comparison.FEWEST_UNITS, study.design.unit)}, and {comparison.FEWEST_OF_A_CLASS} of any class."
         )
     found, compared = verdict.verdict_on(compared, [name for name in names if is_seen and name not in dataset.features])
     is_stand_in = study.model.kind == "stand-in"
@@ -68,20 +71,20 @@ AUDIT = Audit(
     title="Added value",
     section="Evaluation",
     question="Does the model add to what is already known, such as age and sex?",
-    method="Takes the --covariate columns, or else age and sex, whether or not they are features. It cross-validates "
-    "a regression on them alone, with splines for measurements, and another that also gets the model’s out-of-fold "
-    "score; the gain is their paired difference. It then scores the model at equal covariates: classes are balanced "
-    "by overlap weights and ranked by what the score says beyond the covariates, and for a quantity both outcome "
-    "and prediction are adjusted for them. The model itself is not refitted.",
-    rule="Skill is the ROC AUC or concordance above 0.5, or for a quantity Spearman’s correlation. Warns when the "
-    "model is not given a covariate, yet clearly loses over half of its skill at equal values of it, and is open "
-    "when that is likely. A model that reads the covariates passes if it has clear skill beyond them. It is open if "
-    "it clearly has little or none, or if the other features only track them. With --covariate and the authors’ own "
-    "model, adding nothing warns, and too few rows to tell is open. The corrected score is that at equal covariates. "
-    "A stand-in is not flagged where a forest, or a model of a few selected features, finds what it missed.",
-    limits="A marker may track age because it is how age causes the disease; it still adds nothing to age. "
-    "The covariates do not interact, and rows that lack one are left out. Age and sex are known by their names. "
-    "A model that picks columns in its own code is taken to read every feature, and ready-made predictions every "
+    method="Takes the --covariate columns, or else age and sex, whether or not they are features. It cross-validates a "
+    "regression on them alone, with splines for measurements, and another that also gets the model’s out-of-fold "
+    "score; the gain is their paired difference. It then scores the model at equal covariates: classes are balanced by "
+    "overlap weights and ranked by the covariate-adjusted score. For regression, both outcome and prediction are "
+    "adjusted. The model itself is not refitted.",
+    rule="Skill is the ROC AUC or concordance above 0.5, or for regression Spearman’s correlation. Warns when the "
+    "model is not given a covariate, yet clearly loses over half of its skill at equal values of it, and is open when "
+    "that is likely. A model that reads the covariates passes if it has clear skill beyond them. It is open if it "
+    "clearly has little or none, or if the other features merely reflect them. With --covariate and the authors’ own "
+    "model, adding nothing warns, and too few rows to tell is open. The corrected score is that at equal covariates. A "
+    "stand-in is not flagged where a forest, or a model of a few selected features, finds what it missed.",
+    limits="A marker may track age because it is how age causes the disease; it still adds nothing to age. The "
+    "covariates do not interact, and rows that lack one are left out. Age and sex are recognised by column name. A "
+    "model that picks columns in its own code is taken to read every feature, and ready-made predictions every "
     "covariate.",
     check=check,
     needs=(COVARIATES,),

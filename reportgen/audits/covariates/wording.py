@@ -7,23 +7,25 @@ from reportgen.results import Corrected, Dot, Finding, Measure, Status, Table, c
 from reportgen.scoring import Metric
 
 CONCLUSIONS = {
-    Conclusion.NO_SKILL: "The model shows no clear skill for {} to explain.",
-    Conclusion.IRRELEVANT: "The outcome does not clearly go with {}.",
-    Conclusion.MAY_MATTER: "There are too few rows to tell whether the outcome goes with {}.",
-    Conclusion.ADDS: "The model tells more than {}.",
+    Conclusion.NO_SKILL: "The model does not clearly beat guessing, so there is nothing for {} to explain.",
+    Conclusion.IRRELEVANT: "The outcome is not clearly associated with {}.",
+    Conclusion.MAY_MATTER: "There are too few rows to tell whether the outcome is associated with {}.",
+    Conclusion.ADDS: "The model adds information beyond {}.",
     Conclusion.UNCLEAR: "There are too few rows to tell whether the model adds to {}.",
     Conclusion.ADDS_NOTHING: "The model adds little or nothing to {}.",
-    Conclusion.MAY_TRACK: "Most of the skill may come from features that only track {}.",
-    Conclusion.TRACKS: "Most of the skill comes from features that only track {}.",
-    Conclusion.NO_OVERLAP: "The classes hardly overlap in {}, so the model may be seeing only that.",
+    Conclusion.MAY_TRACK: "Most of the performance may come from features that merely reflect {}.",
+    Conclusion.TRACKS: "Most of the performance comes from features that merely reflect {}.",
+    Conclusion.NO_OVERLAP: "The classes hardly overlap in {}, so the model may be detecting only that difference.",
 }
 QUESTIONS = {
-    Conclusion.UNCLEAR: "Does other data show a gain?",
-    Conclusion.ADDS_NOTHING: "Does the paper credit any other feature?",
-    Conclusion.MAY_TRACK: "Does it hold in a matched sample?",
-    Conclusion.NO_OVERLAP: "Is the outcome defined that way, or were the rows chosen so?",
+    Conclusion.UNCLEAR: "Do other data show a gain?",
+    Conclusion.ADDS_NOTHING: "Does the paper claim that any other feature matters?",
+    Conclusion.MAY_TRACK: "Does the result hold in a matched sample?",
+    Conclusion.NO_OVERLAP: "Is the difference part of the outcome’s definition, or due to sampling?",
 }
-ADVICE = "Report the gain over the covariates, and match or adjust for them before crediting any other feature."
+ADVICE = (
+    "Report the gain over the covariates, and match or adjust for them before claiming that any other feature matters."
+)
 BY_DEFAULT = "To compare with other columns, such as a clinical score, give --covariate."
 ROWS = {
     "alone": "The covariates alone",
@@ -69,15 +71,15 @@ def _measures(scores: Scores) -> dict[str, Measure]:
 
 def _evidence(comparison: AddedValue, verdict: Conclusion, shown: Metric) -> str:
     scores, ranked = comparison.scores(shown), comparison.scores(comparison.ranking)
-    subject = "they score" if len(comparison.columns) > 1 else "it scores"
+    subject = "The covariates alone give" if len(comparison.columns) > 1 else "That covariate alone gives"
     gain = (
-        f"Alone {subject} {scores.alone.text()} in {shown.label}, and adding the model changes that by "
+        f"{subject} {shown.label} {scores.alone.text()}, and adding the model changes it by "
         f"{scores.added.with_interval()}."
     )
     if not ranked.adjusted or verdict in (Conclusion.NO_SKILL, Conclusion.IRRELEVANT):
         return gain
     return (
-        f"{gain} At equal {_names(comparison)} the model’s {comparison.ranking.label} is "
+        f"{gain} At equal {_names(comparison)}, the model’s {comparison.ranking.label} is "
         f"{ranked.adjusted.with_interval()}, against {ranked.model.text()} overall."
     )
 
@@ -86,11 +88,11 @@ def _table(comparison: AddedValue, metrics: list[Metric], whole: Study) -> Table
     columns = [comparison.scores(metric)._asdict() for metric in metrics]
     rows = [[label, *(each[key].in_brief() if each[key] else "–" for each in columns)] for key, label in ROWS.items()]
     caption = (
-        f"Added value over {_names(comparison, 12)}, with 95% intervals. The first two rows are cross-validated "
-        "regressions, with splines for measurements, and the gain is paired."
+        f"Added value over {_names(comparison, 12)}, with 95% confidence intervals. The first two rows are "
+        "cross-validated regressions, with splines for measurements, and the gain is paired."
     )
     if (count := len(comparison.own.rows)) < len(whole.predictions.rows):
         caption += f" Measured on {count:,} rows, all with a value of each covariate."
     if len(comparison.own.repeats) < len(whole.predictions.repeats):
-        caption += " Measured on one round of folds."
+        caption += " Measured in one round of cross-validation."
     return Table(caption, ["Predicted from", *(capitalised(metric.label) for metric in metrics)], rows)

@@ -12,6 +12,7 @@ class Defect:
     columns: list[str] = field(default_factory=list)
     cells: int | None = None
     warns: bool = False
+    cause: str = ""  # As the checklists know it, if it can warn.
     advice: str = ""
     detail: str = ""
     measures: dict[str, Measure] = field(default_factory=dict)

@@ -28,8 +28,11 @@ def missing_cells(study: Study, is_missing: Labels) -> Defect | None:
     by_class = ""
     if 0 < len(target.classes) <= 4:
         shares = np.bincount(target.values, is_missing.any(axis=1)) / np.bincount(target.values)
-        each = (f"{percent(share)} of {quoted(label)}" for label, share in zip(target.classes, shares, strict=True))
-        by_class = f"Rows with a missing cell: {listed(each)}. "
+        each = (
+            f"{percent(share)} of the rows of {quoted(label)}"
+            for label, share in zip(target.classes, shares, strict=True)
+        )
+        by_class = f"At least one cell is missing in {listed(each)}. "
 
     # Judged in the default metric: under sensitivity, say, nothing beats a guess.
     small = replace(study.for_comparisons(MISSINGNESS_ROWS), metric=target.metrics[0])
@@ -43,7 +46,7 @@ def missing_cells(study: Study, is_missing: Labels) -> Defect | None:
         f"{capitalised(counted(cells, 'cell'))} {'is' if cells == 1 else 'are'} missing ({extent}).",
         columns,
         cells,
-        detail=f"{by_class}The pattern of missing cells gives {scores}.{small.reduction(study)}",
+        detail=f"{by_class}The pattern of missing cells alone gives {scores}.{small.reduction(study)}",
         measures={"missingness_alone": score},
     )
     if not (small.clearly_beats(score, guess.value) and small.gap(alone, small.dummy[1], MISSINGNESS_MATTERS).counts):
@@ -57,6 +60,7 @@ def missing_cells(study: Study, is_missing: Labels) -> Defect | None:
         columns=telling,
         cells=int(counts[dataset.features.columns.get_indexer(pd.Index(telling))].sum()),
         warns=True,
+        cause="missingness",
         advice="Say why values are missing, and whether they would be missing in the same way when the model is used.",
         detail=f"{defect.sentence} {by_class}{small.reduction(study)}",
     )
@@ -75,10 +79,12 @@ def missing_outcomes(dataset: Dataset) -> Defect | None:
         return None
     share = dataset.unlabelled / (dataset.unlabelled + len(dataset.features))
     return Defect(
-        "rows left out for want of an outcome",
-        f"Left out for want of an outcome: {counted(dataset.unlabelled, 'row')} ({percent(share)}).",
+        "rows with no outcome",
+        f"The outcome is missing in {counted(dataset.unlabelled, 'row')} ({percent(share)}), which the audit leaves "
+        "out.",
         [dataset.target.name],
         dataset.unlabelled,
         warns=share > MOST_UNLABELLED,
+        cause="unlabelled",
         advice="Report the rows without an outcome, and how they differ from the rest.",
     )

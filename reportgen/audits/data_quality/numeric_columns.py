@@ -58,17 +58,18 @@ def disguised_cells(study: Study, numbers: NumericColumns) -> tuple[Defect | Non
     first = int(is_disguised.any(axis=0).argmax())
     example = f"{columns[0]}={0 if has_zeros[first] else int(codes[first])}"
     defect = Defect(
-        "possible missing values in disguise",
+        "numbers that may stand for missing values",
         f"{capitalised(counted(cells, 'cell'))} may stand for missing "
-        f"values{' or a cap' if (codes > 0).any() else ''}: {what}, far from the other values of "
-        f"{listed(map(quoted, columns), 5)}.",
+        f"values{' or an upper limit' if (codes > 0).any() else ''}: the entries ({what}) lie far from the other "
+        f"values of {listed(map(quoted, columns), 5)}.",
         columns,
         cells,
         warns=bool(spelled or is_disguised.any(axis=1).mean() >= FEW_ZEROS),
-        advice=f"If they mean “not measured”, declare them for each column (--missing '{example}') and say so in the "
-        "paper.",
-        detail=f"Read as missing, they give {model.name} {study.metric.label} {after.text()}, against {before.text()} "
-        f"as they stand.{small.reduction(study)}",
+        cause="disguised",
+        advice=f"If these numbers mean “not measured”, declare them for each column (--missing '{example}') and say so "
+        "in the paper.",
+        detail=f"With those cells read as missing, {study.metric.label} for {model.name} is {after.text()}, against "
+        f"{before.text()} as they stand.{small.reduction(study)}",
         measures={"as_missing": after},
     )
     return defect, is_disguised
@@ -86,13 +87,14 @@ def outliers(dataset: Dataset, numbers: NumericColumns, is_disguised: Labels) ->
     reach = profile["reach"].iloc[np.flatnonzero(is_outlier.any(axis=0))].sort_values(ascending=False, kind="stable")
     rows, cells = dataset.positions[is_outlier.any(axis=1)], int(is_outlier.sum())
     return Defect(
-        "gross outliers",
+        "extreme outliers",
         f"{capitalised(counted(cells, 'value'))} in row{'s' if len(rows) > 1 else ''} {listed(map(str, rows), 5)} "
         f"{'lies' if cells == 1 else 'lie'} far outside the rest of {listed(map(quoted, reach.index), 3)}, by up to "
-        f"{reach.iloc[0]:,.0f} times their range.",
+        f"{reach.iloc[0]:,.0f} times the usual range.",
         reach.index.tolist(),
         cells,
         warns=bool(reach.iloc[0] >= GROSS),
+        cause="outliers",
         advice="Check the outlying values against their source: one such value can set a column’s whole scale.",
     )
 
@@ -117,8 +119,9 @@ def coded_columns(study: Study, numbers: NumericColumns) -> Defect | None:
     if not 0 < len(columns) <= MOST_CODED_COLUMNS:
         return None
     return Defect(
-        "a few whole numbers, which may be categories",
-        f"A few whole numbers are read as quantities in {listed(map(quoted, columns), 4)}.",
+        "whole numbers that may be categories",
+        f"The values of {listed(map(quoted, columns), 4)} are read as quantities, but are a few whole numbers that may "
+        "be category codes.",
         columns,
         advice="If a column’s numbers are codes with no order, name it with --categorical.",
     )

@@ -27,7 +27,9 @@ def labels_alike(target: Target, named: Collection[str]) -> Defect | None:
         "class.",
         [target.name],
         warns=not set(alike) <= set(named),
-        advice="Spell each class in one way, and check that the paper’s analysis did not take them for several.",
+        cause="spellings",
+        advice="Spell each class in one way, and check that the paper’s analysis did not count the spellings as "
+        "separate classes.",
     )
 
 
@@ -37,4 +39,4 @@ def levels_alike(dataset: Dataset) -> Defect | None:
     columns = [name for name, found in levels.items() if _spelled_alike(list(filter(None, found)))]
     sentence = f"Categories of {listed(map(quoted, columns), 3)} differ only in case, spacing or a full stop."
     kind, advice = "categories spelled in several ways", "Spell each category in one way."
-    return Defect(kind, sentence, columns, warns=True, advice=advice) if columns else None
+    return Defect(kind, sentence, columns, warns=True, cause="spellings", advice=advice) if columns else None

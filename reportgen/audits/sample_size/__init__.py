@@ -25,7 +25,7 @@ PROBE_ROWS = 1_000  # Budget.
 WIDE = 0.15  # Judgement: an interval this wide leaves a poor model and a useful one both possible.
 FAR_SHORT = 1 / 3  # Judgement: as a share of Riley's minimum.
 TO_VALIDATE = 100  # Literature: events for an external validation (Collins, Ogundimu and Altman 2016).
-ADVICE_IF_SHORT = "Keep the model simple or penalised, and do not over-read single coefficients."
+ADVICE_IF_SHORT = "Keep the model simple or penalised, and interpret single coefficients with caution."
 
 
 class Guide(NamedTuple):
@@ -60,20 +60,24 @@ def check(study: Study) -> Finding:
         "distance_ratio": Measure(concentration),
     }
     ratio = number(cases / parameters, int(np.clip(np.ceil(1 - np.log10(cases / parameters)), 0, 4)))
-    nearness = "Distance to the most similar row, as a share of that to the least"
+    # With few features the distances say nothing about the size of the study.
+    is_wide = features > MANY_FEATURES
     rows = [
-        [f"{capitalised(noun)}s", f"{total:,}", f"{minimum:,} (Riley)"],
-        [f"{capitalised(case)}s per feature", ratio, "10 (by custom)"],
-        [nearness, percent(concentration), "well under 100%"],
+        [f"{capitalised(noun)}s", f"{total:,}", f"{minimum:,} (Riley’s minimum)"],
+        [f"{capitalised(case)}s per feature", ratio, "10 (rule of thumb)"],
+        *[["Nearest-neighbour distance ÷ farthest distance", percent(concentration), "well under 100%"]] * is_wide,
     ]
-    detail = f"Riley’s minimum (see the table) is for an unpenalised regression with {assumed}. "
+    detail = (
+        f"Riley’s minimum is the sample size that an unpenalised regression needs to be stable, assuming {assumed}. "
+    )
     detail += _dome_prompt(features, total)
-    if features > MANY_FEATURES:
+    if is_wide:
         scores = _neighbours_against_linear(study)
         measures |= scores
         detail += (
-            f" Many features hurt distance-based methods most: on one round of folds, 5-nearest neighbours score "
-            f"{scores['neighbours'].text()} and a linear model {scores['linear'].text()}."
+            " With many features, all rows become almost equally far apart, which hurts distance-based models most. In "
+            f"one round of cross-validation, 5-nearest neighbours score {scores['neighbours'].text()} and a linear "
+            f"model {scores['linear'].text()}."
         )
 
     if parameters >= total:
@@ -82,36 +86,44 @@ def check(study: Study) -> Finding:
     status: Status
     if cases < fewest_cases:
         status = "warn"
-        summary = f"The estimate rests on {scarce}, so its 95% interval runs from {study.estimate.interval()}."
+        summary = (
+            f"The sample is very small. With only {scarce}, the 95% confidence interval of the score runs from "
+            f"{study.estimate.interval()}."
+        )
         advice = f"Present the result as a pilot, quote the interval, and confirm it on new {noun}s."
     elif total < FAR_SHORT * minimum and width >= WIDE:
         status = "open"
         summary = (
-            f"With {size}, where Riley’s minimum is about {minimum:,}, the score could be anything from "
-            f"{study.estimate.interval()}. Is there a second sample to confirm it?"
+            f"The sample is small, so the score could be anywhere from {study.estimate.interval()}. There are {size}, "
+            f"and Riley’s minimum is about {minimum:,}. Does a second sample confirm the result?"
         )
         advice = f"Quote the interval, and confirm the result on new {noun}s."
     elif parameters >= total:
         status = "avoided"
         summary = (
-            f"With {size}, a model can fit even noise: on its own training rows this one scores "
-            f"{measures['training'].text()}. The estimate, {study.estimate.text()}, comes from test folds only."
+            f"With {size}, a model can fit even pure noise. This one scores {measures['training'].text()} on its own "
+            f"training rows, but the estimate of {study.estimate.text()} comes from test rows only."
         )
-        advice = "Make every choice, above all of features, inside the training folds, and confirm on new data."
+        advice = (
+            "Make every choice, especially of features, inside the training folds, and confirm the result on new data."
+        )
     else:
         status = "pass"
         summary = f"There are {size}{f', with {scarce}' if case != noun else ''}. "
         if design.kind == "blocked":
-            summary += f"Riley’s minimum is about {minimum:,} independent rows, but these depend on their neighbours."
+            summary += (
+                f"Riley’s minimum is about {minimum:,} independent rows, but neighbouring rows here are not "
+                "independent."
+            )
         elif total >= minimum:
             summary += f"That meets Riley’s minimum of about {minimum:,}."
         else:
             summary += (
-                f"That is short of Riley’s minimum for a stable model, about {minimum:,}, but the estimate’s interval "
-                "allows for it."
+                f"That is below Riley’s minimum of about {minimum:,} for a stable model, but the confidence interval "
+                "allows for the small sample."
             )
         advice = ADVICE_IF_SHORT if total < minimum else ""
-    table = Table("The size of the study, beside common guides.", ["", "This table", "Guide"], rows)
+    table = Table("The size of the study, beside common guides.", ["Quantity", "This study", "Guide"], rows)
     return Finding(status, summary, detail.strip(), advice, measures=measures, tables=[table])
 
 
@@ -125,10 +137,10 @@ def _for_validation(study: Study) -> Finding:
     status: Status = "warn" if cases < guide.fewest_cases else "open" if is_unsure else "pass"
     return Finding(
         status=status,
-        summary=f"The score rests on {guide.scarce}, and its 95% interval runs from {study.estimate.interval()}."
-        + " Is there a second sample to confirm it?" * (status == "open"),
-        detail=f"A common guide for validating a model is at least {TO_VALIDATE}. Whether there were enough to develop "
-        "it cannot be told from its predictions.",
+        summary=f"The score rests on {guide.scarce}, and its 95% confidence interval runs from "
+        f"{study.estimate.interval()}." + " Does a second sample confirm the result?" * (status == "open"),
+        detail=f"A common guide asks for at least {TO_VALIDATE} such cases to validate a model. Predictions alone do "
+        "not show whether there were enough cases to develop it.",
         advice="" if status == "pass" else f"Quote the interval, and confirm the result on new {noun}s.",
         measures={"units": Measure(study.design.unit_count), "cases": Measure(cases)},
     )
@@ -152,10 +164,10 @@ def _for_classes(study: Study, parameters: int, cases: int, noun: str) -> Guide:
     target = study.target
     rare = int(study.design.cases_per_class.argmin())
     prevalence = float(np.mean(target.values == rare))
-    r2, assumed = riley.MODEST_SHARE * riley.greatest_r2(prevalence), "modest skill"
+    r2, assumed = riley.MODEST_SHARE * riley.greatest_r2(prevalence), "a modest signal"
 
     if target.score_count > 1:
-        assumed += ", for the smallest class against the rest"
+        assumed += " for the smallest class against the rest"
     scarce = f"{counted(cases, noun)} of class {quoted(target.classes[rare])}"
     minimum = max(riley.for_binary(parameters, r2, prevalence))
     return Guide(minimum, assumed, FEWEST_CASES, f"smallest-class {noun}", scarce)
@@ -164,7 +176,7 @@ def _for_classes(study: Study, parameters: int, cases: int, noun: str) -> Guide:
 def _for_survival(study: Study, parameters: int, cases: int, noun: str) -> Guide:
     rows = study.design.rows
     minimum = max(riley.for_survival(parameters, (study.target.events(rows) or 1) / len(rows)))
-    return Guide(minimum, "modest skill", FEWEST_CASES, "event", counted(cases, "event"))
+    return Guide(minimum, "a modest signal", FEWEST_CASES, "event", counted(cases, "event"))
 
 
 GUIDES: dict[Task, Callable[[Study, int, int, str], Guide]]
@@ -175,7 +187,7 @@ def _dome_prompt(features: int, units: int) -> str:
     if features > min(MANY_FEATURES, units):
         return "With this many features, DOME asks how overfitting was ruled out."
     if features < FEW_FEATURES or units > FAR_MORE * features:
-        return "With this few features for the rows, DOME asks how underfitting was ruled out."
+        return "With so few features for this many rows, DOME asks how underfitting was ruled out."
     return ""
 
 
@@ -206,16 +218,16 @@ AUDIT = Audit(
     title="Sample size",
     section="Optimization",
     question="Are there enough independent cases for this many features?",
-    method="Counts independent units, features after encoding and cases of the smallest class per feature, and works "
-    "out Riley’s minimum sample size for a model of modest strength. For the curse of dimensionality it measures "
-    f"how alike the distances between rows are and, above {MANY_FEATURES} features, scores nearest neighbours beside "
-    "a linear model.",
+    method="Counts independent units, features after encoding and cases of the smallest class per feature, and "
+    "computes Riley’s minimum sample size for a modest signal. For the curse of dimensionality it measures how alike "
+    f"the distances between rows are and, above {MANY_FEATURES} features, scores nearest neighbours beside a linear "
+    "model.",
     rule=f"Warns with fewer than {FEWEST_CASES} independent cases of a class or events, or {FEWEST_UNITS} units for "
     f"regression. It is open with under a third of Riley’s minimum and an interval at least {WIDE} wide. Otherwise it "
-    "is avoided when features outnumber units, since only a held-out score then means anything. Falling short of "
-    "Riley’s minimum alone is reported and passes: it makes the model unstable, not the estimate wrong. For "
-    f"ready-made predictions it is open with under {TO_VALIDATE} cases and such an interval.",
-    limits="Riley’s formulas are for unpenalised regression, and want a strength known from earlier studies. They ask "
+    "is avoided when features outnumber units, since training scores then mean nothing. Merely missing Riley’s minimum "
+    "passes: that makes the model unstable, but does not bias the estimate. For ready-made predictions it is open with "
+    f"under {TO_VALIDATE} cases and such an interval.",
+    limits="Riley’s formulas are for unpenalised regression, and need a signal strength from earlier studies. They ask "
     "too much of a penalised model on correlated features, and too little of a flexible one.",
     check=check,
     takes_predictions=True,

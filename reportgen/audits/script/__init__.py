@@ -86,10 +86,10 @@ AUDIT = Audit(
     "labels to prove that it reads the copy, and then with the outcome shuffled between whole units. From the "
     f"{FEWEST_RUNS}th shuffle on, a sequential t-test compares the mean score with the best that guessing can "
     "expect. If that finds a leak where rows are not independent, a shuffle of single rows tells which kind.",
-    rule=f"Fails when the mean is clearly better than chance, by {LEAK} or more, and warns from {MATTERS}; errors "
-    f"and losses are taken as a share of the guess’s. Passes when a gain of {LEAK} is ruled out. It is open "
-    "when neither is shown, when the score has an honest explanation such as another metric, and when only "
-    "the order of the rows gives the gain. A script that fails, or does not read the copy, is skipped.",
+    rule=f"Fails when the mean is clearly better than chance, by {LEAK} or more, and warns from {MATTERS}; errors and "
+    f"losses are taken as a share of the guess’s. Passes when a gain of {LEAK} is ruled out. It is open when neither "
+    "is shown, when the score has an innocent explanation such as another metric, and when only the order of the rows "
+    "gives the gain. A script that fails, or does not read the copy, is skipped.",
     limits="It cannot see steps that ignore the outcome, such as scaling on all rows, nor what was done before the "
     "file was saved or chosen by hand and then written into the script. The gain on shuffled labels is not "
     "the bias of the true score, which is often smaller. A script that predicts a subject’s outcome from that "

@@ -22,7 +22,7 @@ OVERFITTED = 1.5  # Judgement: an honest model's error on shuffled labels is at 
 NEAR = 0.02  # Judgement: how far below chance an honest share or AUC may average.
 DRAWS = 400  # Budget: of small test sets.
 OF_ONE_CLASS = ("f1", "precision", "average_precision", "negative_predictive_value")
-POSITIVE = "taking the other class as positive", "Name the script’s with --positive."
+POSITIVE = "taking the other class as positive", "Name the script’s positive class with --positive."
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Doubt:
     low: float
     high: float
     reason: str  # To follow 'That could come of'.
-    remedy: str = "Have the script print ROC AUC or R², which have one level of chance."
+    remedy: str = "Have the script print ROC AUC or R², whose chance level is fixed."
     probe: Probe | None = None  # What further runs can do to settle it.
 
 
@@ -48,7 +48,7 @@ def excuses(study: Study, reader: Reader, shuffler: Shuffler, design: Design, sc
     for rival in (other for other in study.target.metrics if other.name in (*rivals, reader.first.metric)):
         if rival != metric:
             remedy = "Name the script’s metric with --metric."
-            yield Doubt(*_honest(rival, labels), f"an honest script whose score is {rival.label}", remedy)
+            yield Doubt(*_honest(rival, labels), f"a sound script whose score is {rival.label}", remedy)
     if metric.scale == "error":
         yield from _of_errors(metric, labels, design, smallest)
     elif metric.name == "r2" and scores.min() >= 0:

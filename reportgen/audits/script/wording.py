@@ -10,7 +10,9 @@ from reportgen.results import Dot, Dots, Figure, Finding, Measure, capitalised, 
 from reportgen.results.finding import Status
 
 MOST_DECIMALS = 3  # Layout.
-FITTING = "Test rows take part in its preprocessing, selection, tuning or training; shuffling cannot tell in which."
+FITTING = (
+    "Test rows take part in its preprocessing, feature selection, tuning or training, but this test cannot tell which."
+)
 REFIT = "Do every selection, oversampling, tuning and choice of model or seed within the training rows, and rerun."
 UNSEEN = "The test cannot see steps that ignore the outcome, came before the file was saved, or were chosen by hand."
 
@@ -24,8 +26,8 @@ def finding_of(evidence: Evidence, study: Study) -> Finding:
     if np.ptp(verdict.scores):
         shuffled += f" (95% CI {number(low, digits)} to {number(high, digits)})"
     scores = (
-        f"On shuffled labels its {metric.label} averages {shuffled}, where guessing gives "
-        f"{number(chance.value, digits)}; on the true labels it is {number(observed.value, digits)}."
+        f"On shuffled labels the script’s {metric.label} averages {shuffled}, where guessing gives "
+        f"{number(chance.value, digits)}. On the true labels it is {number(observed.value, digits)}."
     )
     status, lead, ending, advice = _conclusion(evidence, digits)
     is_flagged = status in ("warn", "fail")
@@ -61,38 +63,41 @@ def _conclusion(evidence: Evidence, digits: int) -> tuple[Status, str, str, str]
     if verdict.answer == "none":
         hidden = metric.name == "accuracy" and verdict.mean.value > 0.5 + LEAK
         caveat = "Accuracy on unequal classes can hide a leak from oversampling." if hidden else ""
-        return "pass", "The script shows no leak that matters.", caveat, ""
+        return "pass", "The script shows no data leakage that matters.", caveat, ""
     if doubt := verdict.doubt:
-        lead = "The script’s score cannot settle whether it leaks."
-        return "open", lead, f"That could come of {doubt.reason}.", doubt.remedy
+        lead = "This test cannot settle whether the script has data leakage."
+        return "open", lead, f"The result could be explained by {doubt.reason}.", doubt.remedy
     if verdict.answer == "unclear":
-        ending = f"A leak worth {number(leak, digits)} is neither shown nor ruled out."
+        ending = f"A gain of {number(leak, digits)} from leakage is neither shown nor ruled out."
         advice = "Have the script average over several splits, or allow more shuffles with --effort thorough."
-        return "open", "The script’s score varies too much to tell whether it leaks.", ending, advice
+        return "open", "The script’s score varies too much to tell whether there is data leakage.", ending, advice
     if evidence.cause == "order":
-        lead = "The script beats chance on labels that are shifted along the rows, which leaves neighbours alike."
+        lead = (
+            "The script beats chance when the labels are shifted along the rows, which keeps neighbouring labels alike."
+        )
         advice = "Test on blocks of consecutive rows, or on later ones."
-        return "open", lead, "Does it train on the neighbours of its test rows, and is that meant?", advice
+        return "open", lead, "Does the script train on the neighbours of its test rows, and is that intended?", advice
     status: Status = "fail" if metric.sign * (verdict.mean.value - verdict.chance) >= leak else "warn"
     related = "related rows" if unit.endswith("row") else f"the rows of one {unit}"
-    lead = "The script leaks: it finds skill where there is none."
+    lead = "The script has data leakage: it beats guessing when there is nothing to predict."
     apart = f"Keep {related} on one side of every split."
     if evidence.cause == "fitting":
         return status, lead, FITTING, REFIT + f" {apart}" * (unit != "row")
     if evidence.cause == "units":
-        return status, lead, f"The likely cause is that it splits {related} between training and test.", apart
-    ending = f"Either it splits {related} between training and test, or test labels reach its model."
+        return status, lead, f"The likely cause is that the script splits {related} between training and test.", apart
+    ending = f"Either the script splits {related} between training and test, or test labels reach its model."
     return status, lead, ending, f"{apart} {REFIT}"
 
 
 def _detail(evidence: Evidence, study: Study) -> str:
     verdict, metric, moved = evidence.verdict, evidence.reader.metric, evidence.design.description.permutation
     sentences = [
-        f"The unedited script was run on {counted(len(verdict.scores), 'shuffle')} of the outcome"
-        f"{f', {moved}' if moved else ''}, once it was seen to give no score without its data."
+        f"The unedited script was run on {counted(len(verdict.scores), 'shuffle')} of the "
+        f"outcome{f', {moved}' if moved else ''}. It gave no score without its data, which shows that it reads the "
+        "audited copy."
     ]
     if verdict.failed:
-        sentences.append(f"It gave no score on {counted(verdict.failed, 'other shuffle')}.")
+        sentences.append(f"It also gave no score on {counted(verdict.failed, 'other shuffle')}.")
     if metric != study.metric:
         sentences.append(f"Its score is read as {metric.label}, which is what the script calls it.")
     if plainer := evidence.plainer:

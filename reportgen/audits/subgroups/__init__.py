@@ -49,11 +49,13 @@ def check(study: Study) -> Finding:
     if behind[1:]:
         summary += f" {_also_behind(study, [one for one in behind if one is not worst])}"
     if behind and not unexplained:
-        summary += " Its share of events differs too, which can explain that: is one cut-off meant for every subgroup?"
+        summary += " The subgroup’s event rate also differs, which can explain this. Is one cut-off meant for all?"
     elif doubtful and not behind:
-        summary += " There are too few rows to be sure: does the model serve that subgroup as well?"
+        summary += " There are too few rows to be sure. Does the model work as well in that subgroup?"
     details = [_case_mix(worst) if behind or doubtful else ""]
-    details += [f"Not scored, for want of rows or of a class: {counted(unscored, 'level')}."] * bool(unscored)
+    details += [f"{counted(unscored, 'subgroup')} had too few rows or lacked a class, and could not be scored."] * bool(
+        unscored
+    )
     return Finding(
         status="warn" if unexplained else "open" if behind or doubtful else "pass",
         summary=summary,
@@ -80,9 +82,9 @@ def _gap(study: Study, one: Contrast) -> str:
 def _also_behind(study: Study, others: list[Contrast]) -> str:
     labels = [study.target.metric_labels[one.metric] for one in others]
     if len(others) > NAMED:
-        return f"{len(others)} more gaps are clear, in {listed(dict.fromkeys(labels))}."
+        return f"{len(others)} other differences are also clear, in {listed(dict.fromkeys(labels))}."
     gaps = (f"{label} for {quoted(one.subgroup.label)}" for label, one in zip(labels, others, strict=True))
-    return f"Also clearly worse: {listed(gaps)}."
+    return f"The model is also clearly worse in {listed(gaps)}."
 
 
 def _no_gap(study: Study, alike: list[Contrast]) -> str:
@@ -90,10 +92,13 @@ def _no_gap(study: Study, alike: list[Contrast]) -> str:
     (low, high), label = (ordered[0], ordered[-1]), study.target.metric_labels[alike[0].metric]
     if low is high:
         only = quoted(low.subgroup.label)
-        return f"Only {only} can be scored. Its {label}, {low.score.with_interval()}, is not clearly behind the rest."
+        return (
+            f"Only {only} can be scored. Its {label}, {low.score.with_interval()}, is not clearly worse than in the "
+            "other rows."
+        )
     return (
-        f"No subgroup is clearly behind the rest. {capitalised(label)} runs from {low.score.with_interval()} for "
-        f"{quoted(low.subgroup.label)} to {high.score.with_interval()} for {quoted(high.subgroup.label)}."
+        f"No subgroup does clearly worse than the rest. {capitalised(label)} ranges from {low.score.with_interval()} "
+        f"for {quoted(low.subgroup.label)} to {high.score.with_interval()} for {quoted(high.subgroup.label)}."
     )
 
 
@@ -115,9 +120,9 @@ def _case_mix(one: Contrast) -> str:
     if is_the_other_way or not (own and rest) or rest.value - own.value > max(MATTERS, margin_between(own, rest)):
         return ""
     return (
-        f"Events are {percent(shares[0])} of {quoted(one.subgroup.name)} and {percent(shares[1])} of the other rows. "
-        "One cut-off misses more cases where risks are low, and raises more false alarms where they are high, even if "
-        "the risks are right."
+        f"The event rate is {percent(shares[0])} in {quoted(one.subgroup.name)} and {percent(shares[1])} in the other "
+        "rows. One cut-off misses more cases where risks are low, and raises more false alarms where they are high, "
+        "even if the risks are right."
     )
 
 
@@ -130,7 +135,7 @@ def _figure(study: Study, subgroups: list[Subgroup], alike: list[Contrast], behi
     ]
     label = capitalised(study.target.metric_labels[alike[0].metric])
     which = f"the weakest {SHOWN} of {len(alike)} subgroups" if len(alike) > SHOWN else "each subgroup"
-    caption = f"{label} in {which}, with 95% intervals."
+    caption = f"{label} in {which}, with 95% confidence intervals."
     caption += " Orange marks those that are clearly behind the rest of their rows." * bool({*behind} & {*alike})
     caption += "".join(f" {study.cut_off_for(m)}" for m in compared_metrics(study) if m.name == alike[0].metric)
     return Figure("subgroups", caption.strip(), [Dots(label, dots)])
@@ -146,7 +151,11 @@ def _table(study: Study, subgroups: list[Subgroup]) -> Table:
     sides = ["sensitivity", "specificity"] * (study.target.positive is not None)
     labels = {name: study.target.metric_labels[name] for name in (lead, *sides, *calibrated)}
     where = f"in {quoted(subgroups[0].cohort)}" if subgroups[0].cohort else f"in {study.own_rows}"
-    caption = f"Subgroups {where}, with 95% intervals." if study.dataset.cohorts else "Subgroups, with 95% intervals."
+    caption = (
+        f"Subgroups {where}, with 95% confidence intervals."
+        if study.dataset.cohorts
+        else "Subgroups, with 95% confidence intervals."
+    )
     return with_metrics(f"{caption} {study.cut_off}".strip(), "Subgroup", rows, labels)
 
 
@@ -157,12 +166,12 @@ AUDIT = Audit(
     question="Does the score hold in every subgroup?",
     method="Scores the estimate’s own predictions, and those of each held-out cohort, in each level of the --subgroup "
     "columns, and compares each level with all other rows. A measurement such as age is cut into thirds. With two "
-    "classes, sensitivity and specificity are compared too, and for the authors’ model the calibration intercept. R² "
-    "gives way to the mean absolute error, since R² falls wherever the outcome varies less.",
-    rule=f"Warns when a level is behind the rest by {MATTERS} or more (for an error, in standard deviations of the "
-    f"target; {SHIFT_MATTERS} for the intercept), with an interval that excludes zero after allowing for the number of "
-    "comparisons. It is open when a level’s score is behind by twice that, but not clearly; or when its share of "
-    "events can explain a gap at the cut-off, and its ROC AUC is not clearly behind.",
+    "classes, sensitivity and specificity are compared too, and for the authors’ model the calibration intercept. The "
+    "mean absolute error replaces R², since R² falls wherever the outcome varies less.",
+    rule=f"Warns when a level is worse than the rest by {MATTERS} or more (for an error, in standard deviations of the "
+    f"target; {SHIFT_MATTERS} for the intercept), with an interval that excludes zero after correction for multiple "
+    "comparisons. It is open when a level is worse by twice that, but not clearly; or when its event rate can explain "
+    "a difference at the cut-off, and its ROC AUC is not clearly worse.",
     limits="A pass does not show that the model is fair in every respect. Sensitivity and specificity differ between "
     "groups at different risk, even if every risk is right. Accuracy, precision, F1 and the losses also move with a "
     "subgroup’s mix of classes. Subgroups are taken one column at a time, and their intervals do not allow for sites.",

@@ -18,7 +18,7 @@ from reportgen.audits.traces import (
     target_encoding,
 )
 from reportgen.engine.study import Study
-from reportgen.results import Finding, listed
+from reportgen.results import Finding, capitalised, listed
 
 SCAN_ROWS = 5_000  # Budget.
 MOST_CELLS = 500_000  # Budget.
@@ -43,8 +43,7 @@ def check(study: Study) -> Finding:
     results = _results(study)
     clean = _either([CHECKS[cause] for cause, result in results.items() if result is None])
     lacking = {cause: result.summary for cause, result in results.items() if result and not result.was_checked}
-    reasons = listed(f"{CHECKS[cause]} ({reason})" for cause, reason in lacking.items())
-    gaps = f"Not checked: {reasons}." if lacking else ""
+    gaps = _why_unchecked(lacking)
     found = {cause: result for cause, result in results.items() if result and result.was_checked}
     ranked = sorted(found.values(), key=lambda finding: finding.rank)
     summaries = [finding.summary for finding in ranked]
@@ -60,11 +59,10 @@ def check(study: Study) -> Finding:
         )
     if all(cause in lacking for cause in ESSENTIAL):
         return skipped(_joined(gaps, *summaries))
-    unchecked = f"Not checked: {listed(CHECKS[cause] for cause in lacking)}." if lacking else ""
     return Finding(
         status="pass",
-        summary=_joined(*summaries[:1], clean and f"No trace of {clean}.", unchecked),
-        detail=_joined(*summaries[1:], "Such steps can leave no trace, so only the authors can rule them out.", gaps),
+        summary=_joined(*summaries[:1], clean and f"No trace was found of {clean}.", gaps),
+        detail=_joined(*summaries[1:], "Such steps can leave no trace, so only the authors can rule them out."),
         measures=measures,
     )
 
@@ -88,6 +86,14 @@ def _results(study: Study) -> dict[str, Finding | None]:
     }
 
 
+def _why_unchecked(reasons: dict[str, str]) -> str:
+    """One sentence for each reason, however many checks it stopped."""
+    stopped: dict[str, list[str]] = {}
+    for cause, reason in reasons.items():
+        stopped.setdefault(reason, []).append(CHECKS[cause])
+    return " ".join(f"{capitalised(listed(names))} could not be checked ({why})." for why, names in stopped.items())
+
+
 def _either(names: list[str]) -> str:
     return listed(names).replace(" and ", " or ")
 
@@ -102,24 +108,24 @@ AUDIT = Audit(
     section="Data",
     question="Was the table oversampled, filtered, corrected, encoded or filled in before any split?",
     method="Looks in each class for rows between two neighbours, or with more decimals than another class has, as "
-    "SMOTE makes them. Tests whether the features’ t statistics crowd above a threshold more than sampling allows. "
+    "SMOTE makes them. Tests whether the features’ t statistics cluster above a threshold more than sampling allows. "
     "Finds the columns that the authors’ model reads by changing them, ranks a fixed list among all columns, and "
     "scores the model with as many selected inside each fold. Looks for batches that are more alike at equal outcome "
     "than chance allows, for values that are the mean outcome of the rows that share them, for a spike at a column’s "
     "mean or median, and for exact means, SDs and ranges.",
-    rule=f"Fails for {interpolation.LINED_FAILS:.0%} of synthetic rows in some classes but not all, for crowded t "
+    rule=f"Fails for {interpolation.LINED_FAILS:.0%} of synthetic rows in some classes but not all, for clustered t "
     f"statistics (p ≤ {preselection.CHANCE}), for unbalanced batches that were corrected with the outcome, for target "
     "encoding of small categories that clearly raises the score, and for cells filled in by class in "
-    f"{imputation_and_scaling.FILLED_BY_CLASS_FAILS:.0%} of rows. Warns for weaker forms of these (crowding at p ≤ "
-    f"{preselection.DOUBT}), and for a model’s list that is the table’s own top and loses most of its skill when "
-    "selected inside the folds. Open for another list that ranks high and scores better than that, for extra decimals "
-    "that may be real, and for a correction or encoding that adds little. Scaling and imputation that ignore the "
-    "outcome are only noted; scaling is avoided if the model redoes it. Skipped if neither synthetic rows nor "
-    "selection could be checked, and nothing else was found.",
+    f"{imputation_and_scaling.FILLED_BY_CLASS_FAILS:.0%} of rows. Warns for weaker forms of these (clustering at p ≤ "
+    f"{preselection.DOUBT}), and for a fixed list of this table’s top features that loses most of its skill when "
+    "reselected inside the folds. Open for another high-ranking list that beats reselection, for extra decimals that "
+    "may be real, and for a correction or encoding that adds little. Scaling and imputation that ignore the outcome "
+    "are only noted; scaling is avoided if the model redoes it. Skipped if neither synthetic rows nor selection could "
+    "be checked, and nothing else was found.",
     limits="These steps can leave no trace. Synthetic rows go unseen after coarse rounding, and in few columns unless "
     "they kept their decimals. Selection before saving shows best in 20 or more features picked one by one from a "
-    "large pool, and not among strong real effects or after a lasso; honest features of exactly equal strength fail up "
-    "to three times in a thousand, and warn up to three in a hundred. A model’s list of over "
+    "large pool, and not among strong real effects or after a lasso; unselected features of exactly equal strength "
+    "fail up to three times in a thousand, and warn up to three in a hundred. A model’s list of over "
     f"{read_columns.MOST_READ} columns is seen only if a ColumnTransformer or saved names give it, and a list of true "
     "markers is often questioned. Batch correction shows only if the batch is in the table, and target encoding only "
     "if it was not rescaled; neither shows if it was fitted with rows that are absent or held out. A default value "

@@ -51,7 +51,7 @@ def check(study: Study, columns: Integers) -> Finding | None:
     for name, codes in candidates.items():
         if found := correction(values, outcome, codes, study.design.units):
             return _finding(name, found, len(dataset.given_numbers) / rows)
-    return None if candidates.keys() & set(dataset.batches) else skipped("no column is known to hold the batches")
+    return None if candidates.keys() & set(dataset.batches) else skipped("no batch column is known")
 
 
 def _candidates(dataset: Dataset) -> Iterator[tuple[str, Integers]]:
@@ -77,12 +77,13 @@ def _finding(name: str, found: Correction, features_per_row: float) -> Finding:
     is_harmful = separation >= HARMFUL
     return Finding(
         status="open" if not is_harmful else "fail" if found.imbalance >= UNBALANCED else "warn",
-        summary=f"{seen}: at equal outcome, its batches differ far less than chance allows (mean F = "
-        f"{number(found.f_statistic)}, where 1 or more is expected). The batches hold "
-        f"{percent(found.imbalance)} of the variation in outcome, so this writes the outcome into the features"
-        + (", and can make pure noise score well." if is_harmful else ". Does the score hold without it?"),
-        detail="ComBat and limma’s removeBatchEffect do this when they are given the outcome. A new sample cannot be "
-        "corrected in that way, since its outcome is unknown. The size of the bias cannot be told from this table.",
+        summary=f"{seen}, which leaks the outcome into the features"
+        + (" and can make pure noise score well." if is_harmful else ". Does the score hold without the correction?"),
+        detail="Among rows with the same outcome, the batches differ far less than chance allows (mean F = "
+        f"{number(found.f_statistic)}, where 1 or more is expected). The batches account for "
+        f"{percent(found.imbalance)} of the variation in outcome. ComBat and limma’s removeBatchEffect leave this "
+        "trace when they are given the outcome. A new sample cannot be corrected in that way, since its outcome is "
+        "unknown. The size of the bias cannot be told from this table.",
         advice="Audit the table as it was before the correction, and name the batch column with --batch.",
         columns=[name],
         measures=measures,

@@ -11,7 +11,7 @@ from scipy.stats import binom
 
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.engine.study import Study
-from reportgen.results import Finding, Measure, counted, listed, percent, quoted
+from reportgen.results import Finding, Measure, capitalised, counted, listed, percent, quoted
 
 MOST_COLUMNS = 100  # Budget.
 MOST_DECIMALS = 7  # Judgement: beyond these, a number counts as not rounded.
@@ -55,11 +55,11 @@ def check(study: Study, rows: Integers, columns: Integers) -> Finding | None:
         f"{counted(len(names), 'column')}, against {percent(is_off[plain][:, most.columns].any(axis=1).mean())} of "
         f"class {labels[plain]}"
     )
-    summary = f"Were some rows made up, filled in or taken from another source? {evidence}."
+    summary = f"{capitalised(evidence)}. Were some rows synthesised, imputed or taken from another source?"
     if most.are_blends:
         summary = (
-            f"Many rows seem to be synthetic: {evidence}, and they lie between the other rows of their class. That is "
-            "the mark of SMOTE. Test rows are then blends of training rows, which flatters the score."
+            f"Many rows seem to be synthetic: {evidence}, and they lie between the other rows of their class. This is "
+            "typical of SMOTE. Test rows are then blends of training rows, which inflates the score."
         )
     others = f" Rows of {listed(labels[code] for code in rest)} have extra decimals too." if rest else ""
     return Finding(

@@ -74,7 +74,7 @@ def check(whole: Study) -> Finding | None:
         return _priced(whole, table, listed, ranked, "")
     # A lasso picks by what a column adds to those that it moves with, and such columns can rank low alone.
     ranked = pool[_strongest_first(_without_components(values), outcome)]
-    aside = ", once what many columns share is set aside"
+    aside = ", after removing the variation that many columns share"
     return _priced(whole, table, listed, ranked, aside) if _ranks_high(listed, ranked) else None
 
 
@@ -113,32 +113,34 @@ def _priced(whole: Study, table: pd.DataFrame, listed: pd.Index, ranked: pd.Inde
     hits = int(np.sum(ranks <= count))
     seen = (
         f"The model takes {count:,} of the {len(ranked):,} numeric columns from a fixed list, and {hits:,} of them "
-        f"{'is' if hits == 1 else 'are'} among the {count:,} that go best with the outcome in this table{aside}"
+        f"{'is' if hits == 1 else 'are'} among the {count:,} most strongly associated with the outcome in this "
+        f"table{aside}"
     )
-    question = "Was the list of features chosen without these rows?"
+    question = "Was the list chosen without using these rows?"
     measures = {"listed_in_top": Measure(hits / count), "listed_median_rank": Measure(float(np.median(ranks)))}
     step = Step("selection", Reselection(listed, ranked.sort_values(), whole.dataset.features.columns, whole.target))
     model = study.model.with_steps(step, *study.model.steps)
     (inside,) = study.engine.attempt([Trial(model, study.design.splits, table)])
     if inside is None:
-        return Finding(status="open", summary=f"{question} {seen}.", measures=measures)
+        return Finding(status="open", summary=f"{seen}. {question}", measures=measures)
     score, gap = study.score(inside), study.gap(study.predictions, inside)
     before, after = (number(own.value, whole.estimate.digits) for own in (study.estimate, score))
     reason = f"with {counted(count, 'feature')} selected inside each training fold"
     summary = f"{seen}. The {study.metric.label} is {before} with the list, and {after} {reason}."
     measures["selected_inside"] = score
     if gap.value < gap.limit:
-        summary += " So no gain from the choice of the list is seen."
+        summary += " So there is no sign that the list inflates the score."
         return Finding(status="pass", summary=summary, measures=measures)
     is_the_top = count >= FEWEST_TO_WARN and hits >= COINCIDES * count
     # Markers that are real keep most of their skill when they have to be found again.
     loses_most = gap.counts and gap.value > abs(study.estimate.value - study.guess) / 2
     return Finding(
         status="warn" if is_the_top and loses_most else "open",
-        summary=f"{question} {summary}",
+        summary=f"{summary} {question}",
         detail=f"The median rank of the listed columns is {np.median(ranks):,.0f}. A list that was picked on these "
-        "rows makes even noise score well, and then the second score is the one to report. Strong markers that were "
-        f"known beforehand also rank high, and then the first stands.{study.reduction(whole)}",
+        "rows makes even noise score well, and then the score with selection inside the folds is the one to report. "
+        "Strong markers that were known beforehand also rank high, and then the score with the list "
+        f"stands.{study.reduction(whole)}",
         advice="Say where the list came from. If it came from these rows, put the selection into the pipeline.",
         measures=measures,
         corrected=Corrected.of(score, reason),

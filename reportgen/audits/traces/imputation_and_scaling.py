@@ -45,8 +45,8 @@ def _filled_by_class(values: Floats, names: Labels, classes: Integers) -> Findin
     share = sum(int(own.cells[:, differs].any(axis=1).sum()) for own in found) / len(values)
     return Finding(
         status="fail" if share >= FILLED_BY_CLASS_FAILS else "warn",
-        summary=f"In {listed(map(quoted, names[differs]), at_most=3)}, missing cells seem to have been filled with "
-        f"the average of each row’s own class. That writes the answer into {percent(share)} of the rows.",
+        summary=f"In {listed(map(quoted, names[differs]), at_most=3)}, missing cells seem to have been filled with the "
+        f"average of each row’s own class. This leaks the outcome into {percent(share)} of the rows.",
         columns=list(names[differs]),
         measures={"filled_by_class": Measure(share)},
     )
@@ -60,8 +60,8 @@ def _filled(values: Floats, names: Labels) -> Finding | None:
     return Finding(
         status="pass",
         summary=f"In {listed(map(quoted, names[found.is_filled]), at_most=3)}, missing cells seem to have been filled "
-        f"with the column’s average, test rows included ({percent(share)} of rows have one). That does not use the "
-        "outcome, and seldom changes a score.",
+        f"with the column’s average, test rows included ({percent(share)} of rows have such a cell). This step does "
+        "not use the outcome, and seldom changes a score.",
         columns=list(names[found.is_filled]),
         measures={"filled": Measure(share)},
     )
@@ -77,9 +77,9 @@ def check_scaling(study: Study, columns: Integers) -> Finding | None:
     if count < max(2, len(columns) / 4):
         return None
     is_redone = SCALE in study.model.steps
-    effect = "That does not use the outcome, and is harmless in practice."
+    effect = "Scaling does not use the outcome, and is harmless in practice."
     if is_redone:
-        effect = "This estimate is not affected, as its model scales them again inside each fold."
+        effect = "This estimate is not affected, as the model scales the columns again inside each fold."
     return Finding(
         status="avoided" if is_redone else "pass",
         summary=f"The file was scaled on all its rows: {count:,} of {counted(len(columns), 'continuous column')} "

@@ -42,9 +42,9 @@ def check(study: Study, sample: Integers, columns: Integers) -> Finding | None:
     rows = [shuffled[codes[shuffled] == code][:MOST_REFERENCE_ROWS] for code in range(codes.max() + 1)]
     clouds = {code: _cloud(dataset.numeric[np.ix_(part, columns)], random) for code, part in enumerate(rows)}
     searched = {code: cloud for code, cloud in clouds.items() if cloud is not None}
-    lined, where = lined_classes(searched, random), "on a straight line between two others"
+    lined, where = lined_classes(searched, random), "on a straight line between two other rows"
     if not lined:
-        lined, where = boxed_classes(searched), "between the same two others in every column searched"
+        lined, where = boxed_classes(searched), "between the same two other rows in every column searched"
     if not lined:
         is_whole = searched and all(code in searched for code, part in enumerate(rows) if len(part) >= FEWEST_ROWS)
         return None if is_whole else skipped("too few continuous columns or complete rows")
@@ -53,14 +53,14 @@ def check(study: Study, sample: Integers, columns: Integers) -> Finding | None:
     whose = f"the rows of class {quoted(dataset.target.stratum(first))}" if codes.any() else "the rows"
     is_oversampled = most.is_singled_out and most.share >= LINED_FAILS
     meaning = (
-        "the mark of SMOTE. Test rows are then blends of training rows, which flatters the score."
+        "This is typical of SMOTE. Test rows are then blends of training rows, which inflates the score."
         if is_oversampled
-        else "rows made by interpolation would flatter the score, but columns computed from each other can do this too."
+        else "Synthetic rows would inflate the score, but columns computed from each other can also give this pattern."
     )
     return Finding(
         status="fail" if is_oversampled else "warn",
-        summary=f"Of {whose}, {percent(most.share)} lie {where}, against "
-        f"{percent(most.by_chance)} by chance: {meaning}",
+        summary=f"Of {whose}, {percent(most.share)} lie {where}, against {percent(most.by_chance)} by chance. "
+        f"{meaning}",
         detail=f"The same holds for {listed(others)}." if others else "",
         measures={"collinear": Measure(most.share), "collinear_by_chance": Measure(most.by_chance)},
     )

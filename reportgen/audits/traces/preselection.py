@@ -50,22 +50,25 @@ def check(study: Study, columns: Integers) -> Finding | None:
         return None
     is_clear = found.p_value <= CHANCE
     verdict = (
-        "They seem to have been picked on these same rows, which makes even noise score well."
+        "The features seem to have been picked on these same rows, which makes even noise score well."
         if is_clear
-        else "That can be luck, but if they were picked on these same rows, even noise would score well."
+        else "This can be chance, but if the features were picked on these same rows, even noise would score well."
     )
     tested = len(found.statistics)
     which = f"All {tested}" if found.significant == tested else f"{found.significant} of {tested}"
     top = float(min(found.statistics.max(), 2 * np.median(found.statistics))) + 0.5
     counts, edges = np.histogram(np.minimum(found.statistics, top), bins=20, range=(0, top))
-    caption = "How strongly each feature alone goes with the outcome. Sampling would scatter them by about ±2."
+    caption = (
+        "The strength of each feature’s association with the outcome. Sampling error alone would spread the values by "
+        "about ±2."
+    )
     return Finding(
         status="fail" if is_clear else "warn",
-        summary=f"{which} features {'tested ' if tested < dataset.features.shape[1] else ''}go with the outcome, and "
-        f"crowd just above one threshold, closer than {'sampling allows' if is_clear else 'is usual'} "
-        f"({p_text(found.p_value)}). {verdict}",
-        detail=f"Their t statistics lie on average {found.spread:.2f} above the threshold; honest features would give "
-        f"about {found.by_chance:.2f} or more. The size of the bias cannot be told without the features left out.",
+        summary=f"{which} features {'tested ' if tested < dataset.features.shape[1] else ''}are associated with the "
+        "outcome, and their t statistics cluster just above one threshold, more tightly than "
+        f"{'sampling allows' if is_clear else 'is usual'} ({p_text(found.p_value)}). {verdict}",
+        detail=f"The t statistics lie on average {found.spread:.2f} above the threshold; unselected features would "
+        f"give about {found.by_chance:.2f} or more. The size of the bias cannot be told without the features left out.",
         measures={"selection_p_value": Measure(found.p_value), "spread_ratio": Measure(found.spread / found.by_chance)},
         figures=[Figure("traces", caption, [Histogram("|t|", "Features", edges.tolist(), counts.tolist())])],
     )

@@ -106,18 +106,20 @@ def _chance_of_additive(values: Floats, means: Floats, sizes: Integers, errors: 
 def _priced(whole: Study, found: dict[str, Encoding]) -> Finding:
     names, them = list(found), "it" if len(found) == 1 else "them"
     which = listed(map(quoted, names), at_most=3)
-    smoothing = ", drawn towards the overall mean" if any(own.is_smoothed for own in found.values()) else ""
+    smoothing = ", shrunk towards the overall mean" if any(own.is_smoothed for own in found.values()) else ""
     seen = f"each value is the mean outcome of the rows that share it{smoothing} (target encoding)"
     per_row = sum(own.categories for own in found.values()) / len(whole.design.units)
     if per_row < FEW:
-        return Finding(status="pass", summary=f"In {which}, {seen}, but so many rows share each that it adds little.")
+        return Finding(
+            status="pass", summary=f"In {which}, {seen}, but so many rows share each value that the leakage is small."
+        )
 
     study = whole.for_comparisons(REFIT_ROWS)
     design, model = study.design, study.model
     places = np.searchsorted(design.rows, np.arange(len(design.units)))
     # Held constant and not removed, since a pipeline may ask for them by name.
     trial = Trial(model, design.splits, model.blinded(study.dataset, names, design.rows), places=places)
-    summary = f"The outcome is written into {which}: {seen}, test rows included."
+    summary = f"The outcome has leaked into {which}: {seen}, test rows included."
     (blinded,) = study.engine.attempt([trial])
     if blinded is None:
         return Finding(status="warn", summary=summary, columns=names)
@@ -132,7 +134,7 @@ def _priced(whole: Study, found: dict[str, Encoding]) -> Finding:
     return Finding(
         status="fail" if gap.counts and per_row >= MANY else "warn",
         summary=summary,
-        detail="The categories may also hold real information, which the second score leaves out."
+        detail="The categories may also hold real information, which is lost when the columns are left out."
         + study.reduction(whole),
         advice="Supply the categories themselves, and encode them inside each training fold, as TargetEncoder does.",
         columns=names,
