@@ -8,7 +8,8 @@ from reportgen.audits.battery import AUDITS
 def page():
     lines = [
         "# The audits",
-        "`reportgen explain AUDIT` prints the same text. [Scores and intervals](scores.md) says when a gap counts.",
+        "`reportgen explain AUDIT` prints the same text. [Scores and intervals](scores.md) says when a difference "
+        "counts.",
     ]
     for audit in AUDITS:
         lines += [f"## {audit.title} (`{audit.id}`)", audit.question, audit.method]

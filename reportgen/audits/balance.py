@@ -11,8 +11,9 @@ from reportgen.dataset.targets.target import Target
 from reportgen.engine.study import Study
 from reportgen.predictors.builtin.samplers import resamplers
 from reportgen.results import Bars, Figure, Finding, Histogram, Measure, Status, Table, Task, digits_for, round_edges
-from reportgen.results.phrases import capitalised, counted, number, percent, quoted, time_text
-from reportgen.scoring import ACCURACY, BALANCED_ACCURACY, ROC_AUC, SENSITIVITY, Predictions, intervals
+from reportgen.results.measure import common_digits, in_column
+from reportgen.results.phrases import capitalised, counted, measurement, number, percent, quoted, time_text
+from reportgen.scoring import ACCURACY, BALANCED_ACCURACY, ROC_AUC, SENSITIVITY, intervals
 from reportgen.scoring.follow_up import FollowUp
 
 SKEWED_RATIO = 3  # Judgement: up to this, always guessing the largest class is right at most 75% of the time.
@@ -93,6 +94,8 @@ def _sizes(target: Target) -> Figure:
 def _resists_skew(study: Study, rare: int) -> bool:
     """Whether ignoring the rare class would show in the headline metric."""
     name = study.metric.name
+    if name in ("specificity", "negative_predictive_value"):
+        return study.target.positive not in (None, study.target.classes[rare])
     if name in ("sensitivity", "precision", "f1", "average_precision"):
         return study.target.positive in (None, study.target.classes[rare])
     return name in ("balanced_accuracy", "matthews_corrcoef", "roc_auc")
@@ -109,13 +112,13 @@ def _remedies(whole: Study, rare: int) -> Table:
         variants["Class weights"] = plain.with_learner(weigh_classes=True)
     variants |= {capitalised(step.name): plain.then(step) for step in resamplers(study.settings.seed)}
 
-    def cells(predictions: Predictions) -> list[str]:
+    tried = study.predict(*variants.values())
+    balanced = [intervals.estimate(BALANCED_ACCURACY, predictions, study.design) for predictions in tried]
+    digits, rows = common_digits(balanced), []
+    for name, predictions, score in zip(variants, tried, balanced, strict=True):
         rare_only = predictions.against_the_rest(rare)
-        balanced = intervals.estimate(BALANCED_ACCURACY, predictions, study.design)
         others = ACCURACY.value(predictions), SENSITIVITY.value(rare_only), ROC_AUC.value(predictions)
-        return [balanced.in_brief(), *(number(value, balanced.digits) for value in others)]
-
-    rows = [[name, *cells(p)] for name, p in zip(variants, study.predict(*variants.values()), strict=True)]
+        rows.append([name, in_column(score, digits), *(number(value, digits) for value in others)])
     caption = (
         f"Remedies for class imbalance, tried with {model.name} and applied inside the training folds. A remedy that "
         f"raises sensitivity but not ROC AUC has only moved the cut-off.{study.reduction(whole)}"
@@ -135,8 +138,8 @@ def _quantity(study: Study) -> Finding:
     lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
     digits = digits_for(values.std(), median)
     spread = (
-        f"The outcome has a median of {number(median, digits)}, with quartiles of {number(lower, digits)} and "
-        f"{number(upper, digits)}."
+        f"The outcome has a median of {measurement(median, digits)}, with quartiles of {measurement(lower, digits)} "
+        f"and {measurement(upper, digits)}."
     )
     which = "most extreme value makes" if extremes == 1 else f"{extremes:,} most extreme values make"
     share = f"the {which} up {percent(dominance)} of the outcome’s variance."

@@ -20,7 +20,7 @@ from reportgen.results import (
     percent,
     quoted,
 )
-from reportgen.results.cohort_tables import IDEALS, NO_VALUE, key_metrics, measured_in, side_by_side
+from reportgen.results.cohort_tables import IDEALS, NO_VALUE, about_dashes, key_metrics, measured_in, side_by_side
 from reportgen.scoring import intervals
 
 LOWER = 0.05  # Judgement: how far below the estimate the sites' mean raises a question.
@@ -111,7 +111,7 @@ def _table(study: Study, sites: Sites) -> Table:
     if sites.new_site:
         spans = (one.new_site.text() if one and one.new_site else NO_VALUE for one in summaries)
         rows.append(["New site", *blanks, *spans])
-    caption += " A dash means that there are too few cases for that figure." * any(NO_VALUE in row for row in rows)
+    caption += about_dashes(rows)
     return Table(f"{caption} {study.cut_off_for(study.metric)}".strip(), table.header, rows)
 
 
@@ -124,8 +124,8 @@ def _forest(study: Study, sites: Sites) -> Figure:
         panels.append(Forest(label, scores, sites.summaries[name], IDEALS.get(name), is_ratio))
     how = "left out of training in turn" if sites.are_left_out else "with the predictions as given"
     caption = (
-        f"Forest plots of {which}, {how}. Dots and whiskers are sites with 95% intervals; the diamond spans the "
-        "95% interval of their random-effects mean."
+        f"Forest plots of {which}, {how}. Dots and whiskers are sites with 95% confidence intervals; the diamond spans "
+        "the confidence interval of their random-effects mean."
     )
     caption += " The bar is the 95% prediction interval for a new site." * (sites.new_site is not None)
     caption += " Dotted lines mark the ideal." * any(name in IDEALS for name in sites.summaries)

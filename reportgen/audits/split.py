@@ -159,7 +159,9 @@ def _figure(study: Study, inflation: Inflation, who: str) -> Figure:
     for name, pair in ((capitalised(who), inflation.model), ("Nearest neighbour", inflation.probe)):
         dots.append(Dot(f"{name}, this report’s folds", pair.sound))
         dots.append(Dot(f"{name}, the authors’ folds", pair.leaky, "alert" if pair.gap.counts else "muted"))
-    caption = "Scores with 95% intervals on the two sets of folds. Orange marks a clear gain."
+    caption = (
+        "Scores with 95% confidence intervals on the authors’ folds and on this report’s. Orange marks a clear gain."
+    )
     return Figure("split", caption, [Dots(capitalised(study.metric.label), dots)])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from reportgen.checklists import wording
 from reportgen.results import Cohort, Measure, Result, capitalised, counted, listed, option_for, quoted
-from reportgen.results.cohort_tables import key_metrics, label_of
+from reportgen.results.cohort_tables import NO_VALUE, cell, key_metrics, label_of
 
 
 def only_held_out_score(result: Result) -> tuple[Measure, bool] | None:
@@ -20,15 +20,18 @@ def only_held_out_score(result: Result) -> tuple[Measure, bool] | None:
 def cohort_sentences(result: Result) -> list[str]:
     """For a methods paragraph."""
     if not result.cohorts and (older := only_held_out_score(result)):
-        kind = "that overlaps the training rows, and so flatters" if older[1] else "used once"
-        return [f"On a held-out set {kind}, it was {older[0].with_interval()}."]
+        kind = "that overlaps the training rows" if older[1] else "used once"
+        return [f"On a held-out set {kind}, the score was {older[0].with_interval()}."]
     sentences = []
     for cohort in result.cohorts:
-        kind = " that overlaps the training rows, and so flatters" * cohort.overlaps
+        overlap = " That set overlaps the training rows, so its scores are too optimistic." * cohort.overlaps
         scores = scores_of(cohort, result) or "no score"
-        sites = f" Its intervals allow for its {counted(cohort.new_sites, 'new site')}." * cohort.allows_for_sites
+        sites = (
+            f" The intervals allow for variation between its {counted(cohort.new_sites, 'new site')}."
+            * cohort.allows_for_sites
+        )
         name = "" if result.settings.get("split") else f"{quoted(cohort.name)}; "
-        sentences.append(f"A held-out set ({name}{size_of(cohort)}){kind} gave {scores}.{sites}")
+        sentences.append(f"A held-out set ({name}{size_of(cohort)}) gave {scores}.{overlap}{sites}")
     return sentences
 
 
@@ -38,8 +41,8 @@ def size_of(cohort: Cohort) -> str:
 
 def scores_of(cohort: Cohort, result: Result) -> str:
     """The headline, discrimination and calibration."""
-    names = [name for name in key_metrics(result.estimate.metric, cohort.metrics) if name in cohort.metrics]
-    return listed(f"{label_of(name, result.metric_labels)} {cohort.metrics[name].in_brief()}" for name in names)
+    cells = {name: cell(cohort, name) for name in key_metrics(result.estimate.metric, cohort.metrics)}
+    return listed(f"{label_of(name, result.metric_labels)} {text}" for name, text in cells.items() if text != NO_VALUE)
 
 
 def _splits(result: Result) -> str:
@@ -49,9 +52,12 @@ def _splits(result: Result) -> str:
     fewest, most = estimate.test_rows
     size = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     design = wording.of_design(result)
-    balance = wording.of_task(result).stratified if design.is_dealt else ""
+    balance = wording.of_task(result).stratified if design.is_stratified else ""
     held_out = "" if "test" in result.inputs or result.settings.get("split") else " There is no separate test set."
-    return f"{estimate.folds} test folds of {size} rows, each predicted from {design.training}.{balance}{held_out}"
+    return (
+        f"There are {estimate.folds} test folds of {size} rows, each predicted from "
+        f"{design.training}.{balance}{held_out}"
+    )
 
 
 def _independence(result: Result) -> str:
@@ -66,7 +72,8 @@ def _meta(result: Result) -> str:
     if result.model.is_stacked:
         return "The model combines other models, all of them refitted inside each training fold."
     return (
-        "No stacking or voting was found in the audited model. Whether a column is itself a prediction cannot be seen."
+        "No stacking or voting was found in the audited model. The table does not show whether a column is itself "
+        "another model’s prediction."
     )
 
 
@@ -75,8 +82,8 @@ def _encoding(result: Result) -> str:
     kinds = f"{data.features - data.categorical_features:,} numeric and {data.categorical_features or 'no'} categorical"
     # A step may come with a list of its own columns.
     named = "; ".join(steps) if any(" for " in step for step in steps) else listed(steps, 12)
-    fitted = f"Fitted inside each training fold: {named}."
-    return f"{kinds} features. {fitted if steps else 'No step comes before the estimator.'}"
+    fitted = f"Preprocessing is fitted inside each training fold: {named}."
+    return f"There are {kinds} features. {fitted if steps else 'The model has no preprocessing step.'}"
 
 
 def _missing(result: Result) -> str:
@@ -84,25 +91,33 @@ def _missing(result: Result) -> str:
     if not data.features:
         return ""
     if not data.missing_cells:
-        return "No cell of a feature is empty."
-    return f"Of {data.rows * data.features:,} feature cells, {data.missing_cells:,} are empty."
+        return "No feature has a missing value."
+    return f"Of {data.rows * data.features:,} feature values, {counted(data.missing_cells, 'is', 'are')} missing."
 
 
 def _hyperparameters(result: Result) -> str:
     if result.model.is_tuned:
-        return "Cross-validation inside each training fold tunes hyperparameters, so for those the estimate is nested."
+        return "Hyperparameters are tuned by cross-validation inside each training fold (nested cross-validation)."
     return wording.of_model(result).untuned
 
 
 def _parameters(result: Result) -> str:
     count = result.model.parameters
-    return f"{counted(count, 'fitted parameter')}." if count else "The number of fitted parameters is not known."
+    return (
+        f"The model has {counted(count, 'fitted parameter')}."
+        if count
+        else "The number of fitted parameters is not known."
+    )
+
+
+def _feature_count(result: Result) -> str:
+    return f"The model is given {counted(result.data.features, 'feature')}{wording.of_model(result).selection}"
 
 
 def _exclusions(result: Result) -> str:
     reasons = listed(dict.fromkeys(result.data.excluded.values()))
     count = len(result.data.excluded)
-    return f"Not used as features: {counted(count, 'column')} ({reasons})." if count else "No column was left out."
+    return f"The features leave out {counted(count, 'column')} ({reasons})." if count else "No column was left out."
 
 
 def _regularisation(result: Result) -> str:
@@ -126,14 +141,14 @@ def _duration(result: Result) -> str:
 def _confidence(result: Result) -> str:
     estimate = result.estimate
     return (
-        f"{capitalised(estimate.label)} {estimate.with_interval()}. Every metric has an interval from a jackknife over "
+        f"{capitalised(estimate.label)} is {estimate.with_interval()}. Confidence intervals come from a jackknife over "
         f"{estimate.blocks}."
     )
 
 
 def _measures(result: Result) -> str:
     others = [label for name, label in result.metric_labels.items() if name != result.estimate.metric]
-    return f"The headline is {result.estimate.label}. Also given: {listed(others, 20)}."
+    return f"The main metric is {result.estimate.label}. The run also computes {listed(others, 20)}."
 
 
 def software(result: Result) -> str:
@@ -154,7 +169,7 @@ def _if_fitted_here(fact: Callable[[Result], str]) -> Callable[[Result], str]:
 
 
 FACTS: dict[str, Callable[[Result], str]] = {
-    "size": lambda result: f"{wording.origin(result)}{wording.of_task(result).sizes}.",
+    "size": lambda result: f"The table has {wording.origin(result)}{wording.of_task(result).sizes}.",
     "splits": _splits,
     "independence": _independence,
     "algorithm": lambda result: wording.of_model(result).algorithm,
@@ -163,7 +178,7 @@ FACTS: dict[str, Callable[[Result], str]] = {
     "missing": _missing,
     "parameters": _parameters,
     "hyperparameters": _hyperparameters,
-    "feature_count": lambda result: counted(result.data.features, "feature") + wording.of_model(result).selection,
+    "feature_count": _feature_count,
     "exclusions": _exclusions,
     "regularisation": _regularisation,
     "configuration": lambda result: f"The estimator is {result.model.estimator}. report.json holds every setting.",

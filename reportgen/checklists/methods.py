@@ -55,27 +55,29 @@ def methods(result: Result) -> Methods:
     pooled = "averaged over folds" if estimate.metric in BY_FOLD else "pooled over folds"
     tested = f" ({counted(estimate.tested_rows, 'row')})" if estimate.tested_rows < data.rows else ""
     outcome, software = wording.of_task(result).in_methods, f"reportgen {versions.get('reportgen')}"
-    jackknife = f"Intervals come from a jackknife over {estimate.blocks}"
+    is_stand_in = model.kind == "stand-in"
+    jackknife = f"Confidence intervals come from a jackknife over {estimate.blocks}"
     is_resampled = estimate.folds * estimate.repeats > 1
     widened = f"{jackknife}, widened because the folds share their training rows"
     if model.kind == "predictions":
         sentences = [
             f"We audited {name} of {outcome} in a table of {wording.origin(result)}, using {software}.",
-            f"The audit did not see how they were made, and is of {estimate.scheme}{tested}.",
+            f"The audit covers {estimate.scheme}{tested}, and did not see how the predictions were made.",
             f"{capitalised(estimate.label)}{f', {pooled},' * is_resampled} was {estimate.with_interval()}.",
             f"{widened} {cite('overlap')}." if is_resampled else f"{jackknife}, and treat the model as fixed.",
         ]
     else:
         sentences = [
-            f"We evaluated {name} that predicts {outcome} from a table of {counted(data.features, 'feature')}, with "
-            f"{wording.origin(result)}, using {software} and scikit-learn {versions.get('scikit-learn')} "
-            f"{cite('sklearn')}.",
-            f"We used {estimate.scheme} (seed {result.settings.get('seed')}), which reportgen chose for the table’s "
-            "structure.",
+            f"{'The audit used' if is_stand_in else 'We used'} {name} to predict {outcome} from "
+            f"{counted(data.features, 'feature')} in {wording.origin(result)}.",
+            f"The analysis ran in {software} with scikit-learn {versions.get('scikit-learn')} {cite('sklearn')}.",
+            f"Performance was estimated by {estimate.scheme} (seed {result.settings.get('seed')}), a design that "
+            "reportgen chose to fit the structure of the data.",
             steps if model.steps else "",
             tuned,
             model.decision,
-            f"On {estimate.unseen}{tested}, {estimate.label}, {pooled}, was {estimate.with_interval()}.",
+            f"On {estimate.unseen}{tested}, {'the stand-in’s ' * is_stand_in}{estimate.label}, {pooled}, was "
+            f"{estimate.with_interval()}.",
             f"{widened} {cite('overlap')}.",
         ]
     if data.horizon is not None:
@@ -84,11 +86,11 @@ def methods(result: Result) -> Methods:
             f"for censoring by inverse probability weights and pseudo-values {cite('survival')}."
         )
     if corrected := result.corrected:
-        sentences.append(f"It was {corrected.with_interval()} {corrected.reason}.")
+        sentences.append(f"{capitalised(estimate.label)} was {corrected.with_interval()} {corrected.reason}.")
     sentences += [] if model.kind != "predictions" else [estimate.cut_off]
     sentences += facts.cohort_sentences(result)
     if (sites := result.sites) and sites.pooled:
-        how = "left out of training in turn" if sites.are_left_out else "scored as the predictions stand"
+        how = "left out of training in turn" if sites.are_left_out else "scored with the predictions as given"
         sentences.append(
             f"Each of {counted(len(sites.levels), 'site')} was {how}, and a random-effects meta-analysis (REML, with "
             f"the Hartung–Knapp interval) {cite('sites')} gave {estimate.label} {sites.pooled.with_interval()}."
@@ -103,7 +105,9 @@ def methods(result: Result) -> Methods:
         )
     if (baseline := result.finding("baseline")) and "p_value" in baseline.measures:
         p = p_text(baseline.measures["p_value"].value)
-        sentences.append(f"A sequential permutation test {cite('sequential')} against no signal gave {p}.")
+        sentences.append(
+            f"A sequential permutation test {cite('sequential')} of the null hypothesis of no signal gave {p}."
+        )
     if (size := result.finding("sample_size")) and "riley_minimum" in size.measures:
         sentences.append(f"The sample size was compared with Riley’s criteria {cite('riley')}.")
     if script := result.finding("script"):

@@ -42,12 +42,15 @@ def _gaps(result: Result) -> str:
     if not ((found := result.participants) and result.data.features):
         return facts.FACTS["missing"](result)
     if not any(count.incomplete for count in found.headcounts):
-        unseen = " The table need not hold all that the model read." * (result.model.kind == "predictions")
-        return f"No cell of a feature is empty.{unseen}"
+        unseen = " The model may have used features that are not in the table." * (result.model.kind == "predictions")
+        return f"No feature has a missing value.{unseen}"
     shares = listed(f"{count.incomplete:,} of {count.rows:,} ({count.name})" for count in found.headcounts)
     which = "each feature" if found.lists_every_gap else "only some features"
     by_class = ", in each class" * bool(result.data.classes)
-    return f"Rows that lack a feature: {shares}. The table of participants gives what is missing of {which}{by_class}."
+    return (
+        f"The number of rows with a missing feature is {shares}. The table of participants counts the missing values "
+        f"of {which}{by_class}."
+    )
 
 
 def _partition(result: Result) -> str:
@@ -62,7 +65,7 @@ def _partition(result: Result) -> str:
 def _site_method(result: Result) -> str:
     if not ((sites := result.sites) and sites.pooled):
         return ""
-    how = "left out of training in turn" if sites.are_left_out else "scored as the predictions stand"
+    how = "left out of training in turn" if sites.are_left_out else "scored with the predictions as given"
     return (
         f"Each level of {quoted(sites.column)} was {how}. The scores were pooled by random-effects meta-analysis, and "
         "their heterogeneity is given as I². Differences in the model’s parameters were not examined."
@@ -88,7 +91,10 @@ def _predicted_by(result: Result) -> str:
         return ""
     file, version = result.run.argument("model"), result.run.versions.get("scikit-learn")
     source = f", from {file}" if file else ""
-    return f"By the fitted estimator itself ({result.model.name}{source}), under scikit-learn {version}."
+    return (
+        f"The predictions come from the fitted estimator itself ({result.model.name}{source}), under scikit-learn "
+        f"{version}."
+    )
 
 
 def _cut_off(result: Result) -> str:
@@ -97,7 +103,7 @@ def _cut_off(result: Result) -> str:
 
 
 def _run_time(result: Result) -> str:
-    return f"It took {sum(result.run.seconds.values()):,.0f} s on {counted(result.run.workers, 'worker')}."
+    return f"The audit took {sum(result.run.seconds.values()):,.0f} s on {counted(result.run.workers, 'worker')}."
 
 
 FACTS: dict[str, Callable[[Result], str]] = {

@@ -29,10 +29,10 @@ class ModelWords(NamedTuple):
 class DesignWords(NamedTuple):
     independence: str
     training: str = "the other folds"
-    is_dealt: bool = False
+    is_stratified: bool = False
 
 
-BY_CLASS = ". By {target}: {counts}"
+BY_CLASS = ". By class of {target}, there are {counts}"
 AGAINST = "positive {sized[1]} against {sized[0]}"
 TASKS: dict[Task, TaskWords] = {
     "binary": TaskWords(AGAINST, BY_CLASS, "Binary classification", in_methods="{target} (positive class {positive})"),
@@ -52,10 +52,10 @@ MODELS: dict[ModelKind, ModelWords] = {
         audited="This audit did not see the authors’ model: it uses a stand-in, {model}, to predict {target} from "
         "{features} in {rows}.",
         on_page_one="",
-        in_methods="a {model} model",
-        algorithm="{Model}, a standard method that stands in for the authors’ model.",
+        in_methods="{model}, as a stand-in for the study’s own model,",
+        algorithm="This audit uses a standard method, {model}, as a stand-in for the authors’ model.",
         untuned="Hyperparameters are fixed defaults, not tuned on these rows.",
-        selection="{encoded}. The model does no feature selection.",
+        selection="{encoded}, and does no feature selection.",
         known_false=False,
     ),
     "own": ModelWords(
@@ -63,7 +63,7 @@ MODELS: dict[ModelKind, ModelWords] = {
         "{rows}.",
         on_page_one="This audit cannot see whether its {unchecked} were chosen on these rows",
         in_methods="our model ({model})",
-        algorithm="The authors’ model, whose final estimator is {model}.",
+        algorithm="This audit uses the authors’ model, whose final estimator is {model}.",
         untuned="Hyperparameters are as the authors supplied them.",
         selection=". Any selection inside the model sees training rows only.",
         known_false=None,
@@ -78,13 +78,13 @@ MODELS: dict[ModelKind, ModelWords] = {
         known_false=None,
     ),
 }
-AT_RANDOM = "Rows are split at random, and none are kept together."
+AT_RANDOM = "Rows are treated as independent, and are split at random."
 
 LATER = "Every test row is later than the rows that its model was trained on."
 DESIGNS: dict[DesignKind, DesignWords] = {
-    "stratified": DesignWords(AT_RANDOM, is_dealt=True),
+    "stratified": DesignWords(AT_RANDOM, is_stratified=True),
     "shuffled": DesignWords(AT_RANDOM),
-    "grouped": DesignWords("No {unit} has rows on both sides of a cross-validation split.", is_dealt=True),
+    "grouped": DesignWords("No {unit} has rows on both sides of a cross-validation split.", is_stratified=True),
     "blocked": DesignWords("Neighbouring rows are alike, so each test fold is one block of consecutive rows."),
     "temporal": DesignWords(LATER, training="only earlier rows"),
     "given": DesignWords(""),

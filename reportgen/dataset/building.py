@@ -136,7 +136,7 @@ def _cleaned(table: RawTable, target: str, settings: Settings, like: pd.DataFram
     for name, what in needed.items():
         if name is not None and (lacking := int(frame[name].isna().sum())):
             frame = frame[frame[name].notna()]
-            notes.append(f"Left out for want of {what}: {counted(lacking, 'row')}.")
+            notes.append(f"The audit leaves out {counted(lacking, 'row')} without {what}.")
     return replace(table, frame=frame, notes=table.notes + stray_notes + notes), count - len(frame)
 
 

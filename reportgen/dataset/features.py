@@ -61,7 +61,7 @@ def note_many_categories(levels: dict[str, list[str | None]], rows: int, setting
         widest = max(many, key=many.__getitem__)
         limits.check_cells(rows, sum(many.values()), "One-hot encoded, the table", f"Leave out '{widest}' with --drop.")
     unasked = [f"{quoted(name)} ({count:,})" for name, count in many.items() if name not in settings.pair]
-    note = f"Each of many values is a category of its own in {listed(unasked, 4)} (--drop, or --group)."
+    note = f"Many distinct values are each read as a category in {listed(unasked, 4)} (--drop, or --group)."
     return [note] if unasked else []
 
 

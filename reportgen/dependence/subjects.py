@@ -115,5 +115,5 @@ def _coarsest(candidates: list[Subjects]) -> Subjects:
 def _by_stem(column: pd.Series, dataset: Dataset, random: Random) -> Subjects | None:
     if (stems := stems_of(column, dataset, random)) is None:
         return None
-    found = Subjects(codes_of(stems), str(column.name), f"told by a shared part of {quoted(column.name)}")
+    found = Subjects(codes_of(stems), str(column.name), f"identified by a shared part of {quoted(column.name)}")
     return found if found.count < len(column) else None

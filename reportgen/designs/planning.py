@@ -129,7 +129,7 @@ def _dependence_notes(design: Design, settings: Settings) -> list[str]:
     found = design.dependence
     notes = [_about(merge, found) for merge in found.merges if merge.joins]
     if settings.group == "none":
-        notes.append("Rows are taken to be independent on request, unchecked (--group none).")
+        notes.append("On request, rows are treated as independent without any check (--group none).")
     elif found.subjects and not found.merge("groups"):
         notes.append(f"Each {found.subjects.noun} {found.subjects.source} has a single row.")
     return notes

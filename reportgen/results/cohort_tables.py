@@ -3,12 +3,29 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from reportgen.results.exhibits import Table
+from reportgen.results.measure import Measure
 from reportgen.results.phrases import capitalised, shortened
 from reportgen.results.validation import Cohort
 
 IDEALS = {"calibration_slope": 1.0, "calibration_intercept": 0.0, "observed_over_expected": 1.0}
 NAME_WIDTH = 18  # Layout: characters.
 NO_VALUE = "–"
+TOO_WIDE = 1.0  # Judgement: an interval this wide holds a slope of 0.5 or 1.5, or odds that are off by 1.6 times.
+
+
+def says_nothing(metric: str, measure: Measure, is_of_risks: bool) -> bool:
+    """Whether a calibration figure's interval holds both the ideal and a gross fault, so that it is not printed.
+
+    Few events do that, and so do risks that are nearly all close to 0 or 1. A quantity's intercept has its own units.
+    """
+    low, high = measure.bounds
+    is_judged = metric == "calibration_slope" or (metric == "calibration_intercept" and is_of_risks)
+    return is_judged and low <= IDEALS[metric] <= high and high - low > TOO_WIDE
+
+
+def about_dashes(rows: Sequence[Sequence[str]]) -> str:
+    """To end a caption."""
+    return " A dash means that there are too few cases to estimate that figure." * any(NO_VALUE in row for row in rows)
 
 
 def key_metrics(headline: str, known: Collection[str]) -> list[str]:
@@ -43,7 +60,7 @@ def with_metrics(caption: str, noun: str, cohorts: Sequence[Cohort], labels: Map
         [cohort.name, *(cells[place] for cells in counts.values()), *(cell(cohort, name) for name in labels)]
         for place, cohort in enumerate(cohorts)
     ]
-    return Table(caption, [noun, *counts, *map(capitalised, labels.values())], rows)
+    return Table(caption + about_dashes(rows), [noun, *counts, *map(capitalised, labels.values())], rows)
 
 
 def counts_of(cohorts: Sequence[Cohort]) -> dict[str, list[str]]:
@@ -59,4 +76,6 @@ def counts_of(cohorts: Sequence[Cohort]) -> dict[str, list[str]]:
 
 
 def cell(cohort: Cohort, metric: str) -> str:
-    return cohort.metrics[metric].in_brief() if metric in cohort.metrics else NO_VALUE
+    measure = cohort.metrics.get(metric)
+    is_shown = measure and not says_nothing(metric, measure, cohort.events is not None)
+    return measure.in_brief() if measure and is_shown else NO_VALUE

@@ -1,6 +1,7 @@
 """A number, its interval, and the digits that the interval supports."""
 
 import math
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -49,6 +50,16 @@ class Measure(Struct, frozen=True, omit_defaults=True):
 
     def with_interval(self) -> str:
         return f"{self.text()} (95% CI {self.interval()})" if self.interval() else self.text()
+
+
+def in_column(measure: Measure, digits: int) -> str:
+    """As `in_brief`, with the digits that the rest of its column has."""
+    value, low, high = (number(each, digits) for each in (measure.value, *measure.bounds))
+    return f"{value} ({low} to {high})" if measure.interval() else value
+
+
+def common_digits(measures: Iterable[Measure]) -> int:
+    return max(measure.digits for measure in measures)
 
 
 def digits_for(spread: float, size: float = 0) -> int:

@@ -7,6 +7,12 @@ def number(value: float, digits: int = 2) -> str:
     return f"{value:z,.{digits}f}".replace("-", "−")
 
 
+def measurement(value: float, digits: int) -> str:
+    """A value in a column's own units. Four digits take no comma, since they may be a year."""
+    text = number(value, digits)
+    return text.replace(",", "") if abs(round(value, digits)) < 10_000 else text
+
+
 def signed(value: float, digits: int = 2) -> str:
     return ("+" if round(value, digits) > 0 else "") + number(value, digits)
 

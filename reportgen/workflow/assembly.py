@@ -11,6 +11,7 @@ from reportgen.engine.holdout import holdouts_of
 from reportgen.engine.sites import sites_of
 from reportgen.engine.study import Study
 from reportgen.results import Finding, Measure, Table, capitalised, counted, listed, number
+from reportgen.results.cohort_tables import says_nothing
 from reportgen.results.result import DataSummary, Estimate, Result
 from reportgen.scoring import Predicted
 from reportgen.settings import Settings, flag
@@ -113,6 +114,8 @@ def _convergence(study: Study) -> list[str]:
 def _performance(study: Study, measured: dict[str, Measure]) -> Table:
     metrics, rows = {metric.name: metric for metric in study.target.reported if metric.name in measured}, []
     for name, measure in measured.items():
+        if says_nothing(name, measure, bool(study.target.classes)):
+            continue
         folds = metrics[name].values(study.predictions.folds) if name in metrics else np.empty(0)
         spread = [folds.mean(), folds.std(ddof=1)] if len(folds) > 1 else []
         by_fold = " ± ".join(number(float(value), measure.digits) for value in spread) or "–"

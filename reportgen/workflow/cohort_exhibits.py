@@ -7,7 +7,7 @@ from reportgen.engine.holdout import Holdout, overlap_of
 from reportgen.engine.scored import Scored
 from reportgen.engine.study import Study
 from reportgen.results import Cohort, Figure, Measure, Table, capitalised, counted, listed, quoted
-from reportgen.results.cohort_tables import cell, counts_of, short_names
+from reportgen.results.cohort_tables import NO_VALUE, about_dashes, cell, counts_of, short_names
 
 COHORTS_PER_TABLE = 3  # Layout.
 
@@ -34,24 +34,24 @@ def tables(study: Study, own: Cohort, cohorts: list[Cohort]) -> list[Table]:
 def _table(study: Study, cohorts: list[Cohort], names: list[str]) -> Table:
     rows = [[heading, *cells] for heading, cells in counts_of(cohorts).items()]
     for name, label in study.target.metric_labels.items():
-        if any(name in cohort.metrics for cohort in cohorts):
-            rows.append([capitalised(label), *(cell(cohort, name) for cohort in cohorts)])
+        if set(cells := [cell(cohort, name) for cohort in cohorts]) != {NO_VALUE}:
+            rows.append([capitalised(label), *cells])
     how = "of the model fitted on all training rows" if study.model.can_refit else "of the authors’ predictions"
     said = [
-        f"Held-out performance {how}, beside {study.own_rows}, with 95% intervals.",
+        f"Held-out performance {how}, beside {study.own_rows}, with 95% confidence intervals.",
         study.cut_off,
         *map(_about, cohorts),
     ]
     if few := listed(quoted(one.name) for one in cohorts if one.new_sites and not one.allows_for_sites):
-        said.append(f"With fewer than three new sites, the intervals of {few} speak for no other site.")
-    return Table(" ".join(filter(None, said)), ["Metric", *names], rows)
+        said.append(f"With fewer than three new sites, the intervals of {few} do not extend to other sites.")
+    return Table(" ".join(filter(None, said)) + about_dashes(rows), ["Metric", *names], rows)
 
 
 def _about(cohort: Cohort) -> str:
     name, sites = quoted(cohort.name), counted(cohort.new_sites, "new site")
     if cohort.overlaps:
-        return f"{name} overlaps the training rows, so its scores flatter."
-    return f"The intervals of {name} allow for its {sites}." * cohort.allows_for_sites
+        return f"{name} overlaps the training rows, so its scores are too optimistic."
+    return f"The intervals of {name} allow for variation between its {sites}." * cohort.allows_for_sites
 
 
 def figures(study: Study, holdout: Holdout) -> list[Figure]:

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.engine.scored import Scored
-from reportgen.results import Measure, Status
+from reportgen.results import Measure, Status, capitalised
+from reportgen.results.cohort_tables import says_nothing
 from reportgen.scoring import calibration, intervals
 from reportgen.scoring.calibration import CalibrationLine
 
@@ -14,6 +15,7 @@ SLOPES = 0.8, 1.25  # Judgement: the calibration slopes that are tolerated.
 SHIFT = 0.2  # Judgement: the intercept that is tolerated, in log odds or in SDs of a quantity.
 ERROR = 0.1  # Judgement: the mean error that matters, in SDs of the outcome: five points of risk at even odds.
 OF_EVENTS = 0.15  # Judgement: in held-out rows, so does this part of the share of the rarer outcome.
+FAULTS = ("extreme", "cautious", "high", "low")  # Each follows 'too'.
 TESTS = 4  # Judgement: slope and intercept, each at half the usual level, so that 1 right model in 40 draws a warning.
 
 
@@ -52,33 +54,47 @@ class Judgement:
         return ((measure.value > high) - (measure.value < low)) * (abs(measure.value - ideal) > margin)
 
     @cached_property
-    def verdict(self) -> tuple[Status, str]:
-        """And the words, to follow 'the probabilities'."""
+    def faults(self) -> list[str]:
+        """Those of FAULTS that are both clear and large."""
         (slope, intercept, error), (predicted, observed) = self.line, self.means
         shift, matters = SHIFT * self.scored.target.scale, self._error_that_matters
         is_shifted = abs(predicted - observed) >= matters
-        faults = [
-            {-1: "too extreme", 1: "too cautious"}.get(self._side(slope, 1, *SLOPES)),
-            {-1: "too high", 1: "too low"}.get(self._side(intercept, 0, -shift, shift) * is_shifted),
+        found = [
+            {-1: "extreme", 1: "cautious"}.get(self._side(slope, 1, *SLOPES)),
+            {-1: "high", 1: "low"}.get(self._side(intercept, 0, -shift, shift) * is_shifted),
         ]
-        if error >= matters and any(faults):
-            return "warn", f"are {' and '.join(filter(None, faults))}"
-        if error >= matters and not (SLOPES[0] <= slope.value <= SLOPES[1] and abs(intercept.value) < shift):
+        return list(filter(None, found)) if error >= matters else []
+
+    @cached_property
+    def verdict(self) -> tuple[Status, str]:
+        """And the words, to follow 'the probabilities'."""
+        (slope, intercept, error), shift = self.line, SHIFT * self.scored.target.scale
+        if self.faults:
+            return "warn", f"are {' and '.join(f'too {fault}' for fault in self.faults)}"
+        is_tolerated = SLOPES[0] <= slope.value <= SLOPES[1] and abs(intercept.value) < shift
+        if error >= self._error_that_matters and not is_tolerated:
             few = "there are too few sites" if self.scored.by_site else "there are too few rows"
-            return "open", f"may be off, though {few} to be sure"
+            return "open", f"may be miscalibrated, though {few} to be sure"
         is_near = SLOPES[0] <= slope.bounds[0] and slope.bounds[1] <= SLOPES[1] and abs(intercept.value) < shift
         may_be_shifted = is_near and self._side(intercept, 0, 0, 0) and max(map(abs, intercept.bounds)) > shift
         # Where most risks are near 0 or 1, a small error in their mean makes a large intercept.
         if may_be_shifted or self._side(intercept, 0, -shift, shift):
             return "pass", f"are somewhat too {'low' if intercept.value > 0 else 'high'}"
         if is_near:
-            return "pass", "match the outcomes overall"
-        return "pass", "show no fault that is both clear and large"
+            return "pass", "are well calibrated overall"
+        return "pass", "show no miscalibration that is both clear and large"
+
+    def is_printed(self, name: str) -> bool:
+        """The slope or the intercept. However imprecise, they are printed where they raise a doubt."""
+        is_empty = says_nothing(f"calibration_{name}", getattr(self.line, name), bool(self.scored.target.classes))
+        return self.verdict[0] != "pass" or not is_empty
 
     def sentence(self, where: str) -> str:
         """`where` ends in 'the' or is 'The'."""
         first, (predicted, observed) = self.scored.forecasts[0], self.means
         slope = f"the calibration slope is {self.line.slope.with_interval()}, where 1 is ideal"
-        level = f"they average {first.text(predicted)} against {first.text(observed)} observed"
+        slope = slope if self.is_printed("slope") else "there are too few cases to estimate the calibration slope"
+        level = f"the predictions average {first.text(predicted)} against {first.text(observed)} observed"
         facts = [level, slope] if self.verdict[1].endswith(("too high", "too low")) else [slope, level]
-        return f"{where} model’s {first.noun(self.scored.target.positive)} {self.verdict[1]}: {', and '.join(facts)}."
+        noun = first.noun(self.scored.target.positive)
+        return f"{where} model’s {noun} {self.verdict[1]}. {capitalised(', and '.join(facts))}."

@@ -46,12 +46,14 @@ def compare(study: Study, model: Predictor, others: dict[str, Trial | Predictor]
 
 def table(study: Study, whole: Study, heading: str, first: tuple[str, Measure], others: list[Alternative]) -> Table:
     name, score = first
-    rows = [[capitalised(name), score.text(), "", ""]]
     finer = any(other.lead.hangs_on_rounding for other in others)
+    # Scores and their differences share their digits, so that a row can be checked by subtraction.
+    digits = max([score.digits, *(other.lead.decimals + finer for other in others)])
+    rows = [[capitalised(name), number(score.value, digits), "", ""]]
     for other in others:
-        lead = structs.replace(other.lead, decimals=other.lead.decimals + finer).in_brief()
+        difference = structs.replace(other.lead, decimals=digits).in_brief()
         verdict = "better" if other.is_better else "worse" if other.is_worse else "no"
-        rows.append([capitalised(other.name), number(other.score.value, score.digits), lead, verdict])
+        rows.append([capitalised(other.name), number(other.score.value, digits), difference, verdict])
     caption = (
         f"{capitalised(study.metric.label)} on the same {'folds' if study.model.can_refit else 'rows'}. A positive "
         "difference favours the alternative. Its confidence interval is paired and corrected for multiple "

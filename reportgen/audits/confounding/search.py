@@ -43,7 +43,9 @@ def unnamed(study: Study) -> list[Batching]:
             found.append(Batching(levels, "level", "levels", "a site or batch", said, is_merged, is_likely))
         elif (periods := _periods(column, len(sample.rows))) is not None:
             levels = Levels.of(periods, study.design.units)
-            found.append(Batching(levels, "period", "periods", "when samples were collected or measured", said))
+            found.append(
+                Batching(levels, "period", "periods", "the date on which samples were collected or measured", said)
+            )
     return found
 
 

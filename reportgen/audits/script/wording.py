@@ -36,7 +36,7 @@ def finding_of(evidence: Evidence, study: Study) -> Finding:
         Dot("Their script, on shuffled labels", mean, "alert" if is_flagged else "muted"),
     ]
     plainer = [Dot("On labels shuffled row by row", evidence.plainer.mean, "muted")] if evidence.plainer else []
-    caption = "The script’s score on the true labels, and its mean on shuffled ones with a 95% interval."
+    caption = "The script’s score on the true labels, and its mean on shuffled ones with a 95% confidence interval."
     chart = Dots(capitalised(metric.label), [*dots, *plainer], chance.value)
     measures = {
         "shuffled": mean,

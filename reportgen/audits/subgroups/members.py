@@ -13,7 +13,7 @@ from reportgen.dataset.levels import FEWEST_UNITS_NAMED, Levels
 from reportgen.engine.holdout import holdouts_of
 from reportgen.engine.scored import Scored
 from reportgen.engine.study import Study
-from reportgen.results import number
+from reportgen.results.phrases import measurement
 from reportgen.scoring import Predictions
 
 MOST_LEVELS = 30  # Budget.
@@ -77,7 +77,7 @@ def _banded(column: pd.Series, training: pd.Series) -> pd.Series:
     # Rounded, so that a cut is a figure for the whole table and not one row's value.
     digits = 1 - int(np.floor(np.log10(values.std())))
     cuts = np.unique(values.quantile(np.arange(1, BANDS) / BANDS).round(digits))
-    texts = [number(cut, 0 if cut.is_integer() else digits) for cut in cuts]
+    texts = [measurement(cut, 0 if cut.is_integer() else digits) for cut in cuts]
     names = [f"up to {texts[0]}", *(f"{low} to {high}" for low, high in pairwise(texts)), f"over {texts[-1]}"]
     return pd.cut(pd.to_numeric(column, errors="coerce").astype(float), [-np.inf, *cuts, np.inf], labels=names)
 

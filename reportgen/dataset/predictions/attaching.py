@@ -62,7 +62,7 @@ def predicted_rows(held_out: RawTable, given: PredictionTable | None, name: str)
     has_one = held_out.frame.index.isin(lines.dropna(subset=given.columns.outputs).index)
     if not has_one.any():
         raise InputError("No held-out row has a prediction. In --predictions, mark theirs as 'test' in a column 'set'.")
-    note = f"Not scored, for want of a prediction: {counted(int((~has_one).sum()), 'row')}."
+    note = f"The score leaves out {counted(int((~has_one).sum()), 'row')} without a prediction."
     return replace(held_out, frame=held_out.frame[has_one], notes=held_out.notes + [note] * (not has_one.all()))
 
 

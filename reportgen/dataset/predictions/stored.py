@@ -64,8 +64,8 @@ def stored(
 
     trained = np.setdiff1d(places["row"][folds == TRAINS], rows)
     missing = len(positions) - len(predictions.rows) - len(trained)
-    counts = {"Not scored, being marked for training": len(trained), "Not scored, for want of a prediction": missing}
-    notes += [f"{why}: {counted(count, 'row')}." for why, count in counts.items() if count]
+    counts = {"marked for training": len(trained), "without a prediction": missing}
+    notes += [f"The score leaves out {counted(count, 'row')} {why}." for why, count in counts.items() if count]
     source = f"The predictions are in {listed(map(quoted, columns.outputs), 4)} (--score)"
     source += f", and their folds in {quoted(columns.fold)} (--fold-column)." if has_folds else "."
     by_repeat = np.full((len(predictions.repeats), len(positions)), UNKNOWN)
@@ -108,7 +108,7 @@ def _once_in_each_repeat(places: pd.DataFrame, outputs: pd.DataFrame) -> tuple[p
 
 
 def _sorted(kept: pd.DataFrame, given: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    note = f"Left out as repeated, after a row’s first: {counted(len(given) - len(kept), 'prediction')}."
+    note = f"Only a row’s first prediction is used, which leaves out {counted(len(given) - len(kept), 'prediction')}."
     return kept.sort_values(["repeat", "row"]), [note] if len(given) > len(kept) else []
 
 

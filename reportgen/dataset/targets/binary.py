@@ -38,15 +38,15 @@ class Binary(Classes):
     def cut_off(self, predictions: Predictions, follows_shares: bool) -> str:
         part = Predicted.joined(predictions.pooled)
         if self.threshold is not None:
-            return f"A row is called positive from a risk of {self.threshold:g}."
+            return f"A row is called positive at a risk of {self.threshold:g} or more."
         if follows_shares:
             share = f"{self.values.mean():.2g}"
-            return f"A row is called positive from a risk of about {share}, the share of positives in training."
+            return f"A row is called positive at a risk of about {share} or more, the share of positives in training."
         if part.scores is not None and part.are_probabilities:
             is_clear = part.scores[:, 1] != 0.5
             if np.array_equal(part.predicted[is_clear], part.scores[is_clear, 1] > 0.5):
                 return "A row is called positive above a risk of 0.5."
-        return "A row is called positive by the model’s own rule, which is no fixed risk."
+        return "A row is called positive by the model’s own rule, not at a fixed risk."
 
     @property
     def positive(self) -> str:

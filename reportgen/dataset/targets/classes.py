@@ -71,7 +71,7 @@ class Classes(Target):
 
     def shift_in_words(self, column: int, training: float, held_out: float) -> str:
         label = quoted(self.classes[column])
-        return f"{label} is {percent(held_out)} of held-out rows and {percent(training)} of training rows"
+        return f"{label} makes up {percent(held_out)} of held-out rows and {percent(training)} of training rows"
 
     def figures(self, predictions: Predictions, averaged: str, cut_off: str) -> list[Figure]:
         part, classes = Predicted.joined(predictions.pooled), len(self.classes)

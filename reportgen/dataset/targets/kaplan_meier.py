@@ -30,7 +30,9 @@ def by_risk_group(follow_up: FollowUp, risks: Floats, duration: str) -> list[Pan
     chart = Lines(
         duration, "Share free of the event", lines, False, x_range, y_range, at_risk=AtRisk(ticks.tolist(), counts)
     )
-    caption = "Kaplan–Meier curves in thirds of predicted risk, with 95% bands that take rows as independent."
+    caption = (
+        "Kaplan–Meier curves in thirds of predicted risk, with 95% confidence bands that treat rows as independent."
+    )
     return [Panel(chart, caption)]
 
 

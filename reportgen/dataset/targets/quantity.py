@@ -63,7 +63,10 @@ class Quantity(Target):
 
     def shift_in_words(self, column: int, training: float, held_out: float) -> str:
         size = number(abs(held_out - training) / self.scale)
-        return f"The mean outcome is {size} SD {'higher' if held_out > training else 'lower'} than in training"
+        return (
+            f"The mean outcome is {size} SD {'higher' if held_out > training else 'lower'} in the held-out rows than "
+            "in training"
+        )
 
     def figures(self, predictions: Predictions, averaged: str, cut_off: str) -> list[Figure]:
         part, repeats = Predicted.joined(predictions.pooled), len(predictions.repeats)

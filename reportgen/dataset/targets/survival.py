@@ -81,7 +81,11 @@ class Survival(Target):
         )
 
     def cut_off(self, predictions: Predictions, follows_shares: bool) -> str:
-        return f"A row is called positive from a risk of {self.threshold:g} by the horizon." if self.threshold else ""
+        return (
+            f"A row is called positive at a risk of {self.threshold:g} or more by the horizon."
+            if self.threshold
+            else ""
+        )
 
     def events(self, rows: Integers) -> int:
         return int(self.follow_up.events[rows].sum())
@@ -136,7 +140,9 @@ class Survival(Target):
 
     def figures(self, predictions: Predictions, averaged: str, cut_off: str) -> list[Figure]:
         return figure_of(
-            "survival", f"Groups follow the estimate’s own predictions{averaged}.", self.panels(predictions)
+            "survival",
+            f"Rows are grouped by the predictions behind the main estimate{averaged}.",
+            self.panels(predictions),
         )
 
     def panels(self, predictions: Predictions) -> list[Panel]:

@@ -55,7 +55,7 @@ def read_survival(flag: Target, durations: pd.Series, settings: Settings) -> tup
     notes = [] if settings.positive else [f"An event is {quoted(flag.positive)} in {quoted(name)} (--positive)."]
     if settings.horizon is None:
         notes.append(
-            f"Risks are judged at {time_text(horizon)} in {quoted(duration)}, which most of the follow-up supports "
+            f"Risks are judged at {time_text(horizon)} in {quoted(duration)}, when enough rows are still in follow-up "
             "(--horizon)."
         )
     return Survival(

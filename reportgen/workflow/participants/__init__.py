@@ -41,11 +41,11 @@ def participants(study: Study, findings: list[Finding]) -> Participants:
             shown.append(name)
     unshown = dataset.features.columns.difference(shown, sort=False)
     gaps = [each.dataset.features[unshown].isna().any(axis=1).to_numpy() for each in populations]
-    note = f" Not shown: {counted(len(unshown), 'feature')}." if len(unshown) else ""
+    note = f" The table leaves out {counted(len(unshown), 'feature')}." if len(unshown) else ""
     if has_gaps := any(gap.any() for gap in gaps):
         lines.append(tally(UNSHOWN_GAPS, gaps, populations))
     if study.design.unit != "row":
-        note = f" Figures are over rows, so a {study.design.unit} with more rows weighs more.{note}"
+        note = f" The figures count rows, so a {study.design.unit} with more rows carries more weight.{note}"
     return Participants(
         headcounts=[_headcount(each) for each in populations],
         characteristics=shown,
@@ -145,8 +145,8 @@ def _tables(
 def _key(rows: list[list[str]]) -> str:
     marks = {cell for row in rows for cell in row[1:]}
     has_gaps = any(row[0].endswith(": missing") or row[0] == UNSHOWN_GAPS for row in rows)
-    key = " A measurement has its median and quartiles." * any(" to " in mark for mark in marks)
-    key += " A level’s share is of the rows that have a value." * has_gaps
+    key = " Measurements are given as median (lower to upper quartile)." * any(" to " in mark for mark in marks)
+    key += " A category’s percentage is of the rows that have a value." * has_gaps
     key += " No value is missing." * (not has_gaps and NOT_RECORDED not in marks)
     key += f" {WITHHELD} Withheld, as it could single out a few people." * (WITHHELD in marks)
     return key + f" {NOT_RECORDED} Not recorded." * (NOT_RECORDED in marks)

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.dataset.levels import FEWEST_UNITS_NAMED
-from reportgen.results import number
+from reportgen.results.phrases import measurement
 from reportgen.scoring.association import units_per_level
 
 FEWEST_FOR_QUARTILES = 2 * FEWEST_UNITS_NAMED  # Judgement: among fewer units a quartile is all but an extreme.
@@ -51,7 +51,7 @@ def quartiles(values: Floats, stratum: Stratum, digits: int) -> str:
         return WITHHELD if rows else NOT_RECORDED
     found = np.round(np.nanquantile(values[stratum.rows], [0.5, 0.25, 0.75]), digits)
     is_plain = abs(digits) <= MOST_PLAIN_DIGITS
-    texts = (number(value, max(digits, 0)) if is_plain else f"{value:.2g}".replace("-", "−") for value in found)
+    texts = (measurement(value, max(digits, 0)) if is_plain else f"{value:.2g}".replace("-", "−") for value in found)
     return "{} ({} to {})".format(*texts)
 
 
