@@ -69,7 +69,7 @@ def _join(table: RawTable, described: pd.DataFrame, key: JoinKey) -> RawTable:
         else:
             raise InputError(f"The data and the metadata each have a column '{name}', and they differ. Rename one.")
     lost = len(table.frame) - len(frame)
-    note = f"Left out for want of a match in the metadata: {counted(lost, 'row')}."
+    note = f"The audit leaves out {counted(lost, 'row')} with no match in the metadata."
     return replace(
         table,
         frame=pd.concat([frame, added], axis=1),

@@ -18,7 +18,7 @@ from reportgen.results import (
     quoted,
     time_text,
 )
-from reportgen.results.cohort_tables import short_names, side_by_side
+from reportgen.results.cohort_tables import says_nothing, short_names, side_by_side
 
 GROUPS: dict[str, tuple[Status, ...]]
 GROUPS = {
@@ -47,7 +47,9 @@ def about_the_score(result: Result) -> dict[str, str]:
         lines["ROC AUC"] = auc.with_interval() if auc else "none, as the model gives classes and no scores"
     if result.data.horizon is not None:
         at_horizon = listed(
-            f"{label} {metrics[name].in_brief()}" for name, label in AT_THE_HORIZON.items() if name in metrics
+            f"{label} {metrics[name].in_brief()}"
+            for name, label in AT_THE_HORIZON.items()
+            if name in metrics and not says_nothing(name, metrics[name], True)
         )
         lines["Horizon"] = (
             f"At {time_text(result.data.horizon)} in {quoted(result.data.duration)}: {at_horizon or 'no score'}"

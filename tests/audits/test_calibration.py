@@ -85,7 +85,11 @@ def test_no_point_of_the_curve_stands_for_fewer_than_five_units():
 
 @pytest.mark.parametrize(
     ("table", "model", "why"),
-    [(TWO, LinearSVC(), "no probabilities"), (simulated(signal=0), None, "skill"), (simulated(signal=9), None, "few")],
+    [
+        (TWO, LinearSVC(), "no probabilities"),
+        (simulated(signal=0), None, "beat guessing"),
+        (simulated(signal=9), None, "few"),
+    ],
 )
 def test_it_is_skipped_where_there_is_nothing_to_measure(table, model, why):
     finding = finding_of(AUDIT, table, model=model, repeats=1)
@@ -99,4 +103,4 @@ def test_risks_that_are_clearly_a_little_low_are_not_said_to_match():
     events = np.diff(np.floor(np.cumsum(expit(log_odds))), prepend=0).astype(int)
     table = pd.DataFrame({"risk": expit(log_odds - 0.16), "y": events}).sample(frac=1, random_state=0)
     finding = reportgen.audit(table, "y", score="risk", only="calibration").result.finding("calibration")
-    assert (finding.status, "are somewhat too low: they average" in finding.summary) == ("pass", True)
+    assert (finding.status, "are somewhat too low. The predictions average" in finding.summary) == ("pass", True)

@@ -93,7 +93,7 @@ def test_a_model_with_no_skill_within_batches_is_only_questioned_as_its_features
 def test_a_batch_for_each_class_cannot_be_separated(rows):
     finding = finding_of(AUDIT, batched(1, rows=rows), repeats=1)
     assert finding.status == "fail"
-    assert "cannot be separated" in finding.summary
+    assert "no analysis of this table can tell" in finding.summary
     assert "within" not in finding.measures
 
 
@@ -101,7 +101,7 @@ def test_one_class_of_several_in_a_batch_of_its_own_warns():
     table = simulated(150, shares=(0.4, 0.4, 0.2))
     finding = finding_of(AUDIT, table.assign(batch=np.where(table.y == 2, 9, table.index % 2)), repeats=1)
     assert finding.status == "warn"
-    assert "class “2”" in finding.summary
+    assert "Class “2”" in finding.summary
 
 
 def test_the_link_is_judged_by_patients_and_not_by_their_visits():

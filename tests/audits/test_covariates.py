@@ -159,7 +159,7 @@ def test_age_and_sex_are_known_by_name(names, target, found):
 def test_what_cannot_be_compared_is_skipped_or_refused():
     assert finding_of(AUDIT, aged().drop(columns="age")).status == "skipped"
     assert "Too few" in finding_of(AUDIT, aged(16)).summary
-    assert "nothing but" in finding_of(AUDIT, aged(), feature="age").summary
+    assert "uses only “age”" in finding_of(AUDIT, aged(), feature="age").summary
     assert (
         "common levels"
         in finding_of(AUDIT, aged().assign(note=[f"n{n}" for n in range(400)]), covariate="note").summary
@@ -203,7 +203,7 @@ def test_gusto_agrees_with_r():
 
 def test_a_strong_covariate_on_few_rows_is_never_cleared_by_chance():
     findings = [finding_of(AUDIT, aged(36, 2, gap=9, seed=seed), drop="age", repeats=2) for seed in range(25)]
-    assert any("whether the outcome goes with" in finding.summary for finding in findings)
+    assert any("whether the outcome is associated with" in finding.summary for finding in findings)
     assert sum(finding.status == "pass" for finding in findings) <= 2
 
 

@@ -73,7 +73,7 @@ def test_subjects_are_priced_under_time_too():
 def test_the_repeated_ids_of_wisconsin_cost_nothing():
     finding = groups_in(public("wisconsin_original.data"))
     assert finding.status == "pass"
-    assert "645" in finding.summary
+    assert "645" in finding.detail
 
 
 def test_a_dropped_identifier_still_keeps_its_patients_together():
@@ -110,4 +110,4 @@ def test_groups_that_copies_join_are_counted_and_scored_under_another_name():
     assert (study.design.unit_count, study.design.description.unseen) == (30, "unseen merged groups")
     summary = AUDIT.run(study).summary
     assert "from 40 groups" in summary
-    assert summary.endswith("The estimate’s own split is stricter still.")
+    assert summary.endswith("The main estimate uses an even stricter split.")

@@ -35,7 +35,7 @@ def test_an_unsure_fall_warns_where_members_bear_on_the_outcome():
     gaps = [finding.measures[f"{key}_gap"] for key in pairs.CASES]
     assert all(gap.low < 0 for gap in gaps)
     assert finding.status == "warn"
-    assert "may score worse" in finding.summary
+    assert "may do worse" in finding.summary
 
 
 def test_members_that_do_not_matter_pass():

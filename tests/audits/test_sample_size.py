@@ -35,7 +35,7 @@ def test_the_curse_of_dimensionality_hurts_neighbours_more_than_a_linear_model()
 @pytest.mark.parametrize(
     ("rows", "features", "status", "words"),
     [
-        (16, 4, "warn", "rests on"),
+        (16, 4, "warn", "very small"),
         (50, 300, "open", "second sample"),
         (200, 6, "pass", "allows"),
         (900, 4, "pass", "meets"),
@@ -50,7 +50,7 @@ def test_the_status_follows_the_counts(rows, features, status, words, shares):
 def test_more_features_than_rows_are_avoided_where_the_estimate_is_precise():
     finding = finding_of(AUDIT, simulated(200, 300, signal=4), repeats=1)
     assert finding.status == "avoided"
-    assert "on its own training rows this one scores 1.00" in finding.summary
+    assert "This one scores 1.00 on its own training rows" in finding.summary
 
 
 def test_a_leak_does_not_lower_rileys_minimum():

@@ -388,7 +388,7 @@ def test_the_report_shows_the_finding_and_nothing_that_the_script_printed(run, p
     written = "".join(path.read_text() for path in (tmp_path / "out").glob("*.*"))
     assert [word for word in ("Jane", "hunter2", str(tmp_path), sys.executable) if word in written] == []
     assert "rerun on 10 shuffles" in (tmp_path / "out/methods.md").read_text()
-    assert "The script leaks" in (tmp_path / "out/report.html").read_text().partition('id="checklist"')[0]
+    assert "The script has data leakage" in (tmp_path / "out/report.html").read_text().partition('id="checklist"')[0]
 
     verify = ("verify", tmp_path / "out/report.json", "data.csv", "--jobs", "1")
     assert "also made with --script (analysis.py)" in run(*verify).stderr

@@ -74,7 +74,7 @@ def test_tiny_unnamed_and_one_sided_sites_are_left_out_of_the_mean():
     result = audited(table, None, only="sites").result
     assert [level.rows for level in result.sites.levels] == [200, 200, 200, 40]
     assert result.sites.summaries["balanced_accuracy"].sites == 3
-    assert "3 levels" in result.finding("sites").detail
+    assert "3 sites" in result.finding("sites").detail
 
 
 def test_the_order_of_the_rows_changes_no_letter():

@@ -55,7 +55,7 @@ def test_a_level_of_few_patients_is_neither_named_nor_scored():
     table["origin"] = np.select([table.patient_id < 4, table.patient_id < 20], ["Tristan da Cunha", "coast"], "inland")
     finding = finding_of(AUDIT, table, target="y", subgroup="origin", repeats=1)
     assert set(finding.measures) == {"origin: coast", "origin: inland"}
-    assert "1 level" in finding.detail
+    assert "1 subgroup" in finding.detail
     assert "Tristan" not in repr(finding)
 
 

@@ -143,8 +143,8 @@ def test_what_cannot_be_checked_is_not_called_clean():
     table = simulated(features=2)
     narrow = finding_of(AUDIT, table)
     assert (narrow.status, "No trace" in narrow.summary) == ("skipped", False)
-    clean, unchecked = finding_of(AUDIT, (2 * simulated()).round()).summary.split("Not checked:")
-    assert ("selection" in clean, "synthetic" in clean, "synthetic" in unchecked) == (True, False, True)
+    clean, unchecked = finding_of(AUDIT, (2 * simulated()).round()).summary.split(". ", 1)
+    assert ("selection" in clean, "synthetic" in clean, "Synthetic" in unchecked) == (True, False, True)
     assert finding_of(AUDIT, table.assign(x0=table.x0 > 0, x1=table.x1 > 0).astype(str)).status == "skipped"
 
 
@@ -169,7 +169,10 @@ def test_smote_shows_although_every_column_has_missing_cells():
     holes = np.random.default_rng(0).random((len(table), 10))
     features = table.drop(columns="y")
     assert finding_of(AUDIT, table_of(features.mask(holes < 0.05), table.y)).status == "fail"
-    assert "Not checked: synthetic rows" in finding_of(AUDIT, table_of(features.mask(holes < 0.5), table.y)).summary
+    assert (
+        "Synthetic rows could not be checked"
+        in finding_of(AUDIT, table_of(features.mask(holes < 0.5), table.y)).summary
+    )
 
 
 def with_weka_rows(table, count):
@@ -256,7 +259,7 @@ def test_an_honest_risk_score_and_the_encoding_of_large_categories_pass():
     scored = table.assign(risk=risk, y=(random.random(1_000) < risk).astype(int))
     assert finding_of(AUDIT, scored, keep="risk").status == "pass"
     finding = finding_of(AUDIT, encoded(table, 4, 0))
-    assert (finding.status, "adds little" in finding.summary) == ("pass", True)
+    assert (finding.status, "the leakage is small" in finding.summary) == ("pass", True)
 
 
 def top(table, count):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import jsonschema
 import pytest
@@ -29,10 +30,9 @@ def test_the_reviewers_list_names_only_audits_and_causes_that_exist():
     assert {name for pitfall in pitfalls for name in pitfall.audits} <= known
 
 
-def test_nineteen_topics_are_computed_and_linked_and_the_other_two_stay_empty(cohort_report):
+def test_nineteen_topics_are_computed_and_the_other_two_stay_empty(cohort_report):
     answers = [answer(item, cohort_report.result) for item in checklist("dome").items]
     assert [a.item.id for a in answers if not a.computed] == ["dataset.availability", "model.availability"]
-    assert all(a.evidence or a.item.place for a in answers if a.computed)
     entry = registry.version_1(cohort_report.result)
     assert "150 rows from 30 patients" in entry["dataset"]["provenance"]
     assert (entry["dataset"]["availability"], entry["publication"]["title"]) == ("", "")
@@ -88,6 +88,27 @@ def test_the_reviewer_sees_traps_and_what_was_not_checked(cohort_report):
 def test_selection_is_not_blamed_on_other_preprocessing():
     result = reportgen.audit(simulated(60, 1000, signal=0), only=["preprocessing", "traces"], repeats=2).result
     assert (statuses(result)["L1.3"], statuses(result)["L1.2"]) == ("avoided", "skipped")
+
+
+def test_a_topic_links_to_the_methods_only_where_they_hold_its_evidence(cohort_report):
+    evidence = {
+        "dataset.splits": "5-fold",
+        "dataset.redundancy": "grouped by patient",
+        "optimization.algorithm": "logistic regression",
+        "optimization.encoding": "standard scaling",
+        "optimization.features": f"{cohort_report.result.data.features} features",
+        "evaluation.method": "cross-validation",
+    }
+    paragraph = methods(cohort_report.result).paragraph
+    assert {item.id for item in checklist("dome").items if item.place == "methods"} == set(evidence)
+    assert [words for words in evidence.values() if words not in paragraph] == []
+
+
+def test_the_methods_never_pass_a_stand_in_off_as_the_authors_model(cohort_report):
+    paragraph = methods(cohort_report.result).paragraph
+    assert paragraph.startswith("The audit used logistic regression, as a stand-in for the study’s own model,")
+    assert "the stand-in’s balanced accuracy" in paragraph
+    assert not re.search(r"\b(We|our)\b", paragraph)
 
 
 def test_the_methods_tell_only_of_what_ran(cohort_report):

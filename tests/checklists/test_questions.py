@@ -20,6 +20,10 @@ def test_every_audit_has_a_question_that_needs_no_measure(cohort_report):
         assert question_about(Finding("warn", "", id=audit), cohort_report.result).endswith("?")
 
 
+def test_each_cause_that_has_words_is_one_that_an_audit_reports():
+    assert set(wordings().causes) <= {cause for audit in BATTERY.values() for cause in audit.causes}
+
+
 def test_every_wording_is_short_and_ends_in_its_only_question():
     for wording in (wording for some in wordings().findings.values() for wording in some):
         assert len(wording.split()) <= 30

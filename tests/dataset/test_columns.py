@@ -152,7 +152,7 @@ def test_many_words_among_measurements_stop_until_the_user_says_what_they_are():
         dataset_of(table, missing="<0.5").features["level"], np.where(ROW % 4 == 1, np.nan, MEASURED)
     )
     assert dataset_of(table, drop="level").excluded == {"level": "dropped on request"}
-    assert any("category of its own" in note for note in dataset_of(table, categorical="level").notes)
+    assert any("each read as a category" in note for note in dataset_of(table, categorical="level").notes)
 
 
 def test_declared_missing_values_apply_to_all_columns_or_to_one():

@@ -116,7 +116,7 @@ def test_missing_repeated_and_unmatched_predictions_are_counted(table, risks):
     strangers = pd.DataFrame({"sample_id": ["X1", "X2"], "risk": 0.5})
     result = audited(table, predictions=pd.concat([lines, lines[10:15], strangers], ignore_index=True))
     assert result["estimate"]["value"] == auc(table[3:-4], risks[3:-4])
-    for count in ("of a prediction: 7 rows", "first: 5 predictions", "in the data: 2 predictions"):
+    for count in ("7 rows without a prediction", "leaves out 5 predictions", "2 predictions with no match"):
         assert count in said(result)
 
 
@@ -169,7 +169,7 @@ def test_a_model_s_fit_to_its_training_rows_is_not_scored(table, risks, options)
     )
     result = audited(given, score="p", **options)
     assert result["estimate"]["value"] == auc(table[is_test], risks[is_test])
-    assert "marked for training: 120 rows" in said(result)
+    assert "120 rows marked for training" in said(result)
 
 
 def test_a_held_out_table_brings_its_own_scores(table, risks):

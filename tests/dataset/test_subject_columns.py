@@ -135,7 +135,7 @@ def test_features_that_make_rows_alike_are_no_subjects(kind, seed):
 def test_a_column_that_may_be_sites_or_subjects_is_named_and_not_cleared():
     table = lookalike("site", 0)
     assert any("“q”" in note and "--group" in note and "--batch" in note for note in dataset_of(table).notes)
-    assert "“q” may stand for subjects" in finding_of(BATTERY["groups"], table).summary
+    assert "“q” may identify subjects" in finding_of(BATTERY["groups"], table).summary
 
 
 def test_the_ages_of_unnamed_patients_are_not_their_numbers():

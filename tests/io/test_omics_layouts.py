@@ -68,7 +68,7 @@ def test_unmatched_rows_are_counted_and_positions_stay_true(tmp_path):
     sheet = pd.concat([SHUFFLED.drop(index=[0, 5]), SHEET[:3].assign(id=["T1", "T2", "T3"])])
     dataset = dataset_of(MATRIX, metadata=written(tmp_path, sheet), target="disease")
     assert_matches(dataset, [row for row in range(16) if row not in (0, 5)])
-    assert "Left out for want of a match in the metadata: 2 rows." in dataset.notes
+    assert "The audit leaves out 2 rows with no match in the metadata." in dataset.notes
     assert "Not in the data: 3 rows of the metadata." in dataset.notes
 
 
@@ -234,5 +234,5 @@ def test_features_that_the_file_rejects_are_left_out_unless_kept(marks, tmp_path
     pd.testing.assert_frame_equal(dataset.features, MATRIX[["g0", "g2", "g3"]].reset_index(drop=True))
     assert "Left out as marked in “is_decoy”: 2 features (--keep)." in dataset.notes
     assert any("“Significant” marks 1 feature" in note for note in dataset.notes)
-    assert not any("want of a match" in note for note in dataset.notes)
+    assert not any("no match in the metadata" in note for note in dataset.notes)
     assert "g1" in dataset_of(written(tmp_path, genes), keep="g1", **options).features

@@ -59,8 +59,11 @@ def test_a_report_without_the_typed_facts_gets_them_from_its_text(tmp_path, mode
     result = reportgen.audit(simulated(60, 300, 0), model=model, only="balance", repeats=1).result
     content = json.loads(result.to_json())
     del content["metric_labels"]
+    # Those releases had no calibration line, and printed every metric that they stored.
+    labels = {name: label for name, label in result.metric_labels.items() if not name.startswith("calibration")}
+    content["metrics"] = {name: content["metrics"][name] for name in labels}
     for key in ("kind", "step_names", "is_tuned", "is_stacked", "is_black_box"):
         del content["model"][key]
     (tmp_path / "old.json").write_text(json.dumps(content))
     opened = read_result(tmp_path / "old.json")
-    assert (opened.model, opened.metric_labels) == (result.model, result.metric_labels)
+    assert (opened.model, opened.metric_labels) == (result.model, labels)

@@ -38,11 +38,11 @@ def test_every_decision_is_made_at_the_threshold(model):
         "observed_over_expected": observed.sum() / risks.sum(),
     }
     assert {name: report.result.metrics[name].value for name in expected} == pytest.approx(expected)
-    assert "from a risk of 0.35." in report.result.tables[0].caption
+    assert "at a risk of 0.35 or more." in report.result.tables[0].caption
 
 
 @pytest.mark.parametrize(
-    ("model", "words"), [(None, "about 0.2,"), (LogisticRegression(), "0.5"), (LinearSVC(), "own")]
+    ("model", "words"), [(None, "about 0.2 or more"), (LogisticRegression(), "0.5"), (LinearSVC(), "own")]
 )
 def test_the_cut_off_is_stated_when_none_was_given(model, words):
     result = audited(RARE, model).result

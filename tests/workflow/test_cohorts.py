@@ -128,7 +128,7 @@ def test_a_cohort_needs_only_the_columns_that_the_model_reads():
 
 def test_ready_made_risks_need_no_features_in_a_cohort():
     result = reportgen.audit(clinics([200]), "y", score="risk", test=RISKS[["y", "risk"]], only="holdout").result
-    assert "copies cannot be sought" in result.finding("holdout").detail
+    assert "copies cannot be looked for" in result.finding("holdout").detail
 
 
 def test_subgroups_are_compared_in_the_cohort_with_their_events():

@@ -135,7 +135,7 @@ def test_bad_input_names_its_cause(message):
 def test_rows_without_a_time_are_left_out_and_counted():
     result = audited(follow_up().assign(months=lambda t: t["months"].mask(t.index < 3))).to_dict()
     assert result["data"]["rows"] == 197
-    assert "Left out for want of a follow-up time in “months”: 3 rows." in result["notes"]
+    assert "The audit leaves out 3 rows without a follow-up time in “months”." in result["notes"]
 
 
 @pytest.mark.parametrize(
@@ -308,4 +308,4 @@ def test_risks_with_a_clearly_large_intercept_are_never_said_to_show_no_fault():
     risks = np.where((table["status"] == 1) & is_early, 0.95, 1e-4) * (1 + table["x0"].rank(pct=True) / 100)
     found = finding("calibration", table.assign(risk=risks), score="risk", horizon=8)
     assert found["measures"]["intercept"]["low"] > 0.2
-    assert "no fault" not in found["summary"]
+    assert "no miscalibration" not in found["summary"]

@@ -46,7 +46,9 @@ class PredictionTable:
         else:
             matched, note = self._by_identifier(lines, table)
         unmatched = len(lines) - matched.pop("line").nunique()
-        notes += [f"Left out for want of a match in the data: {counted(unmatched, 'prediction')}."] * bool(unmatched)
+        notes += [f"The score leaves out {counted(unmatched, 'prediction')} with no match in the data."] * bool(
+            unmatched
+        )
         return matched, [*self.file.notes, note, *notes]
 
     def _of_part(self, lines: pd.DataFrame, is_held_out: bool) -> tuple[pd.DataFrame, list[str]]:
