@@ -69,12 +69,13 @@ class Effort:
     leave_one_out_units: int
     comparison_rows: int
     repeated_rows: int  # Above this many rows one round of folds is steady enough for a comparison.
+    stops_early: bool = True  # Whether work that can no longer change a verdict is left out.
 
 
 EFFORTS = {
     "quick": Effort(99, 500, 100, 5_000, 500),
     "standard": Effort(199, 2_000, 500, 50_000, 5_000),
-    "thorough": Effort(999, 10_000, 2_000, 500_000, 50_000),
+    "thorough": Effort(999, 10_000, 2_000, 500_000, 50_000, stops_early=False),
 }
 Unrecorded = partial(Option, recorded=False)
 Repeated = partial(Option, repeated=True)

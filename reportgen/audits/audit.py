@@ -9,20 +9,23 @@ from reportgen.audits.comparisons.ready_made import attributed
 from reportgen.engine.study import Study
 from reportgen.results import Finding, Section, Task, Work
 
-LIGHT = 0.2  # Judgement: the share of a round of fits that most audits take.
+LIGHT = 0.2  # Judgement: the share of the estimate's fits that most audits take.
+LIGHT_IF_SLOW = 0.03  # Simulation: the same beside a slow model, which few of them refit.
+FIXED_ROWS = 300  # Simulation: what a fit costs whatever its size, in rows.
 
 
 OF_STAND_IN = "Not checked for the authors’ model; this describes only the stand-in."
 
 
-def work_on(sample: Study, whole: Study, fits: int, share: float = 1) -> Work:
-    """For so many fits, each on that share of a fold of the sample."""
-    return Work(fits, fits * share * len(sample.design.rows) / len(whole.design.rows))
+def work_on(sample: Study, whole: Study, fits: int, share: float = 1, weight: float = 1) -> Work:
+    """For so many fits without a search, each on that share of a fold of the sample, by a model of that weight."""
+    size = (share * len(sample.design.rows) + FIXED_ROWS) / (len(whole.design.rows) + FIXED_ROWS)
+    return Work(fits, fits * size * weight)
 
 
 def _little(whole: Study) -> Work:
     study = whole.for_comparisons()
-    return work_on(study, whole, study.design.fits, LIGHT)
+    return work_on(study, whole, study.design.fits, weight=LIGHT_IF_SLOW if whole.model.is_slow else LIGHT)
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ def _resists_skew(study: Study, rare: int) -> bool:
 
 
 def _remedies(whole: Study, rare: int) -> Table:
-    study = whole.for_comparisons(REMEDY_ROWS)
+    study = whole.for_comparisons(REMEDY_ROWS).sparing(whole.editable_model)
     model = study.editable_model.with_default_penalty
     plain = model.uncorrected
     variants = {"None": plain}

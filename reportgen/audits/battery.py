@@ -1,6 +1,7 @@
 """The list of audits, and running one of them."""
 
 import logging
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -63,13 +64,19 @@ def chosen(settings: Settings) -> list[Audit]:
     return [audit for audit in BATTERY.values() if (audit in only or not only) and audit not in skip]
 
 
-def forecast(audit: Audit, study: Study) -> Work:
-    return audit.forecast(study) if audit in chosen(study.settings) else Work(0, 0)
+def forecasts(study: Study) -> dict[str, Work]:
+    expected = dict.fromkeys(BATTERY, Work(0, 0))
+    for audit in chosen(study.settings):
+        # What ails a forecast will ail its audit, which reports it.
+        with suppress(Exception):
+            expected[audit.id] = audit.forecast(study)
+    return expected
 
 
 def run(audit: Audit, study: Study) -> Finding:
     heading: dict[str, Any] = {name: getattr(audit, name) for name in ("id", "title", "question", "section")}
-    return replace(_contained(audit, study), **heading, is_core=audit.id in CORE)
+    finding = _contained(audit, study)
+    return replace(finding, **heading, advice=finding.advice * finding.was_checked, is_core=audit.id in CORE)
 
 
 def _contained(audit: Audit, study: Study) -> Finding:

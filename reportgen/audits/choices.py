@@ -19,7 +19,7 @@ from reportgen.engine.study import Study
 from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.steps import DROP_CONSTANT, IMPUTE, MIN_MAX, STANDARDISE, Imputer, Step
 from reportgen.results import Finding, Measure, capitalised, number
-from reportgen.scoring import intervals
+from reportgen.scoring import Predictions, intervals
 
 BINS = 5  # Literature: the default of scikit-learn's KBinsDiscretizer.
 SKEWED_FROM = 1.0  # Judgement: the skewness from which an analyst would take logarithms.
@@ -27,7 +27,6 @@ SKILL_LOST = 2 / 3  # Judgement: losing this share of the lead over guessing cha
 NEIGHBOUR_WORK = 2e7  # Budget: incomplete rows × rows × columns, for nearest-neighbour imputation.
 FEWEST_COMPLETE = 10  # Judgement: rows that a complete-case fit needs.
 FEWEST_COMPLETE_PER_CLASS = 2  # Judgement: the same for each class.
-ADVICE = "State which preprocessing was used, and whether it was chosen before any score was seen."
 
 
 def check(whole: Study) -> Finding:
@@ -36,7 +35,13 @@ def check(whole: Study) -> Finding:
     choices = {key: (name, trial) for key, name, trial in _choices(study, model)}
     if not choices:
         return skipped("No other choice applies: the model ignores scale, and there is nothing to impute, code or bin.")
-    score, others = alternatives.compare(study, model, dict(choices.values()))
+
+    def are_alike(usual: Predictions, *others: Predictions) -> bool:
+        return all(study.cannot_count(usual, other) and study.cannot_count(other, usual) for other in others)
+
+    tried = study.predict_until(are_alike, model, *(trial for _, trial in choices.values()))
+    study = study.behind(tried[0])
+    score, others = alternatives.compare(study, [name for name, _ in choices.values()], *tried)
     decisive = [other for other in others if _changes_conclusion(study, score, other)]
     is_audited = study.model.editable is not None
     depends = any(other.is_better or other.is_worse for other in others)
@@ -49,7 +54,6 @@ def check(whole: Study) -> Finding:
         summary=f"{OF_STAND_IN} {summary}" if depends else summary,
         detail="The usual choices are median imputation, one-hot codes and standard scaling. Each alternative changes "
         "one of them, inside the training folds.",
-        advice=ADVICE if depends else "",
         measures={"usual": score} | {keys[other.name]: other.score for other in others},
         tables=[alternatives.table(study, whole, "Preprocessing", ("the usual choices", score), others)],
     )
@@ -102,16 +106,16 @@ def _summary(score: Measure, others: list[Alternative], decisive: list[Alternati
     best, worst = others[0], others[-1]
     if decisive:
         return (
-            f"the conclusion hangs on preprocessing: the score is {text(decisive[0])} with {decisive[0].name}, but "
+            f"the conclusion depends on preprocessing: the score is {text(decisive[0])} with {decisive[0].name}, but "
             f"{score.text()} with the usual choices, which do not clearly beat guessing."
         )
     changes = [f"rises to {text(other)} with {other.name}" for other in others if other.is_better][:1]
     changes += [f"falls to {text(other)} with {other.name}" for other in others if other.is_worse][-1:]
     if changes:
-        return f"the score depends on preprocessing: from {score.text()} it {', and '.join(changes)}."
+        return f"preprocessing matters: the score of {score.text()} {', and '.join(changes)}."
     ends = dict.fromkeys(map(text, sorted([best, worst], key=lambda other: other.score.value)))
-    tried = f"{len(others)} other ways to prepare the table give" if len(others) > 1 else f"using {best.name} gives"
-    return f"{tried} {' to '.join(ends)}, against {score.text()}: no clear difference."
+    tried = f"{len(others)} other choices give" if len(others) > 1 else f"using {best.name} gives"
+    return f"preprocessing makes no clear difference: {tried} {' to '.join(ends)}, against {score.text()}."
 
 
 class Logarithm:
@@ -168,14 +172,14 @@ AUDIT = Audit(
     id="choices",
     title="Preprocessing choices",
     section="Optimization",
-    question="Does the result hang on a preprocessing choice?",
+    question="Does the result depend on a preprocessing choice?",
     method="Changes one choice at a time, on the same folds: min-max scaling, logarithms of skewed columns, quantile "
     "bins, zero or nearest-neighbour imputation, training on complete rows only, and categories as numbers. Only those "
     "that apply to the table are tried. The authors’ own pipeline is never altered, so the default model stands in.",
-    rule=f"A difference is clear from {intervals.MATTERS}, with a paired interval that excludes zero after allowing "
-    "for the number of choices, or two intervals that do not overlap. Passes if no choice makes one. Otherwise "
-    "the differences are given as information, since they are those of a built-in model.",
-    limits="It does not try combinations, and cannot know how many choices the authors tried.",
+    rule=f"A difference is clear from {intervals.MATTERS}, if its confidence interval, widened for the number of "
+    "choices, excludes zero, or the two scores’ intervals do not overlap. Passes if no difference is clear. Otherwise "
+    "the audit is skipped, as the differences describe only a built-in model.",
+    limits="The audit tries no combinations, and cannot know how many choices the authors tried.",
     check=check,
     needs=(REFIT,),
 )

@@ -72,30 +72,28 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]], printed: Callab
     # A figure that prints as an end of the interval is not called outside it.
     is_inside = min(low, round(low, digits)) <= claim.value <= max(high, round(high, digits))
     is_higher = not is_inside and study.metric.sign * (claim.value - reference.measure.value) > 0
-    where = "inside" if is_inside else "better than" if is_higher else "worse than"
+    where = "within" if is_inside else "better than" if is_higher else "worse than"
     summary = (
         f"The {whose} {claim.metric.label} of {number(claim.value, max(digits, Measure(claim.value).decimals_given))} "
-        f"is {where} the interval of {reference.label}, {reference.measure.with_interval()}."
+        f"is {where} the confidence interval of {reference.label}, {reference.measure.with_interval()}."
     )
     if nearest is not reference:
-        summary += f" It is nearest to “{nearest.label}” ({number(nearest.measure.value, digits)})"
+        summary += f" The nearest score measured here is “{nearest.label}” ({number(nearest.measure.value, digits)})"
         summary += ", which may be chance." if is_inside else "."
     is_far = _excess(claim, reference.measure, study) > NEAR
     status: Status = "warn" if is_higher and (is_far or not study.with_reference) else "open" if is_far else "pass"
     if status == "open":
-        summary += " The table is too small to confirm or rule it out: what else supports the paper’s figure?"
+        summary += " The table is too small to confirm the figure or rule it out. What else supports it?"
     if status == "warn" and _cut_off_is_ours(study):
         status, summary = "open", f"{summary} {study.cut_off} Which cut-off did the paper use?"
-    detail = "Nearness does not show how the paper was scored."
+    detail = "A similar score does not prove that the paper used the same method."
     if study.model.kind == "stand-in":
         detail += f" This report scores {study.model.name}, and the paper’s own model may be better or worse."
     if study.model != whole.model:
-        detail += (
-            " The decision threshold here is the one kinder to the claim, so the score differs from that under Results."
-        )
+        detail += " The decision threshold here is the one that favours the claim, so the score differs from Results."
     claimed = Dot("The paper’s figure", Measure(claim.value), "claim")
     dots = [Dot(capitalised(reference.label), reference.measure), *rungs, claimed]
-    caption = f"The paper’s figure beside the scores measured here, in {claim.metric.label}, with 95% intervals."
+    caption = f"The paper’s figure beside the scores measured here, in {claim.metric.label}, with 95% CIs."
     caption += " The line marks the paper’s figure."
     finding = Finding(
         status=status,
@@ -148,13 +146,12 @@ def against(shortcuts: Callable[[Study], list[Dot]], printed: Callable[[Study], 
         title="The paper’s figure",
         section="Evaluation",
         question="Is the score in the paper compatible with this one?",
-        method="In the claim’s own metric, places the figure given with --claimed, or else printed by --script, "
-        "against the estimate’s interval (the "
-        "held-out one, if that set is sound) and names the nearest rung of the ladder.",
-        rule=f"Warns when the figure is better than the whole interval. Against a stand-in it must also be over {NEAR} "
-        "better, and the better of the stand-in and a random forest is taken. It is open when it is inside the "
-        f"interval but over {NEAR} better than the score.",
-        limits="It states compatibility and accuses no one. A better model than the one audited gives a warning too.",
+        method="Compares the figure given with --claimed, or else printed by --script, with the estimate’s confidence "
+        "interval in the same metric. A sound held-out set takes the estimate’s place. The nearest score is named.",
+        rule="Warns when the figure is better than the whole interval. With a stand-in, the figure must also beat both "
+        f"the stand-in and a random forest by over {NEAR}. Open when the figure is within the interval but over {NEAR} "
+        "better than the score.",
+        limits="A warning accuses no one: a better model than the one audited would cause it too.",
         check=partial(check, shortcuts=shortcuts, printed=printed),
         takes_predictions=True,
     )

@@ -14,6 +14,7 @@ from reportgen.results.phrases import capitalised, number, percent
 from reportgen.scoring import RMSE, Metric, Predictions
 
 SHARES = (0.125, 0.25, 0.375, 0.5, 0.75, 1.0)  # Judgement: of each training fold.
+SHARES_IF_COSTLY = (0.125, 0.25, 0.5, 1.0)  # Budget.
 FEWEST_TRAINING_UNITS = 12  # Judgement: with fewer, the sizes hardly differ.
 RISE = 0.01  # Judgement: a gain from doubling the training rows that is worth mentioning.
 WIDE = 0.2  # Judgement: a wide gap, on a scale from guessing (0) to perfect (1).
@@ -36,13 +37,17 @@ class ErrorSplit:
 
 
 def check(whole: Study) -> Finding:
-    study = whole.two_sided.for_comparisons()
+    repeated = whole.two_sided.for_comparisons()
+    study = repeated.sparing()
     design = study.design
     if np.mean([fold.training.unit_count for fold in design.splits[0]]) < FEWEST_TRAINING_UNITS:
         return skipped(f"A curve needs at least {FEWEST_TRAINING_UNITS} {design.unit}s in each training fold.")
     by_share = _curve(study)
     if not {0.5, 1.0} <= by_share.keys():
         return skipped("The model cannot be fitted on half of a training fold. More rows would allow a curve.")
+    if study is not repeated and len(design.rows) == len(whole.design.rows):
+        # The verdict rests on the last point, for which the estimate already has every round.
+        by_share[1.0] = replace(by_share[1.0], validation=whole.predictions)
     points, full, half = list(by_share.values()), by_share[1.0], by_share[0.5]
     training, validation = float(np.mean(full.training)), study.score(full.validation)
     rise = study.gap(full.validation, half.validation, RISE)
@@ -50,19 +55,19 @@ def check(whole: Study) -> Finding:
 
     scores = "scores" if study.metric == whole.metric else f"has a {study.metric.label} of"
     summary = (
-        f"{diagnosis}: the model {scores} {number(training, validation.digits)} on its training rows and "
-        f"{validation.text()} on test rows. Doubling the training {design.unit}s from {half.units:,.0f} to "
-        f"{full.units:,.0f} {_change(rise, study.metric)}."
+        f"{diagnosis}. The model {scores} {number(training, validation.digits)} on its training rows and "
+        f"{validation.text()} on test rows, and doubling the training {design.unit}s to {full.units:,.0f} "
+        f"{_change(rise, study.metric)}."
     )
     measures = {"training": Measure(training), "validation": validation, "rise": rise.plain()}
     tables = []
     # Only a squared error parts into bias and variance.
-    shares = (0.25, 0.5, 1.0) if RMSE in study.target.metrics else ()
+    shares = () if RMSE not in study.target.metrics else (1.0,) if study.is_costly() else (0.25, 0.5, 1.0)
     if splits := [split for share in shares if (split := _error_split(study, share))]:
         largest = splits[-1]
         measures |= {"variance": Measure(largest.variance), "bias_and_noise": Measure(largest.error - largest.variance)}
         tables.append(_table(splits, design.unit))
-    detail = f"The 95% CI of that gain is {rise.interval()}." if rise.interval() else ""
+    detail = f"The gain from {half.units:,.0f} to {full.units:,.0f} training {design.unit}s is {rise.with_interval()}."
     figure = _figure(study, whole, points)
     return Finding(status, summary, detail, advice, measures=measures, figures=[figure], tables=tables)
 
@@ -70,14 +75,22 @@ def check(whole: Study) -> Finding:
 def _change(rise: Gap, metric: Metric) -> str:
     if not round(rise.value, rise.decimals):
         return "changes nothing"
-    better, worse = ("adds", "costs") if metric.sign > 0 else ("lowers the error by", "raises the error by")
+    better, worse = (
+        ("raises the test score by", "lowers the test score by")
+        if metric.sign > 0
+        else ("lowers the error by", "raises the error by")
+    )
     return f"{better if rise.value > 0 else worse} {rise.size()}"
 
 
+def _shares(study: Study) -> tuple[float, ...]:
+    return SHARES_IF_COSTLY if study.is_costly() else SHARES
+
+
 def _curve(study: Study) -> dict[float, CurvePoint]:
-    by_share = [each_fold(study.design.splits, partial(Fold.smaller, share=share)) for share in SHARES]
+    by_share = [each_fold(study.design.splits, partial(Fold.smaller, share=share)) for share in _shares(study)]
     trials = [Trial(study.model, each_fold(splits, _tested_on_training_too)) for splits in by_share]
-    tried = zip(SHARES, by_share, study.engine.attempt(trials), strict=True)
+    tried = zip(_shares(study), by_share, study.engine.attempt(trials), strict=True)
     return {share: _point(study, splits, both) for share, splits, both in tried if both}
 
 
@@ -103,15 +116,16 @@ def _diagnose(study: Study, training: float, validation: Measure, rise: Gap) -> 
     # Forests and nearest neighbours fit their training rows perfectly by construction, which alone is no fault.
     is_memorising = learned > 0.98 and min(ends) > 0
     if learned - kept > WIDE and kept < CARRIED_OVER * learned and not is_memorising:
-        advice = f"Little of what is learned carries over. {more}, fewer features or a simpler model may help."
-        return "warn", "Overfitting", advice
+        advice = f"{more}, fewer features or a simpler model may reduce the overfitting."
+        return "warn", "There is overfitting", advice
     # The test score cannot rise past the training score, so curves that have met are level.
     if rise.counts and learned - kept > NARROW / 2:
-        return "pass", "Still rising" if study.metric.sign > 0 else "Still improving", f"{more} would probably help."
+        return "pass", "More data would probably help", ""
     if learned < WIDE and learned - kept < NARROW:
-        advice = f"{more} will not help much. Either the features say little, or the model is too simple for them."
-        return "warn", "Underfitting", advice
-    return "pass", "Level" if rise.bounds[1] < 3 * rise.limit or learned - kept <= NARROW / 2 else "No clear gain", ""
+        advice = f"{more} will not help much. Either the features say little, or the model is too simple."
+        return "warn", "There is underfitting", advice
+    is_level = rise.bounds[1] < 3 * rise.limit or learned - kept <= NARROW / 2
+    return "pass", "The learning curve has levelled off" if is_level else "More data gives no clear gain", ""
 
 
 def _figure(study: Study, whole: Study, points: list[CurvePoint]) -> Figure:
@@ -127,8 +141,8 @@ def _figure(study: Study, whole: Study, points: list[CurvePoint]) -> Figure:
     guess = Line("Guessing", sizes, [study.guess] * len(sizes), "muted")
     lines = [line("Training rows", training, "alert"), line("Test rows", scores, "main"), guess]
     caption = (
-        "The score as the training set grows. Bands hold the middle 80% of fits for training, and the 95% interval for "
-        f"test rows.{study.reduction(whole)}"
+        "The score as the training set grows. The training band holds the middle 80% of fits, and the test band is the "
+        f"95% confidence interval.{study.reduction(whole)}"
     )
     return Figure("learning_curve", caption, [Lines(f"Training {unit}s", capitalised(study.metric.label), lines)])
 
@@ -155,16 +169,16 @@ def _table(splits: list[ErrorSplit], unit: str) -> Table:
         parts = (number(part, digits) for part in (split.error, split.error - split.variance, split.variance))
         rows.append([f"{split.units:,}", *parts, percent(split.variance / (split.error or 1))])
     return Table(
-        "Mean squared error on unseen rows, split by training pairs of models on disjoint halves of each fold. More "
-        "data shrinks the variance, and leaves the noise.",
-        [f"Training {unit}s", "Squared error", "Bias² and noise", "Variance", "Variance’s share"],
+        "The parts of the mean squared error on test rows, from pairs of models trained on separate halves of each "
+        "fold. More data reduces the variance, but not the noise.",
+        [f"Training {unit}s", "Squared error", "Bias² and noise", "Variance", "Share due to variance"],
         rows,
     )
 
 
 def forecast(whole: Study) -> Work:
-    study = whole.for_comparisons()
-    return work_on(study, whole, len(SHARES) * study.design.fits, float(np.mean(SHARES)))
+    study, shares = whole.for_comparisons().sparing(), _shares(whole)
+    return work_on(study, whole, len(shares) * study.design.fits, float(np.mean(shares)))
 
 
 AUDIT = Audit(
@@ -172,15 +186,15 @@ AUDIT = Audit(
     title="Learning curve",
     section="Optimization",
     question="Would more data help, and does the model overfit or underfit?",
-    method=f"Refits the model on {len(SHARES)} sizes of each training fold, subsampled by class and group, and scores "
-    "it on its training rows and on the test fold. For regression it splits the squared error into variance and the "
-    "rest.",
-    rule="On a scale from guessing (0) to perfect (1): warns of overfitting when unseen rows keep under a third of the "
-    f"training score and fall {WIDE} short of it, unless the model fits perfectly by construction and still clearly "
-    f"beats guessing; warns of underfitting when even the training score is below {WIDE} and the two are close. "
-    "Otherwise it passes, as still rising or level.",
-    limits="Overfitting does not bias the cross-validated estimate; it says that the model could be better. The curve "
-    "cannot tell a model that is too simple from features that say little.",
+    method=f"Refits the model on {len(SHARES)} sizes of each training fold ({len(SHARES_IF_COSTLY)} for a slow model), "
+    "subsampled by class and group. Each fit is scored on its training rows and on the test fold. For regression, the "
+    "squared error is split into variance and the rest.",
+    rule="Scores are put on a scale from guessing (0) to perfect (1). Warns of overfitting when the test score is "
+    f"under a third of the training score and {WIDE} below it, unless the model fits perfectly by construction and "
+    f"still clearly beats guessing. Warns of underfitting when the training score is below {WIDE} and the test score "
+    "is close to it.",
+    limits="Overfitting does not bias the estimate, but shows that the model could be better. The curve cannot tell a "
+    "model that is too simple from features that say little.",
     check=check,
     is_about_the_model=True,
     forecast=forecast,

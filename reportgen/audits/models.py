@@ -19,7 +19,7 @@ FAR_AHEAD = 0.10  # Judgement: more than a better learner usually gains on the s
 FAIR = Need(
     lambda study: not folds_leak(study), "The authors’ folds split related rows, so no comparison would be fair."
 )
-ADVICE = "Report this reference beside the model, and say what the model offers that it does not."
+ADVICE = "Report the simple model too, and say why the audited model is preferred."
 
 
 def check(whole: Study) -> Finding:
@@ -28,7 +28,8 @@ def check(whole: Study) -> Finding:
         # Otherwise two models that rank the rows alike would differ by their cut-offs alone.
         study = replace(study, metric=ROC_AUC)
     references = _references(study)
-    score, others = alternatives.compare(study, study.model, dict(references.values()))
+    named = dict(references.values())
+    score, others = alternatives.compare(study, list(named), *study.predict(study.model, *named.values()))
     best = others[0]
     # Between two models that both do no better than guessing, which is the less wrong is of no interest.
     is_beaten = best.is_better and study.clearly_beats(best.score, study.guess)
@@ -36,14 +37,14 @@ def check(whole: Study) -> Finding:
     if not study.model.can_refit and (finding := _too_good(whole, study.metric)):
         return finding
 
-    detail = "The best of several models is flattered by having been picked, so none replaces the estimate."
+    detail = "The best of several scores tends to be too optimistic, so none of these replaces the estimate."
     rules = {model.learner.divide_by_share for model in (study.model, study.default_model)}
     if len(rules) > 1 and study.metric.needs == "decisions":
-        detail += " The references set their threshold by the class shares, which the authors’ model may not."
+        detail += " The simple models set their threshold by the class shares, and the authors’ model may not."
     keys = {name: key for key, (name, _) in references.items()}
     return Finding(
         status="warn" if is_beaten else "pass",
-        summary=f"{_summary(score, best, is_beaten)} These scores are {study.metric.label}." + study.reduction(whole),
+        summary=_summary(study.metric, score, best, is_beaten) + study.reduction(whole),
         detail=detail,
         advice=ADVICE if is_beaten else "",
         measures={"model": score, "best_lead": best.lead.plain()} | {keys[other.name]: other.score for other in others},
@@ -65,9 +66,9 @@ def _too_good(whole: Study, metric: Metric) -> Finding | None:
     return Finding(
         status="open",
         summary=f"The predictions have {metric.label} {study.estimate.text()}, where a linear model and a random "
-        f"forest on the table’s features reach {best.text()}. Were they made from other inputs, or for rows that the "
-        "model had seen?",
-        advice="Say what the model read, and that each prediction is for a row that it was not trained or tuned on.",
+        f"forest on the table’s features reach {best.text()}. Were the predictions made from other inputs, or "
+        "for rows that the model had seen?",
+        advice="State the model’s inputs, and confirm that no predicted row was used for training or tuning.",
         measures={"model": study.estimate, "reference": best},
     )
 
@@ -83,16 +84,15 @@ def _references(study: Study) -> dict[str, tuple[str, Trial | Predictor]]:
     return {key: (name, model) for key, (name, model) in references.items() if model != study.model}
 
 
-def _summary(score: Measure, best: Alternative, is_beaten: bool) -> str:
-    scores = f"{number(best.score.value, score.digits)} against {score.text()}"
+def _summary(metric: Metric, score: Measure, best: Alternative, is_beaten: bool) -> str:
+    scores = f"{metric.label} is {number(best.score.value, score.digits)} for {best.name}, against {score.text()}"
     if is_beaten:
-        return f"A simple reference does clearly better: {best.name} scores {scores} for the model."
-    reference = f"The best simple reference, {best.name}, scores {scores} for the model"
+        return f"A simpler model does clearly better: {scores} for the audited model."
     if best.is_better:
-        return f"{reference}, but does not clearly beat guessing."
+        return f"No simpler model clearly beats guessing. At best, {scores} for the audited model."
     if best.is_worse:
-        return f"The model clearly beats each simple reference. The best of them, {best.name}, scores {scores}."
-    return f"{reference}: no clear difference."
+        return f"The model clearly beats each simpler model. At best, {scores}."
+    return f"The model does not differ clearly from the best simpler model: {scores}."
 
 
 AUDIT = Audit(
@@ -101,14 +101,14 @@ AUDIT = Audit(
     section="Model",
     question="Would a simpler model do as well?",
     method=f"Scores a linear model, a decision tree of {TREE_DEPTH} levels and nearest neighbours, none of them tuned, "
-    "on the same folds as the audited model. Differences are paired over independent units, and their intervals are "
-    "widened for the number of references.",
-    rule="Warns when a reference clearly beats guessing, and beats the authors’ own model by at least "
-    f"{intervals.MATTERS}, with a paired interval that excludes zero or two intervals that do not overlap. Models that "
-    "give scores are compared by ROC AUC, which no cut-off affects. It is open when ready-made predictions are "
-    f"clearly, and {FAR_AHEAD:.2f}, ahead of both a linear model and a random forest.",
-    limits="No clear difference is not proof of equality: on a small table the intervals are wide. The references "
-    "use every column that the model is not known to leave out, but each split of the tree "
+    "on the same folds as the audited model. Differences are paired over independent units, and their confidence "
+    "intervals allow for the number of models.",
+    rule="Warns when a simple model clearly beats guessing, and beats the authors’ own model by at least "
+    f"{intervals.MATTERS}. The confidence interval of the difference must exclude zero, or the two scores’ intervals "
+    "must not overlap. Models that give scores are compared by ROC AUC. Open when ready-made predictions clearly beat "
+    f"both a linear model and a random forest by {FAR_AHEAD:.2f}.",
+    limits="No clear difference is not proof of equality: on a small table the intervals are wide. The simple models "
+    "use every column that the audited model is not known to leave out. Each split of the tree "
     f"looks at no more than {TREE_FEATURES:,}, drawn at random.",
     check=check,
     takes_predictions=True,

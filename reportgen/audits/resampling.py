@@ -1,20 +1,25 @@
 """Leave-one-out against k-fold: does the scheme change the answer?"""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from reportgen.audits.audit import REFIT, Audit, skipped, work_on
-from reportgen.designs.design import Design
+from reportgen.designs.design import FEWEST_KEPT_PER_CLASS, Design, Splits
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results import Finding, Measure, Table, Work, capitalised, counted, number
-from reportgen.scoring import BALANCED_ACCURACY, ROC_AUC, Predictions, intervals, row_terms
+from reportgen.results import Finding, Gap, Measure, Table, Work, capitalised, counted, number
+from reportgen.scoring import BALANCED_ACCURACY, ROC_AUC, Predictions, intervals
 
 OTHER_FOLD_COUNTS = (2, 5, 10)  # Judgement: the usual choices.
 ROWS_PER_UNIT = 10  # Budget.
+FEWEST_KEPT = 500  # Judgement: units in a subsample. With fewer, a model says little of one trained on the whole table.
+KEPT_IF_COSTLY = 1_000  # Budget: the same where few are left out. A table up to this size shares the estimate's fits.
+ALL_LEFT_OUT = 100  # Judgement: up to so many units the scheme matters most, so each is left out whatever the cost.
+FIRST_LEFT_OUT = 30  # Budget: of more, a costly model first leaves out so many.
+GROWTH = 4  # Budget: and so many times more, for as long as the conclusion is in doubt.
 OPERATIONS_PER_UNIT = 2e7  # Budget: on a wide table, leave-one-out takes fewer units than the effort allows.
-FEWEST_UNITS = 30  # Judgement: kept however wide the table is.
 HALVES_CHEAP = (8, 40)  # Budget: pairs of half-samples, and the most units in a half.
 HALVES_COSTLY = (3, 20)  # Budget: the same, for a model that is slow to fit.
 NOT_MEASURED = "–"
@@ -28,69 +33,131 @@ class AcrossDatasets:
     k_fold: float
 
 
+@dataclass(frozen=True)
+class AgainstKFold:
+    """Another scheme against k-fold, on the rows that are in play in its study."""
+
+    study: Study
+    other: Predictions
+    k_fold: Predictions
+    guess: float
+
+    @cached_property
+    def scores(self) -> tuple[Measure, Measure]:
+        return self.study.score(self.other), self.study.score(self.k_fold)
+
+    @cached_property
+    def gap(self) -> Gap:
+        return self.study.gap(self.other, self.k_fold)
+
+    @property
+    def differs(self) -> bool:
+        return self.gap.counts or self.study.gap(self.k_fold, self.other).counts
+
+    @property
+    def beat_guessing(self) -> list[bool]:
+        return [self.study.clearly_beats(score, self.guess) for score in self.scores]
+
+    @property
+    def is_fair(self) -> bool:
+        """Ranked together, left-out rows score too low, which is no fault of the study."""
+        return not self.study.metric.is_ranking or self.beat_guessing[0]
+
+    @property
+    def changes_conclusion(self) -> bool:
+        return self.differs and self.beat_guessing[0] != self.beat_guessing[1] and self.is_fair
+
+
 def check(whole: Study) -> Finding:
     study = _sample(whole)
-    design, metric = study.design, study.metric
-    if design.fold_count < 2:
+    metric, k = study.metric, study.design.fold_count
+    if k < 2:
         return skipped("The dates allow only a single split, so there are no schemes to compare.")
-    counts = sorted({replace(design, folds=k).fold_count for k in (*OTHER_FOLD_COUNTS, design.folds)})
-    schemes = [design.leave_one_out(), *(replace(design, folds=k).splits for k in counts)]
-    loo, *tried = study.engine.attempt([Trial(study.model, splits) for splits in schemes])
-    by_count = {count: predictions for count, predictions in zip(counts, tried, strict=True) if predictions}
-    k = design.fold_count
-    if loo is None or k not in by_count:
-        return skipped("The model cannot be fitted on half the rows, or cannot predict a single one.")
-    k_fold, loo = by_count[k], _left_out(study, loo)
-    loo_score, k_fold_score, gap = study.score(loo), study.score(k_fold), study.gap(loo, k_fold)
-    differs = gap.counts or study.gap(k_fold, loo).counts
-    beats_guessing = [study.clearly_beats(score, study.guess) for score in (loo_score, k_fold_score)]
-    # Ranked together, left-out rows score too low, which is no fault of the study.
-    is_fair = not metric.is_ranking or beats_guessing[0]
-    changes_conclusion = differs and beats_guessing[0] != beats_guessing[1] and is_fair
-    across = None if metric.is_ranking else _across_datasets(study)
+    schemes = _schemes(study)
+    tried = study.engine.attempt([Trial(study.model, splits) for splits in schemes.values()])
+    by_count = {count: predictions for count, predictions in zip(schemes, tried, strict=True) if predictions}
+    if k not in by_count or (contrast := _leave_one_out(study, by_count)) is None:
+        return skipped("The model cannot be fitted on these folds, or cannot predict a single row.")
+    across = None if metric.is_ranking or study.is_costly() else _across_datasets(study)
 
-    name = design.description.leave_one_out
-    digits = k_fold_score.digits
-    summary = (
-        f"{capitalised(name)} gives {'' if metric == whole.metric else metric.label + ' '}"
-        f"{number(loo_score.value, digits)} and {k}-fold {number(k_fold_score.value, digits)}"
-    )
-    if len(design.rows) < len(whole.design.rows):
-        summary += f" on a subsample of {counted(len(design.rows), 'row')}"
-    if changes_conclusion:
-        summary += f": only {name if beats_guessing[0] else f'{k}-fold'} clearly beats guessing."
-    else:
-        same = f"they differ by {gap.size()}, " + (
-            "but lead to the same conclusion" if is_fair else "as pooling predicts"
-        )
-        summary += f": {same}." if differs else ": no clear difference."
-    measures = {"loo": loo_score, "k_fold": k_fold_score, "gap": gap.plain()}
+    measures = {"loo": contrast.scores[0], "k_fold": contrast.scores[1], "gap": contrast.gap.plain()}
     measures |= {f"k_{count}": study.score(predictions) for count, predictions in by_count.items()}
-    if len(holdouts := metric.values(k_fold.folds)):
+    if len(holdouts := metric.values(by_count[k].folds)):
         measures["holdout"] = Measure(float(holdouts[0]))
     if across:
         measures |= {"loo_sd_datasets": Measure(across.loo), "k_fold_sd_datasets": Measure(across.k_fold)}
     # A stand-in's luck is no fault of the authors.
-    is_own = study.model.kind != "stand-in"
+    is_own, is_changed = study.model.kind != "stand-in", contrast.changes_conclusion
     return Finding(
-        status="pass" if not changes_conclusion else "warn" if is_own else "open",
-        summary=summary + " Does the authors’ model do the same?" * (changes_conclusion and not is_own),
-        detail=_detail(study, whole, loo, across),
-        advice="Report both schemes, and do not pick the better one afterwards." if changes_conclusion else "",
+        status="pass" if not is_changed else "warn" if is_own else "open",
+        summary=_summary(study, whole, contrast)
+        + " Does the authors’ model do the same?" * (is_changed and not is_own),
+        detail=_detail(study, whole, contrast, by_count, across),
+        advice="Report both schemes, and do not pick the better one afterwards." if is_changed else "",
         measures=measures,
-        tables=[_table(study, whole, name, loo, by_count, across)],
+        tables=[_table(study, whole, contrast, by_count, across)],
     )
 
 
 def _sample(whole: Study) -> Study:
-    most = whole.effort.leave_one_out_units
-    width, sizes = whole.dataset.matrix.shape[1], np.arange(1, most + 1, dtype=float)
-    rows = np.minimum(sizes * len(whole.design.rows) / whole.design.unit_count, most * ROWS_PER_UNIT)
-    operations = sizes * rows * width * np.minimum(rows, width)
-    units = max(FEWEST_UNITS, int(np.count_nonzero(operations <= most * OPERATIONS_PER_UNIT)))
-    study = whole.on(whole.design.at_most(most * ROWS_PER_UNIT, units))
+    most = max(FEWEST_KEPT, whole.effort.leave_one_out_units)
+    if whole.is_costly():
+        design = whole.design.at_most(whole.effort.permutation_rows, KEPT_IF_COSTLY)
+    else:
+        width, sizes = whole.dataset.matrix.shape[1], np.arange(1, most + 1, dtype=float)
+        rows = np.minimum(sizes * len(whole.design.rows) / whole.design.unit_count, most * ROWS_PER_UNIT)
+        operations = sizes * rows * width * np.minimum(rows, width)
+        units = max(ALL_LEFT_OUT, int(np.count_nonzero(operations <= most * OPERATIONS_PER_UNIT)))
+        design = whole.design.at_most(most * ROWS_PER_UNIT, units)
+    study = whole.on(design)
+    # The whole table's rounds are the estimate's, and so cost nothing.
+    study = study if study is whole else study.sparing()
     # A ranking metric has no value on a single row.
     return replace(study, metric=BALANCED_ACCURACY) if whole.metric.needs == "scores" else study
+
+
+def _schemes(study: Study) -> dict[int, Splits]:
+    """By the number of folds. There is always one with more folds than the design's, if the classes allow it."""
+    design, others = study.design, study.sparing().design
+    asked = {*OTHER_FOLD_COUNTS, design.folds if design.folds < max(OTHER_FOLD_COUNTS) else 2 * design.folds}
+    counts = sorted({replace(design, folds=k).fold_count for k in (*asked, design.folds)})
+    return {k: design.splits if k == design.fold_count else replace(others, folds=k).splits for k in counts}
+
+
+def _first_left_out(study: Study) -> int:
+    """How many units. A subsample is rounded class by class, so it may be a little larger than was asked for."""
+    units = study.design.unit_count
+    if study.is_costly() and units > ALL_LEFT_OUT:
+        return FIRST_LEFT_OUT
+    return units if units < 2 * study.effort.leave_one_out_units else study.effort.leave_one_out_units
+
+
+def _leave_one_out(study: Study, by_count: dict[int, Predictions]) -> AgainstKFold | None:
+    """Each unit that is left out is predicted from all the others, however few are left out.
+
+    A few units would miss a small difference. The scheme with the most folds trains on nearly as many rows and tests
+    them all, so every unit is left out if that scheme changes the conclusion.
+    """
+    design, k_fold = study.design, by_count[study.design.fold_count]
+    (every,), count = design.leave_one_out(), _first_left_out(study)
+    if count < len(every) and AgainstKFold(study, by_count[max(by_count)], k_fold, study.guess).changes_conclusion:
+        count = len(every)
+    tested = design.among(k_fold.rows)
+    while True:
+        per_class = int(np.clip(count // len(design.units_per_class), 2, FEWEST_KEPT_PER_CLASS))
+        chosen = tested.subsample(count, design.random("left out"), per_class).rows
+        folds = every if len(every) <= count else [fold for fold in every if np.isin(fold.test, chosen).any()]
+        (loo,) = study.engine.attempt([Trial(study.model, [folds])])
+        if loo is None:
+            return None
+        if len(folds) == len(every):
+            return AgainstKFold(study, _left_out(study, loo), k_fold, study.guess)
+        contrast = AgainstKFold(
+            study.on(design.among(loo.rows)), _left_out(study, loo), k_fold.among(loo.rows), study.guess
+        )
+        if not contrast.differs or all(contrast.beat_guessing):
+            return contrast
+        count *= GROWTH
 
 
 def _left_out(study: Study, predictions: Predictions) -> Predictions:
@@ -122,41 +189,66 @@ def _can_be_scored(half: Design) -> bool:
     return half.unit_count >= 10 and half.units_per_class.min() >= 3
 
 
-def _detail(study: Study, whole: Study, loo: Predictions, across: AcrossDatasets | None) -> str:
-    design = study.design
-    if across:
-        sentences = [
-            f"Between datasets of {counted(across.units, design.unit)}, leave-one-out varies by about "
-            f"{number(across.loo)} (SD) and k-fold by {number(across.k_fold)}; larger ones vary less. Those figures "
-            f"come from {across.pairs} pairs of disjoint samples, and can be off by "
-            f"{'a third' if across.pairs > 5 else 'half'} or more."
-        ]
-    elif study.metric.is_ranking:
-        sentences = [
-            "A single row has no concordance, so all left-out rows are ranked together, which tends to be low."
-        ]
-    else:
-        sentences = [f"There are too few {design.unit}s for this model to measure the spread across datasets."]
-    if design.rows_are_independent and study.metric.terms is row_terms.confusion:
-        sentences.append("Leave-one-out’s spread across folds is not given: each fold is just right or wrong.")
-    if study.metric != whole.metric:
-        pooled = ROC_AUC.value(Predictions([loo.pooled]))
+def _is_sampled(study: Study, contrast: AgainstKFold) -> bool:
+    return contrast.study is not study
+
+
+def _summary(study: Study, whole: Study, contrast: AgainstKFold) -> str:
+    design, digits = contrast.study.design, contrast.scores[1].digits
+    name, k_fold = design.description.leave_one_out, f"{study.design.fold_count}-fold cross-validation"
+    loo, usual = (number(score.value, digits) for score in contrast.scores)
+    scores = (
+        f"{name} gives {'' if study.metric == whole.metric else study.metric.label + ' '}{loo} and {k_fold} {usual}"
+    )
+    if _is_sampled(study, contrast):
+        scores += f", for the same {counted(design.unit_count, 'sampled ' + design.unit)}"
+    elif len(design.rows) < len(whole.design.rows):
+        scores += f", on a subsample of {counted(len(design.rows), 'row')}"
+    if contrast.changes_conclusion:
+        return f"Only {name if contrast.beat_guessing[0] else k_fold} clearly beats guessing: {scores}."
+    if not contrast.differs:
+        return f"The scheme makes no clear difference: {scores}."
+    if contrast.is_fair:
+        return f"The scheme changes the score but not the conclusion: {scores}."
+    return f"The schemes differ, as is expected for a concordance: {scores}."
+
+
+def _detail(
+    study: Study, whole: Study, contrast: AgainstKFold, by_count: dict[int, Predictions], across: AcrossDatasets | None
+) -> str:
+    design, sentences = study.design, []
+    k, most = design.fold_count, max(by_count)
+    if _is_sampled(study, contrast):
+        units = counted(design.unit_count, design.unit)
         sentences.append(
-            f"Scores are {study.metric.label}, because a single row has no ROC AUC. Taken over all left-out rows "
-            f"together it is {number(pooled)}, which tends to be too low."
+            f"To save time, {contrast.study.design.unit_count:,} of {units} were left out in turn, so the difference "
+            f"from {k}-fold is imprecise: {contrast.gap.with_interval()}."
         )
+        if most > k:
+            gap = study.gap(by_count[most], by_count[k])
+            sentences.append(
+                f"The verdict also rests on {most}-fold cross-validation of all {units}, which trains on nearly as "
+                f"many and differs from {k}-fold by {gap.with_interval()}."
+            )
+    if across:
+        sentences.append(
+            f"The SD between datasets is rough. It comes from {across.pairs} pairs of separate samples of "
+            f"{counted(across.units, design.unit)}, and would be smaller for the whole table."
+        )
+    if study.metric.is_ranking:
+        sentences.append("A single row has no concordance, so all left-out rows are ranked together, which scores low.")
+    if study.metric != whole.metric:
+        sentences.append(f"Scores are {study.metric.label}, because a single row has no {whole.metric.label}.")
+        if not _is_sampled(study, contrast):
+            pooled = number(ROC_AUC.value(Predictions([contrast.other.pooled])))
+            sentences.append(f"ROC AUC over all left-out rows together is {pooled}, which tends to be too low.")
     return " ".join(sentences)
 
 
 def _table(
-    study: Study,
-    whole: Study,
-    name: str,
-    loo: Predictions,
-    by_count: dict[int, Predictions],
-    across: AcrossDatasets | None,
+    study: Study, whole: Study, contrast: AgainstKFold, by_count: dict[int, Predictions], across: AcrossDatasets | None
 ) -> Table:
-    metric, k = study.metric, study.design.fold_count
+    metric, k, left_out = study.metric, study.design.fold_count, contrast.study.design
     digits = study.score(by_count[k]).digits
 
     def spread(values: object) -> str:
@@ -164,7 +256,12 @@ def _table(
         return number(float(values.std(ddof=1)), digits + 1) if values.size > 1 else NOT_MEASURED
 
     loo_across, k_across = (number(sd, digits) for sd in (across.loo, across.k_fold)) if across else [NOT_MEASURED] * 2
-    rows = [[capitalised(name), number(metric.value(loo), digits), NOT_MEASURED, "none", loo_across]]
+    name, (loo, usual) = capitalised(left_out.description.leave_one_out), contrast.scores
+    rows = [[name, number(loo.value, digits), NOT_MEASURED, NOT_MEASURED, loo_across]]
+    if _is_sampled(study, contrast):
+        sampled = counted(left_out.unit_count, f"sampled {left_out.unit}")
+        rows[0][0] += f", {sampled}"
+        rows.append([f"{k}-fold, the same {left_out.unit}s", number(usual.value, digits), *[NOT_MEASURED] * 3])
     for count, predictions in reversed(by_count.items()):
         reshuffled = [metric.value(Predictions([repeat])) for repeat in predictions.repeats]
         score, folds = number(metric.value(predictions), digits), spread(metric.values(predictions.folds))
@@ -173,29 +270,38 @@ def _table(
         first = number(float(holdouts[0]), digits)
         rows.append([f"One holdout of {1 / k:.0%}", first, NOT_MEASURED, spread(holdouts), NOT_MEASURED])
     caption = (
-        f"{capitalised(metric.label)} under each scheme, and its standard deviation (SD) from fold to fold, from one "
-        f"shuffle of the rows to another, and from one dataset to another.{study.reduction(whole)}"
+        f"{capitalised(metric.label)} under each scheme, with its standard deviation (SD).{study.reduction(whole)}"
     )
-    return Table(caption, ["Scheme", "Score", "SD, folds", "SD, reshuffles", "SD, datasets"], rows)
+    if study.is_costly() and study.design.repeats > 1:
+        caption += f" Only {k}-fold cross-validation was repeated."
+    header = ["Scheme", "Score", "SD between folds", "SD between repeats", "SD between datasets"]
+    shown = len(header) if across else -1
+    return Table(caption, header[:shown], [row[:shown] for row in rows])
 
 
 def forecast(whole: Study) -> Work:
     study = _sample(whole)
-    return work_on(study, whole, study.design.unit_count + sum(OTHER_FOLD_COUNTS) * study.design.repeats)
+    others = (
+        sum(OTHER_FOLD_COUNTS) - (study.design is whole.design) * whole.design.folds
+    ) * study.sparing().design.repeats
+    # Two folds never lie within the estimate's, so they search afresh, as do all those of a subsample.
+    searches = min(OTHER_FOLD_COUNTS) if study.design is whole.design else others
+    fits = _first_left_out(study) + others
+    return work_on(study, whole, fits, weight=1 + searches * (whole.model.learner.fits_per_search - 1) / fits)
 
 
 AUDIT = Audit(
     id="resampling",
     title="Resampling",
     section="Evaluation",
-    question="Does the result depend on leave-one-out or k-fold?",
+    question="Does the result depend on the cross-validation scheme?",
     method="Scores leave-one-out (one group out, where rows are grouped), 2, 5 and 10 folds and a single holdout on "
-    "the same rows; large tables are subsampled. It keeps three spreads apart: across folds, across reshuffles, and "
-    "across datasets, which it estimates from disjoint half-samples.",
-    rule=f"Warns when leave-one-out and k-fold differ by at least {intervals.MATTERS}, with a paired interval that "
-    "excludes zero, and only one of them clearly beats guessing. For the stand-in it is then open.",
-    limits="The spread across datasets is rough, and is that of samples smaller than the table. Leave-one-out trains "
-    "on more rows, so a higher score from it need not be optimism.",
+    f"the same rows. Large tables are subsampled. With a slow model and over {ALL_LEFT_OUT} independent units, "
+    f"{FIRST_LEFT_OUT} are left out, and more if those or the 10 folds put the conclusion in doubt.",
+    rule=f"Warns when leave-one-out and k-fold differ by at least {intervals.MATTERS}, the confidence interval of the "
+    "difference excludes zero, and only one scheme clearly beats guessing. For the stand-in the finding is then open.",
+    limits="The SD between datasets comes from small samples, and is rough. Leave-one-out trains on more rows, so a "
+    "higher score need not be too optimistic.",
     check=check,
     needs=(REFIT,),
     forecast=forecast,

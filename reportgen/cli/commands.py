@@ -36,7 +36,7 @@ def audit(data: Path | None, config: Path | None, flags: dict[str, Any]) -> int:
     report = api.run(asked)
     is_whole = _saved(lambda: report.save(folder), settings.quiet, f"{report!r}\n\n")
     statuses = {finding.status for finding in report.result.audits}
-    if not is_whole or "error" in statuses:
+    if not is_whole or "error" in statuses or report.result.lost:
         return INCOMPLETE
     return FLAGGED if statuses & FAILING[settings.fail_on] else DONE
 

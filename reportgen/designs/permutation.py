@@ -33,8 +33,8 @@ def is_small(design: Design) -> bool:
     return design.unit_count < FEW_UNITS and not design.splitter.is_ordered
 
 
-def permuted_labels(design: Design, labels: Labels) -> Iterator[Labels]:
-    """Labels with no link to the features, for the first repeat's folds.
+def permuted_labels(design: Design, labels: Labels, tested: list[Integers] | None = None) -> Iterator[Labels]:
+    """Labels with no link to the features, for the first repeat's folds, or for those that test the given rows.
 
     Each unit takes the labels of another in its fold, which leaves the folds as stratified as the true labels did. In a
     small study, labels move between folds too. So they do where rows are in order: the true labels run on across the
@@ -44,8 +44,8 @@ def permuted_labels(design: Design, labels: Labels) -> Iterator[Labels]:
     in_order = labels[design.rows][np.argsort(splitter.times(design), kind="stable")]
     crosses_folds = is_small(design) or (splitter.is_ordered and not _is_periodic(in_order))
     fold_of_unit = np.full(design.unit_count, -1)
-    for number, fold in enumerate([] if crosses_folds else design.splits[0]):
-        fold_of_unit[design.members[np.searchsorted(design.rows, fold.test)]] = number
+    for number, test in enumerate(tested or ([] if crosses_folds else [fold.test for fold in design.splits[0]])):
+        fold_of_unit[design.members[np.searchsorted(design.rows, test)]] = number
     rows = UnitRows(design.members, splitter.times(design))
     by_fold = np.lexsort((splitter.times(design)[rows.order[rows.starts]], fold_of_unit))
     donors = np.empty(design.unit_count, dtype=np.intp)

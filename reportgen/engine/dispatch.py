@@ -41,7 +41,9 @@ class Dispatcher(ExitStack):
             self.used = self.capacity
             return workers.in_threads(jobs, self.capacity)
         may_send = (self.capacity > 1 or self._is_remote) and _can_travel(models)
-        is_sure = self._is_remote or (self._workers is not None and not all(model.is_light for model in models))
+        is_slow = any(model.is_slow for model in models) and processes.are_started(self.capacity)
+        is_heavy = self._workers is not None and not all(model.is_light for model in models)
+        is_sure = self._is_remote or is_slow or is_heavy
         return self._here_or_sent(jobs, may_send, sends=may_send and is_sure)
 
     def _here_or_sent(self, jobs: list[Job], may_send: bool, sends: bool) -> Iterator[FitResults]:

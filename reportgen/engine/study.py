@@ -1,5 +1,6 @@
 """Everything that an audit works with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from reportgen.dataset.dataset import Dataset
 from reportgen.dataset.targets.target import Target
-from reportgen.designs.design import Design, Splits
+from reportgen.designs.design import Design
 from reportgen.designs.given import as_predicted, describe
 from reportgen.designs.splitter import Description
 from reportgen.engine.engine import Engine, Trial
@@ -22,6 +23,8 @@ from reportgen.settings import EFFORTS, Effort, Settings
 
 REFERENCE_ROWS = 3_000  # Budget.
 CELLS_PER_ROW = 200  # Budget: past this many features, a limit on rows becomes a limit on cells.
+COSTLY_OPERATIONS = 4e7  # Budget: rows × columns × the lesser of the two, from which even a linear model is slow.
+COSTLY_REPEATED_ROWS = 2_000  # Budget: above this many rows, comparisons with a slow model get one round of folds.
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,46 @@ class Study:
 
     def predict(self, *wanted: Trial | Predictor) -> list[Predictions]:
         """A bare model is tried on the design's own folds. Ask for much at once: fits then share work and workers."""
-        return self.engine.run([Trial(w, self._splits_for(w)) if isinstance(w, Predictor) else w for w in wanted])
+        return self.engine.run(list(map(self._trial, wanted)))
 
-    def _splits_for(self, model: Predictor) -> Splits:
-        return self.design.splits if model.can_refit else as_predicted(self.dataset, self.design)
+    def _trial(self, wanted: Trial | Predictor) -> Trial:
+        if isinstance(wanted, Trial):
+            return wanted
+        return Trial(wanted, self.design.splits if wanted.can_refit else as_predicted(self.dataset, self.design))
+
+    def is_costly(self, model: Predictor | None = None) -> bool:
+        """Whether fits of that model, or of the study's own, are to be spent only where they can change a verdict."""
+        rows, width = self.dataset.matrix.shape
+        is_large = rows * width * min(rows, width) >= COSTLY_OPERATIONS
+        return self.effort.stops_early and (is_large or (model or self.model).is_slow)
+
+    def sparing(self, model: Predictor | None = None) -> "Study":
+        """With one round of folds if the model is costly: for figures that decide no verdict."""
+        return self.one_round if self.is_costly(model) else self
+
+    def predict_until(self, is_plain: Callable[..., bool], *wanted: Trial | Predictor) -> list[Predictions]:
+        """As `predict`, but a costly model stops after one or two rounds if `is_plain` holds of the predictions."""
+        trials = list(map(self._trial, wanted))
+        if not any(self.is_costly(trial.model) for trial in trials):
+            return self.predict(*trials)
+        done = [Predictions([])] * len(trials)
+        for rounds in (slice(1), slice(1, 2), slice(2, None)):
+            more = self.predict(*(replace(trial, splits=trial.splits[rounds]) for trial in trials))
+            done = [Predictions(old.repeats + new.repeats) for old, new in zip(done, more, strict=True)]
+            if len(done[0].repeats) == len(trials[0].splits) or is_plain(*done):
+                break
+        return done
+
+    def cannot_count(self, first: Predictions, second: Predictions) -> bool:
+        """Whether a gap is a standard error short of counting, which further rounds on the same rows seldom make up."""
+        gap = self.gap(first, second)
+        error = (gap.bounds[1] - gap.value) / 2
+        return gap.value + error < max(gap.limit, error)
+
+    def behind(self, predictions: Predictions) -> "Study":
+        """With as many rounds as these predictions got."""
+        rounds = len(predictions.repeats)
+        return self.on(replace(self.design, repeats=rounds)) if rounds < self.design.repeats else self
 
     @property
     def description(self) -> Description:
@@ -166,7 +205,8 @@ class Study:
         effort = self.effort
         rows = rows or max(effort.permutation_rows, int(effort.comparison_rows / self._breadth))
         sample = self.on(self.design.at_most(rows))
-        return sample.one_round if sample.size > effort.repeated_rows else sample
+        is_long = self.model.is_slow and effort.stops_early and len(sample.design.rows) > COSTLY_REPEATED_ROWS
+        return sample.one_round if is_long or sample.size > effort.repeated_rows else sample
 
     @property
     def size(self) -> float:
@@ -185,5 +225,5 @@ class Study:
             units = f" from {counted(design.unit_count, design.unit)}" if design.unit != "row" else ""
             cuts.append(f"a subsample of {counted(len(design.rows), 'row')}{units}")
         if design.repeats < whole.design.repeats:
-            cuts.append("one round of folds")
+            cuts.append("one round of folds" if design.repeats == 1 else f"{design.repeats} rounds of folds")
         return f" Measured on {' and '.join(cuts)}." if cuts else ""

@@ -22,7 +22,8 @@ class Workers:
     perform_chunks: Callable[[list[list[Job]]], Iterable[list[FitResults]]]
 
     def perform(self, jobs: list[Job]) -> Iterator[FitResults]:
-        size = -(-len(jobs) // (self.count * CHUNKS_PER_WORKER))
+        # Rounded down, so that no worker is left with two long fits while another idles.
+        size = max(1, len(jobs) // (self.count * CHUNKS_PER_WORKER))
         chunks = [jobs[start : start + size] for start in range(0, len(jobs), size)]
         try:
             for results in self.perform_chunks(chunks):

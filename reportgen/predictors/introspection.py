@@ -25,6 +25,14 @@ LABEL_FREE_MODULES = tuple(
     f"sklearn.{name}"
     for name in ("preprocessing", "impute", "decomposition", "random_projection", "kernel_approximation")
 )
+QUICK_MODULES = tuple(
+    f"sklearn.{name}"
+    for name in (
+        *("linear_model", "discriminant_analysis", "cross_decomposition", "naive_bayes", "neighbors", "tree", "dummy"),
+        *("pipeline", "compose", "preprocessing", "decomposition", "impute._base"),
+        *("feature_selection._univariate", "feature_selection._variance", "feature_selection._from_model"),
+    )
+)
 
 
 def lineages(whole: Any, through_functions: bool = False) -> list[tuple[Any, ...]]:
@@ -132,6 +140,14 @@ def ignores_labels(step: Any) -> bool:
         or (type(part).__module__.startswith(LABEL_FREE_MODULES) and not is_a(part, "TargetEncoder"))
         for part in parts(step)
     )
+
+
+def is_quick(part: Any) -> bool:
+    """True only of the classes that are known to fit an ordinary table in milliseconds, and of ours made from them."""
+    kind = next(kind for kind in type(part).__mro__ if not kind.__module__.startswith("reportgen."))
+    is_known = kind.__module__.startswith(QUICK_MODULES) or is_a(part, "LinearSVC", "LinearSVR")
+    scoring = getattr(getattr(part, "score_func", None), "__name__", "")
+    return is_known and not splits_rows(part) and not scoring.startswith("mutual_info")
 
 
 def is_search(part: Any) -> bool:

@@ -12,7 +12,7 @@ from reportgen.arrays import Floats, Integers, Labels
 from reportgen.predictors.inner_folds import InnerFolds, governed
 from reportgen.predictors.introspection import is_search, parts, splits_rows
 from reportgen.predictors.labels import CODES, LabelCoding
-from reportgen.predictors.search import Candidate, Search
+from reportgen.predictors.search import Candidate, Search, fits_in
 from reportgen.scoring import Predicted
 
 
@@ -46,6 +46,11 @@ class Learner(ABC):
     @property
     def has_search(self) -> bool:
         return self.search is not None or is_search(self.template)
+
+    @property
+    def fits_per_search(self) -> int:
+        """About how many fits of the estimator one fit of this learner makes."""
+        return 1 + fits_in(self.search or self.template) if self.has_search else 1
 
     def fixed(self, candidate: Candidate) -> Self:
         """With these hyperparameters, and no search."""

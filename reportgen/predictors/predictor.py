@@ -11,7 +11,7 @@ from sklearn import set_config
 from reportgen.arrays import Integers
 from reportgen.dataset.dataset import Dataset
 from reportgen.predictors.classifier import Classifier
-from reportgen.predictors.introspection import FORESTS, is_a, is_search
+from reportgen.predictors.introspection import FORESTS, is_a, is_quick, is_search, parts
 from reportgen.predictors.learner import FittedLearner, Learner, Regressor
 from reportgen.predictors.search import Candidate, lightened
 from reportgen.predictors.steps import Step
@@ -68,6 +68,12 @@ class Predictor(ABC):
     def literal(self) -> "Predictor":
         """The form that takes no shortcut, which makes the estimate."""
         return self
+
+    @cached_property
+    def is_slow(self) -> bool:
+        """Whether a fit is likely to take long whatever the table. It goes by kind, and never by the clock."""
+        learner = self.literal.learner
+        return learner.has_search or not (self.is_light or all(map(is_quick, parts(learner.template))))
 
     def notes(self, rows_are_independent: bool, fewest: int) -> list[str]:
         """Where it cannot run as given, under a design whose smallest class has so many training rows."""

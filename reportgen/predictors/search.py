@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
 
 from reportgen.arrays import Random
-from reportgen.predictors.inner_folds import ONE_SPLIT
+from reportgen.predictors.inner_folds import ONE_SPLIT, USUAL_FOLDS, fold_count
 from reportgen.scoring import Metric
 
 Candidate: TypeAlias = Mapping[str, Any]
@@ -18,6 +18,7 @@ Item = TypeVar("Item")
 INNER_FOLDS = 3  # Budget.
 DRAWN = {"random": 10, "halving": 18}  # Budget.
 LIGHT_CANDIDATES = 4  # Budget.
+USUAL_DRAWS = 10  # Literature: scikit-learn's default.
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,18 @@ def searched_by(fitted: Any) -> Searched:
     # A halving search lists its survivors again in each round.
     scored = {repr(params): params for params in compress(results["params"], np.isfinite(scores))}
     return Searched(fitted.best_params_, list(scored.values()))
+
+
+def fits_in(search: Any) -> int:
+    """About how many a search makes to compare its candidates, be it ours or scikit-learn's."""
+    if isinstance(search, Search):
+        return len(search.candidates) * INNER_FOLDS
+    count = (
+        len(ParameterGrid(search.param_grid))
+        if hasattr(search, "param_grid")
+        else getattr(search, "n_iter", USUAL_DRAWS)
+    )
+    return int(count * (1 if search.cv is ONE_SPLIT else fold_count(search.cv) or USUAL_FOLDS))
 
 
 def lightened(search: Any) -> GridSearchCV:

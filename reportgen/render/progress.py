@@ -21,10 +21,10 @@ class Progress(AbstractContextManager["Progress"]):
         self.seconds: dict[str, float] = {}
         """What each finished stage took."""
         self._stages, self._name, self._fits = stages, "", 0
-        self._started, self._total = perf_counter(), sum(work.cost for work in stages.values())
+        self._started = perf_counter()
         on_terminal = sys.stderr is not None and sys.stderr.isatty()
         self._bar = tqdm(
-            total=self._total,
+            total=1,
             bar_format="{percentage:3.0f}% " + ("|{bar:30}| {elapsed} {desc}" if on_terminal else "{elapsed} {desc}\n"),
             leave=False,
             disable=not is_shown,
@@ -55,6 +55,10 @@ class Progress(AbstractContextManager["Progress"]):
         yield
         self.seconds[name] = perf_counter() - started
 
+    def expect(self, stages: dict[str, Work]) -> None:
+        """In place of what was expected of these stages before."""
+        self._stages = self._stages | stages
+
     def fitted(self, count: int) -> None:
         self._fits += count
         self._show()
@@ -63,10 +67,11 @@ class Progress(AbstractContextManager["Progress"]):
         work = self._stages[self._name]
         done = sum(self._stages[name].cost for name in list(self.seconds) if name != self._name)
         done += work.cost * min(ALMOST, self._fits / max(1, work.fits))
+        done /= sum(work.cost for work in self._stages.values())
         elapsed = perf_counter() - self._started
-        left = f", {roughly(elapsed * (self._total / done - 1))} left" if done and elapsed > FORECAST_AFTER else ""
+        left = f", {roughly(elapsed * (1 / done - 1))} left" if done and elapsed > FORECAST_AFTER else ""
         self._bar.set_description_str(self._name + left, refresh=False)
-        self._bar.update(done - self._bar.n)
+        self._bar.update(max(0, done - self._bar.n))
 
 
 def roughly(seconds: float) -> str:

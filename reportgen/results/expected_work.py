@@ -5,4 +5,4 @@ from typing import NamedTuple
 
 class Work(NamedTuple):
     fits: int
-    cost: float  # In fits of the model on a fold of the whole table.
+    cost: float  # In fits of the model, without any search, on a fold of the whole table.

@@ -121,6 +121,7 @@ class Result(Struct, frozen=True, kw_only=True):
     sites: Sites | None = None
     participants: Participants | None = None
     notes: list[str]  # What was inferred, and each departure from the defaults.
+    lost: list[str] = []  # The parts that an error kept out of it.
     ladder: Figure
     figures: list[Figure]
     tables: list[Table]

@@ -1,5 +1,6 @@
 """A finished study and its findings, put together as a Result and as predictions.csv."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from reportgen.dataset.dataset import Dataset
 from reportgen.engine.holdout import holdouts_of
 from reportgen.engine.sites import sites_of
 from reportgen.engine.study import Study
-from reportgen.results import Finding, Measure, Table, capitalised, counted, listed, number
+from reportgen.results import Dot, Dots, Figure, Finding, Measure, Table, capitalised, counted, listed, number
 from reportgen.results.cohort_tables import says_nothing
 from reportgen.results.result import DataSummary, Estimate, Result
 from reportgen.scoring import Predicted
@@ -18,23 +19,37 @@ from reportgen.settings import Settings, flag
 from reportgen.workflow import cohort_exhibits
 from reportgen.workflow.ladder import ladder
 from reportgen.workflow.participants import participants
+from reportgen.workflow.salvage import Salvage
 
 SETS = pd.CategoricalDtype(["cv", "test"])
 DISCLOSED_OPTIONS = ("folds", "repeats", "seed", "effort", "keep", "missing")
 
 
-def assemble(study: Study, findings: list[Finding], notes: list[str], **provenance: Any) -> Result:
-    """`provenance` holds the model's summary, the inputs and the run."""
-    target, predictions, repeats = study.target, study.predictions, len(study.predictions.repeats)
-    measured = target.performance(predictions, study.design)
+def assemble(study: Study, findings: list[Finding], notes: list[str], salvage: Salvage, **provenance: Any) -> Result:
+    """`provenance` holds the model's summary, the inputs and the run. Only the estimate and the findings are vital."""
+    target, predictions, attempt = study.target, study.predictions, salvage.attempt
+    measured = attempt("the other metrics", lambda: target.performance(predictions, study.design))
+    measured = measured or {study.metric.name: study.estimate}
     offered = [finding.corrected for finding in findings if finding.corrected]
     holdouts = holdouts_of(study)
-    cohorts = [cohort_exhibits.summary(study, holdout) for holdout in holdouts]
-    own = cohort_exhibits.own_rows(study, measured)
-    figures = target.figures(predictions, f", averaged over {repeats} repeats" if repeats > 1 else "", study.cut_off)
-    figures += [figure for holdout in holdouts for figure in cohort_exhibits.figures(study, holdout)]
+    cohorts = attempt("the held-out scores", lambda: [cohort_exhibits.summary(study, each) for each in holdouts]) or []
+    own = attempt("the held-out scores", lambda: cohort_exhibits.own_rows(study, measured)) if cohorts else None
+    averaged = f", averaged over {len(predictions.repeats)} repeats" if len(predictions.repeats) > 1 else ""
+    figures = [
+        attempt("the figures of results", lambda: target.figures(predictions, averaged, study.cut_off)),
+        *(attempt("a held-out figure", partial(cohort_exhibits.figures, study, each)) for each in holdouts),
+    ]
+    tables = [
+        attempt("the table of metrics", lambda: [_performance(study, measured)]),
+        attempt("the tables of results", lambda: target.tables(predictions, study.design)),
+        attempt("the held-out tables", lambda: cohort_exhibits.tables(study, own, cohorts)) if own else None,
+    ]
     has_crashed = any(finding.id == "sites" and finding.status == "error" for finding in findings)
-    sites = None if has_crashed or "sites" in study.settings.skip else sites_of(study)
+    has_sites = not has_crashed and "sites" not in study.settings.skip
+    sites = attempt("the scores by site", lambda: sites_of(study)) if has_sites else None
+    people = attempt("the table of participants", lambda: participants(study, findings))
+    alone = Dots(capitalised(study.metric.label), [Dot("This report’s estimate", study.estimate)])
+    overview = attempt("most of Figure 1", lambda: ladder(study, findings, cohorts, sites))
     return Result(
         data=_data(study),
         settings=study.settings.recorded(),
@@ -42,18 +57,15 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], **provenan
         corrected=min(offered, key=lambda score: study.metric.sign * score.value, default=None),
         metrics=measured,
         metric_labels={name: target.metric_labels[name] for name in measured},
-        cohorts=cohorts,
-        own_rows=own if cohorts else None,
+        cohorts=cohorts if own else [],
+        own_rows=own,
         sites=sites,
-        participants=participants(study, findings),
-        notes=[*notes, *_departures(study.settings), *_convergence(study)],
-        ladder=ladder(study, findings, cohorts, sites),
-        figures=figures,
-        tables=[
-            _performance(study, measured),
-            *target.tables(predictions, study.design),
-            *cohort_exhibits.tables(study, own, cohorts),
-        ],
+        participants=people,
+        notes=[*salvage.notes, *notes, *_departures(study.settings), *_convergence(study)],
+        lost=salvage.lost,
+        ladder=overview or Figure("ladder", "The estimate.", [alone]),
+        figures=[figure for some in figures for figure in some or []],
+        tables=[table for some in tables for table in some or []],
         audits=findings,
         **provenance,
     )

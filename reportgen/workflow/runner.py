@@ -36,6 +36,7 @@ from reportgen.results import ModelSummary, Result, Run, Work
 from reportgen.scoring.metrics import ROC_AUC, SPEARMAN, Metric
 from reportgen.settings import Settings
 from reportgen.workflow.assembly import assemble, prediction_table
+from reportgen.workflow.salvage import Salvage
 
 TIMED_PREDICTIONS = 5  # Budget.
 LIBRARIES = ("reportgen", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")
@@ -67,10 +68,19 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         design = of_predictions(dataset, design)
         design_notes = [f"For intervals and the stand-in: {note}" for note in design_notes]
 
-    engine = Engine(choice.dataset, settings.jobs)
+    # Before the fits, as a file may be changed or moved while they run.
+    files, hashes = source.names, source.hashes
+    if choice.path:
+        files, hashes = files | {"model": choice.path.name}, hashes | {"model": sha256(choice.path)}
+    if command:
+        files |= {"script": command.scripts[0].name} if command.scripts else {}
+        hashes = hashes | {"script": command.digest}
+
+    engine, salvage = Engine(choice.dataset, settings.jobs), Salvage()
     study = Study(choice.dataset, design, choice.model.literal, metric, settings, engine, source)
-    stages = {"estimate": Work(design.fits, design.fits)}
-    stages |= {audit.id: battery.forecast(audit, study) for audit in battery.AUDITS}
+    # Two more fits describe the model and check its faster form.
+    stages = {"estimate": Work(design.fits + 2, (design.fits + 2) * study.model.learner.fits_per_search)}
+    stages |= battery.forecasts(study)
     with Progress(stages, show_progress) as progress, engine:
         engine.on_fits = progress.fitted
         if settings.scheduler:
@@ -79,23 +89,21 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
             study = _fit_headline(study, usual)
             # A cohort that the model rejects is to stop the run before the audits, and not after.
             holdouts_of(study)
-            description, timing = inspect(study)
+            bare = ModelSummary(study.model.name, study.model.kind != "stand-in", [], "", kind=study.model.kind)
+            description, timing = salvage.attempt("the model’s description", lambda: inspect(study)) or (bare, {})
             model_notes = study.model.notes(design.rows_are_independent, _fewest_in_training(design))
             study = study.sped_up(choice.model)
+            # How much the permutation test has to do depends on the estimate.
+            progress.expect(battery.forecasts(study))
         findings = []
         for audit in battery.AUDITS:
             with progress.stage(audit.id):
                 findings.append(battery.run(audit, study))
-        files, hashes = source.names, source.hashes
-        if choice.path:
-            files, hashes = files | {"model": choice.path.name}, hashes | {"model": sha256(choice.path)}
-        if command:
-            files |= {"script": command.scripts[0].name} if command.scripts else {}
-            hashes = hashes | {"script": command.digest}
         record = _record(study.model.literal, files, choice.name, engine, progress.seconds | timing)
         notes = [*dataset.notes, *choice.notes, *model_notes, *design_notes]
-        result = assemble(study, findings, notes, model=description, inputs=hashes, run=record)
-        return Outcome(result, prediction_table(study), site_key(study) if result.sites else {})
+        table = salvage.attempt("the rows of predictions.csv", lambda: prediction_table(study))
+        result = assemble(study, findings, notes, salvage, model=description, inputs=hashes, run=record)
+        return Outcome(result, pd.DataFrame() if table is None else table, site_key(study) if result.sites else {})
 
 
 def headline_metric(dataset: Dataset, settings: Settings) -> Metric:

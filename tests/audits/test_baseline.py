@@ -1,10 +1,17 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
+from scipy.stats import mannwhitneyu
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestCentroid
 from support import cohort, finding_of, public, simulated, study_of
 
 from reportgen.audits.baseline import AUDIT
+from reportgen.audits.baseline.permutation_tests import permutation_test, without_refits
 from reportgen.predictors import predictor as model
+from reportgen.settings import EFFORTS
 
 
 @pytest.mark.parametrize(("shares", "dummy"), [((0.7, 0.3), 1 / 2), ((0.5, 0.3, 0.2), 1 / 3), (None, 0)])
@@ -20,7 +27,7 @@ def test_noise_seldom_shows_skill_although_patients_are_recognisable():
     findings = [finding_of(AUDIT, table, effort="quick", repeats=1) for table in tables]
     # Four or more of 20 has a chance of 1.6% at the nominal 5%.
     assert sum(finding.status == "pass" for finding in findings) < 4
-    assert all("Skill is not shown" in finding.summary for finding in findings if finding.status == "fail")
+    assert all("does not clearly beat guessing" in finding.summary for finding in findings if finding.status == "fail")
 
 
 def test_whole_patients_are_permuted():
@@ -40,11 +47,11 @@ def test_ranking_well_without_deciding_well_warns():
     assert finding.measures["p_value"].value < 0.05
 
 
-@pytest.mark.parametrize(("signal", "trees"), [(2, {3}), (0, {3, 6})])
+@pytest.mark.parametrize(("signal", "trees"), [(4, {3}), (0, {3, 6})])
 def test_a_small_forest_can_only_show_skill_and_the_whole_one_decides_the_rest(signal, trees, monkeypatch):
     grown, fit = set(), RandomForestClassifier.fit
     monkeypatch.setattr(model, "FEW_TREES", 3)
-    study = study_of(simulated(60, signal=signal), RandomForestClassifier(6), effort="quick", repeats=1, folds=2)
+    study = study_of(simulated(28, signal=signal), RandomForestClassifier(6), effort="quick", repeats=1, folds=2)
     study.predict(study.model)
     monkeypatch.setattr(
         RandomForestClassifier, "fit", lambda self, *rows: grown.add(self.n_estimators) or fit(self, *rows)
@@ -52,6 +59,40 @@ def test_a_small_forest_can_only_show_skill_and_the_whole_one_decides_the_rest(s
     finding = AUDIT.run(study)
     assert grown == trees
     assert ("with a forest of" in finding.detail) == (finding.status == "pass") == (signal > 0)
+
+
+class Centroid(NearestCentroid):
+    """A class of the authors' own, and so taken to be slow."""
+
+
+def refits_and_test(table, **options):
+    study = study_of(table, Centroid(), **options)
+    study.predict(study.model)
+    before, test = study.engine.fits, permutation_test(study)
+    return study.engine.fits - before, test
+
+
+@pytest.mark.parametrize(("signal", "is_shown"), [(1.5, True), (0, False)])
+def test_a_plain_case_needs_no_refit_unless_the_effort_is_thorough(signal, is_shown, monkeypatch):
+    monkeypatch.setitem(EFFORTS, "thorough", replace(EFFORTS["thorough"], permutations=39))
+    table = simulated(200, signal=signal, seed=1)
+    (spared, quick), (spent, full) = (refits_and_test(table, effort=effort) for effort in ("standard", "thorough"))
+    assert spared == 0 < spent
+    assert (quick.p_value < 0.05) == (full.p_value < 0.05) == is_shown
+
+
+def test_the_p_value_without_refits_is_twice_the_median_of_mann_and_whitney_s():
+    study = study_of(simulated(200, features=2, signal=0.7, seed=3), Centroid(), repeats=1)
+    scores = [(fold.ranking(1), fold.observed) for fold in study.predictions.folds]
+    exact = [mannwhitneyu(s[y == 1], s[y == 0], alternative="greater").pvalue for s, y in scores]
+    assert without_refits(study).p_value == pytest.approx(2 * np.median(exact) + 1 / 200, abs=0.015)
+
+
+def test_a_slow_model_stops_at_a_plain_result_and_says_how_coarse_the_p_value_is():
+    table = simulated(24, signal=4)
+    fits, test = refits_and_test(table)
+    assert (fits, test.p_value) == (25 * 5, 1 / 26)
+    assert "the smallest possible with 25 permutations" in finding_of(AUDIT, table, model=Centroid()).summary
 
 
 def test_a_signal_that_only_a_forest_finds_is_not_held_against_the_authors():

@@ -13,8 +13,8 @@ def test_parkinsons_claim_is_inside_the_interval_and_nearest_a_random_split():
     finding = finding_of(AUDIT, public("parkinsons.data"), claimed="balanced_accuracy=0.78")
     # The claim is about 0.10 above the estimate, which is where a pass gives way to a question.
     assert finding.status in ("pass", "open")
-    assert "inside" in finding.summary
-    assert "nearest to “Random split" in finding.summary
+    assert "within" in finding.summary
+    assert "nearest score measured here is “Random split" in finding.summary
 
 
 @pytest.mark.parametrize(

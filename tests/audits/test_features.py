@@ -52,7 +52,7 @@ def test_skill_from_interchangeable_features_is_no_signature(features, model, st
     table.iloc[:, :-1] += np.random.default_rng(1).normal(size=(60, 1)) / 2 + table[["y"]].to_numpy()
     finding = finding_of(AUDIT, table, model=model, folds=2, repeats=2)
     assert finding.status == status
-    assert "changes from fold to fold" in finding.summary
+    assert "change between folds" in finding.summary
 
 
 def test_a_ranking_without_skill_is_called_noise():

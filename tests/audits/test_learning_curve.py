@@ -14,23 +14,23 @@ def checkerboard(rows):
 @pytest.mark.parametrize(
     ("table", "model", "diagnosis", "status"),
     [
-        (simulated(2000, features=2), LogisticRegression(), "Level", "pass"),
-        (simulated(300, features=100, shares=None), Ridge(), "Still rising", "pass"),
-        (simulated(80, features=50, signal=0), LogisticRegression(), "Overfitting", "warn"),
-        (simulated(1000, features=2, signal=0), LogisticRegression(), "Underfitting", "warn"),
+        (simulated(2000, features=2), LogisticRegression(), "The learning curve has levelled off", "pass"),
+        (simulated(300, features=100, shares=None), Ridge(), "More data would probably help", "pass"),
+        (simulated(80, features=50, signal=0), LogisticRegression(), "There is overfitting", "warn"),
+        (simulated(1000, features=2, signal=0), LogisticRegression(), "There is underfitting", "warn"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_diagnosis(table, model, diagnosis, status):
     finding = finding_of(AUDIT, table, model=model, repeats=2)
-    assert (finding.summary.split(":")[0], finding.status) == (diagnosis, status)
+    assert (finding.summary.split(".")[0], finding.status) == (diagnosis, status)
     assert len(finding.figures[0].panels[0].lines[0].x) >= 6
 
 
 def test_authors_are_not_warned_for_the_fit_of_a_stand_in():
     finding = finding_of(AUDIT, checkerboard(1000), repeats=1)
     assert finding.status == "skipped"
-    assert "only the stand-in. Underfitting" in finding.summary
+    assert "only the stand-in. There is underfitting" in finding.summary
 
 
 def test_a_perfect_training_score_alone_is_no_fault():

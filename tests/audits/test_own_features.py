@@ -82,7 +82,7 @@ def test_a_lasso_selects_by_its_zeros():
     kept = np.array([each[-1].coef_ != 0 for each in read_and_fitted(table, model)[1]])
     finding = finding_of(AUDIT, table, model=model, repeats=1, folds=3)
     assert finding.measures["selected"].value == kept.sum(axis=1).mean()
-    assert f"{kept.all(axis=0).sum()} in all 3 folds, and {kept.any(axis=0).sum()} in any" in finding.summary
+    assert f"agree on {kept.all(axis=0).sum()}, and {kept.any(axis=0).sum()} are kept" in finding.summary
     assert [cells(finding)[name]["Folds kept"] for name in ("x0", "x1")] == ["3 of 3"] * 2
 
 

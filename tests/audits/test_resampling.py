@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
@@ -28,11 +30,38 @@ def test_grouped_rows_leave_one_patient_out():
     predicted = cross_val_predict(model, X, y, groups=table["patient_id"], cv=LeaveOneGroupOut())
     finding = finding_of(AUDIT, table, model=model, repeats=1)
     assert finding.measures["loo"].value == pytest.approx(r2_score(y, predicted))
-    assert finding.summary.startswith("Leave-one-patient-out")
+    assert "leave-one-patient-out gives" in finding.summary
 
 
 def test_a_large_table_is_subsampled_and_says_so():
-    assert "subsample of 100 rows" in finding_of(AUDIT, simulated(400), effort="quick", repeats=1).summary
+    assert "subsample of 500 rows" in finding_of(AUDIT, simulated(700), repeats=1).summary
+
+
+class Recorded(NearestCentroid):
+    """A class of the authors' own, and so taken to be slow."""
+
+    sizes: ClassVar[list[int]] = []
+
+    def fit(self, X, y):
+        self.sizes.append(len(y))
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("rows", "effort", "left_out"), [(100, "standard", 100), (300, "standard", 30), (150, "thorough", 150)]
+)
+def test_a_slow_model_leaves_out_a_sample_of_a_large_table_and_trains_on_all_the_rest(rows, effort, left_out):
+    Recorded.sizes.clear()
+    finding = finding_of(AUDIT, simulated(rows), model=Recorded(), effort=effort, repeats=1)
+    assert Recorded.sizes.count(rows - 1) == left_out
+    assert ("30 sampled rows" in finding.summary) == ("10-fold" in finding.detail) == (left_out < rows)
+
+
+def test_a_quick_pass_rests_on_models_that_saw_enough_rows_to_have_skill():
+    finding = finding_of(AUDIT, simulated(3000, features=40, signal=0.5), effort="quick", repeats=1)
+    assert finding.status == "pass"
+    assert "100 of 500 rows" in finding.detail
+    assert min(finding.measures[scheme].low for scheme in ("k_5", "k_10")) > 0.5
 
 
 def test_the_spread_across_datasets_is_near_the_binomial_one():
@@ -48,5 +77,8 @@ class Fickle(NearestCentroid):
         return super().fit(X, y if len(y) % 2 else 1 - y)
 
 
-def test_a_scheme_that_changes_the_conclusion_warns():
-    assert finding_of(AUDIT, simulated(50, signal=2), model=Fickle(), repeats=1).status == "warn"
+@pytest.mark.parametrize("rows", [50, 200])
+def test_a_scheme_that_changes_the_conclusion_warns_on_the_evidence_of_every_row(rows):
+    finding = finding_of(AUDIT, simulated(rows, signal=2), model=Fickle(), repeats=1)
+    assert finding.status == "warn"
+    assert "sampled" not in finding.summary

@@ -38,7 +38,7 @@ def test_each_search_finds_the_penalty_that_many_noisy_features_need(method):
     assert tuned.estimate.value > weakly_penalised.estimate.value + 0.3
     finding = AUDIT.run(tuned)
     assert finding.measures["nested"] == tuned.estimate
-    assert finding.summary.startswith("The estimate is nested")
+    assert "The estimate comes from nested cross-validation" in finding.summary
     assert finding.figures[0].panels[0].x_label == "log10 of alpha"
 
 
@@ -72,7 +72,7 @@ def test_an_untuned_model_on_a_clear_signal_passes(shares):
 def test_fixed_hyperparameters_are_said_to_be_unchecked(model):
     finding = finding_of(AUDIT, simulated(), model=model)
     assert finding.status == "skipped"
-    assert all(words in finding.summary for words in ("may have been chosen on these same rows", "not checked"))
+    assert all(words in finding.summary for words in ("were chosen on these same rows", "not checked"))
 
 
 def test_a_search_whose_scoring_fails_is_not_passed_off_as_tuned():

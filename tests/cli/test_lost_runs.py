@@ -1,6 +1,7 @@
 """Finished work is kept, and the exit code says what happened."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -55,6 +56,45 @@ def test_the_numbers_are_kept_when_the_pages_cannot_be_drawn(run, table_file, mo
     monkeypatch.setattr("reportgen.render.html.to_page", lambda *_, **__: 1 / 0)
     assert run("audit", table_file, *BRIEF).exit_code == 3
     assert {path.name for path in Path("study-audit").iterdir()} == {"report.json", "predictions.csv"}
+
+
+OPTIONAL = [
+    "workflow.runner.inspect",
+    "workflow.runner.prediction_table",
+    *(f"workflow.assembly.{name}" for name in ("participants", "sites_of", "ladder", "_performance")),
+    *(f"workflow.cohort_exhibits.{name}" for name in ("summary", "own_rows", "figures", "tables")),
+    *(f"dataset.targets.binary.Binary.{name}" for name in ("figures", "tables", "performance")),
+]
+
+
+@pytest.mark.parametrize("part", OPTIONAL)
+def test_a_fault_in_an_optional_part_loses_only_that_part(run, table_file, monkeypatch, part):
+    def fail(*_):
+        raise ValueError("a private cell")
+
+    simulated(60, seed=1).to_csv("held.csv", index=False)
+    monkeypatch.setattr(f"reportgen.{part}", fail)
+    assert run("audit", table_file, *BRIEF, "--test", "held.csv", "--format", "html,json").exit_code == 3
+    report, page = json.loads(Path("study-audit/report.json").read_text()), Path("study-audit/report.html").read_text()
+    assert report["lost"]
+    assert report["estimate"]["value"] > 0.5
+    assert "This report is incomplete" in page
+    assert "a private cell" not in page + str(report)
+
+
+def test_a_test_fold_with_one_class_loses_nothing(run):
+    table = simulated(100).assign(day=range(100))
+    table.loc[80:, "y"] = 0
+    table.to_csv("late.csv", index=False)
+    assert run("audit", "late.csv", "--time", "day", "--effort", "quick", "--format", "json").exit_code == 0
+
+
+def test_a_model_that_rejects_the_held_out_set_says_so_before_the_audits(run, table_file):
+    Path("strict.py").write_text(MODEL.format(change="chances if X.to_numpy().max() < 50 else 1 / 0"))
+    simulated(60, seed=1).assign(x0=lambda table: table["x0"] + 99).to_csv("held.csv", index=False)
+    done = run("audit", table_file, *BRIEF, "--model", "strict.py:Odd", "--test", "held.csv")
+    assert (done.exit_code, len(done.stderr.splitlines())) == (2, 1)
+    assert "ZeroDivisionError" in done.stderr
 
 
 @pytest.mark.parametrize("stdout", [os.devnull, "/dev/full"])

@@ -24,7 +24,10 @@ def test_a_short_run_leaves_a_log_alone(capsys):
 
 @pytest.mark.parametrize("name", ["baseline", "resampling", "learning_curve", "preprocessing"])
 def test_the_long_audits_foresee_their_fits_roughly(name):
-    study, audit = study_of(simulated(300), "tree", effort="quick", repeats=2), battery.BATTERY[name]
+    study, audit = (
+        study_of(simulated(28 if name == "baseline" else 300, signal=3), "tree", effort="quick", repeats=2),
+        battery.BATTERY[name],
+    )
     study.predict(study.model)
     before = study.engine.fits
     audit.run(study)

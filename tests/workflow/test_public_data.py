@@ -35,7 +35,7 @@ def test_noise_shows_no_skill_and_selection_before_the_split_invents_it():
     noise = pd.DataFrame(random.normal(size=(60, 5000))).add_prefix("g").assign(label=np.arange(60) % 2)
     findings = findings_in(reportgen.audit(noise, only=["baseline", "preprocessing"]))
     assert findings["baseline"]["status"] in ("warn", "fail")
-    assert findings["baseline"]["summary"].startswith("Skill is not shown")
+    assert findings["baseline"]["summary"].startswith("The model does not clearly beat guessing")
     preprocessing = findings["preprocessing"]
     assert preprocessing["status"] == "avoided"
     assert preprocessing["measures"]["selection_before"]["value"] == pytest.approx(0.9, abs=0.07)

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
-from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.predictors.predictor import Predictor
 from reportgen.results import Gap, Measure, Table, capitalised, number
-from reportgen.scoring import intervals
+from reportgen.scoring import Predictions, intervals
 
 ONE_ROUND_FROM = 50_000  # Budget: cells of the table from which alternatives get one round of folds.
 
@@ -28,12 +26,11 @@ def affordable(whole: Study) -> Study:
     return study.one_round if is_large else study
 
 
-def compare(study: Study, model: Predictor, others: dict[str, Trial | Predictor]) -> tuple[Measure, list[Alternative]]:
+def compare(study: Study, names: list[str], own: Predictions, *tried: Predictions) -> tuple[Measure, list[Alternative]]:
     """The model's score, and the alternatives from the best to the worst."""
-    own, *tried = study.predict(model, *others.values())
-    widening = intervals.widening_for(len(others))
+    widening = intervals.widening_for(len(names))
     usual, alternatives = study.score(own), []
-    for name, predictions in zip(others, tried, strict=True):
+    for name, predictions in zip(names, tried, strict=True):
         gap, score = study.gap(predictions, own), study.score(predictions)
         low, high = (gap.value + widening * (end - gap.value) for end in gap.bounds)
         # A few wild predictions make the paired interval useless, while the two scores' own still lie apart.

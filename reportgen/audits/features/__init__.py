@@ -12,8 +12,8 @@ TOP = 5  # Judgement: a feature leads in a fold when it is among the first so ma
 NAMED = 3  # Layout.
 ADVICE = "Do not present the leading features as a signature without new data."
 CAVEAT = (
-    "Importance is not cause, and correlated features share it or hide each other. The folds share most of their "
-    "training rows, so a new dataset would agree less than they do."
+    "An important feature need not be a cause, and correlated features can hide each other. The folds share most of "
+    "their training rows, so a new dataset would agree less."
 )
 
 SEVERAL = Need(lambda study: study.dataset.features.shape[1] > 1, "A single feature leaves nothing to rank.")
@@ -39,12 +39,12 @@ def check(whole: Study) -> Finding:
         in_folds = f"in {'all' if fewest == folds else f'{fewest} or more of'} {folds} folds"
         which, each = listed(quoted(names[place]) for place in steady), "each " * (len(steady) > 1)
         summary = (
-            f"{capitalised(who)} leans most on {which}, {each}{place_in} of {counted(count, 'feature')} {in_folds}."
+            f"{capitalised(who)} relies most on {which}, {each}{place_in} of {counted(count, 'feature')} {in_folds}."
         )
         if by_fold is None:
             summary = f"Among the features that the model selects most often are {which}, {each}kept {in_folds}."
     else:
-        summary = f"What {who} leans on changes from fold to fold: no leading feature is {place_in} in most of them."
+        summary = f"The features that {who} relies on change between folds: none is {place_in} in most folds."
     measures = {
         "top_importance": next(iter(ranking.leading.values())),
         "stability": Measure(float(np.sort(times)[-top:].mean() / folds)),
@@ -58,9 +58,9 @@ def check(whole: Study) -> Finding:
             "selection_stability": Measure(nogueira(kept)),
         }
         index = number(nogueira(kept))
-        detail = f"Nogueira’s stability of the selection is {index}, where 1 is the same list and 0 is chance. {CAVEAT}"
+        detail = f"Nogueira’s stability index is {index}, on a scale from chance (0) to identical lists (1). {CAVEAT}"
     if not has_skill:
-        summary += " Its score is not clearly above guessing, so the ranking may be noise."
+        summary += " The model does not clearly beat guessing, so the ranking may be noise."
     columns = {"Feature": [names[place] for place in ranking.leading]} | ranking.columns
     for what, tally in tallies.items():
         columns[f"Folds {what}"] = [f"{tally[:, place].sum()} of {folds}" for place in ranking.leading]
@@ -83,7 +83,8 @@ def _selection(kept: Labels) -> str:
     size = f"{sizes.min():,}" + f" to {sizes.max():,}" * bool(np.ptp(sizes))
     always, ever = int(kept.all(axis=0).sum()), int(kept.any(axis=0).sum())
     return (
-        f" A fold keeps {size} of the {count:,} features: {always or 'none'} in all {folds} folds, and {ever:,} in any."
+        f" Each fold keeps {size} of the {count:,} features. All {folds} folds agree on {always or 'none'}, and "
+        f"{ever:,} are kept at least once."
     )
 
 
@@ -97,17 +98,17 @@ AUDIT = Audit(
     id="features",
     title="Features",
     section="Model",
-    question="What drives the predictions, and is that the same in every fold?",
-    method="Ranks the table’s own columns, with a category’s levels taken together, on one round of folds. It follows "
-    "them through the authors’ pipeline, search or selector, and gives the coefficients of a linear model, and the "
-    "folds in which each feature is selected. Any other model is ranked by what shuffling a column among test rows "
-    f"costs or, above {MOST_SHUFFLED} features, by its trees’ own importances; failing those, the linear model stands "
-    f"in. It counts the folds in which each is among the top {TOP}.",
+    question="Which features drive the predictions, and are they the same in every fold?",
+    method="Ranks the table’s own columns on one round of folds, with a category’s levels taken together. Columns are "
+    "followed through the authors’ pipeline, to give a linear model’s coefficients and the folds that select each "
+    f"feature. Any other model is ranked by permutation importance or, above {MOST_SHUFFLED} features, by its trees’ "
+    f"own importances. Failing those, the linear model stands in. The audit counts the folds in which each feature is "
+    f"among the top {TOP}.",
     rule=f"Warns when the model clearly beats guessing, yet no feature is among its top {TOP}, or is selected, in most "
-    "folds. That casts doubt on any list of important features, not on the score.",
-    limits="Importance describes the model and not the biology. Correlated features split their weight, and can each "
-    "be shuffled at no cost. Folds overlap, so even a feature that leads by chance tends to lead in several. A step in "
-    "the authors’ own code can be followed only if it selects or rescales columns. Coefficients inside an ensemble or "
+    "folds. The warning concerns any list of important features, not the score.",
+    limits="Importance describes the model and not the biology. Correlated features share their importance, and may "
+    "each seem unimportant. Folds overlap, so a feature that ranks high by chance tends to do so in several. The "
+    "authors’ own code is followed only if it selects or rescales columns. Coefficients inside an ensemble or "
     "CalibratedClassifierCV are not read.",
     check=check,
     is_about_the_model=True,

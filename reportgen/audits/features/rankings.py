@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from reportgen.arrays import Floats, Labels
 from reportgen.audits.features import importance, reading
@@ -128,7 +129,7 @@ def _by_weight(study: Study) -> Ranking:
     if study.dataset.categorical and target.score_count == 1:
         caption += " A category’s levels count together, and have no sign."
     if is_stand_in := model != study.model:
-        caption += " The audited model gives no weights, and the table is too wide to shuffle its features one by one."
+        caption += " The audited model gives no weights, and the table is too wide for permutation importance."
     leading = {place: Measure(float(mean[place])) for place in order}
     return Ranking(study, np.abs(weights), leading, {"Weight": texts}, caption, is_stand_in)
 
@@ -141,10 +142,13 @@ def _by_shuffling(whole: Study) -> Ranking:
     gaps = {place: study.gap(intact, shuffled[place]) for place in _largest(losses, SHOWN)}
     by_fold = np.array([_moved(study.target, intact, each) for each in shuffled]).T
     caption = (
-        f"The {metric.label} {'lost' if metric.sign > 0 else 'added'} when one feature is shuffled among the test "
-        "rows. Within a fold, features are ranked by how far that moves the predictions."
+        f"Permutation importance is the {metric.label} {'lost' if metric.sign > 0 else 'added'} when one feature is "
+        "shuffled among the test rows. Within a fold, features are ranked by how far the predictions move."
     )
-    columns = {"Cost of shuffling (95% CI)": [gap.in_brief() for gap in gaps.values()]}
+    decimals = max((gap.decimals for gap in gaps.values()), default=0)
+    columns = {
+        "Permutation importance (95% CI)": [structs.replace(g, decimals=decimals).in_brief() for g in gaps.values()]
+    }
     return Ranking(study, by_fold, {place: gap.plain() for place, gap in gaps.items()}, columns, caption)
 
 
