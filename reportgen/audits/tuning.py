@@ -122,8 +122,10 @@ def _best_in_each_repeat(study: Study, tried: list[Predictions]) -> Predictions:
 
 
 def _chosen(choices: Sequence[Candidate]) -> str:
-    texts = [listed(f"{_short(name)} = {printed(value, name)}" for name, value in each.items()) for each in choices]
-    text, count = Counter(texts).most_common(1)[0]
+    # Counted by value, as two values that are withheld print alike.
+    keys = [repr(each) for each in choices]
+    key, count = Counter(keys).most_common(1)[0]
+    text = listed(f"{_short(name)} = {printed(value, name)}" for name, value in choices[keys.index(key)].items())
     return f" The commonest choice was {text}, in {count} of {counted(len(choices), 'fold')}." if text else ""
 
 

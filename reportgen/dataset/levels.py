@@ -47,10 +47,14 @@ class Levels:
         return sorted(range(len(self.names)), key=lambda code: (-self.units[code], self.names[code]))[:count]
 
 
-def may_be_described(dataset: Dataset, name: str) -> bool:
-    """Whether a column's common values are safe to publish: not if they may name a site, a person or a day."""
+def is_private(dataset: Dataset, name: str) -> bool:
+    """Whether a column is known to name sites, people, samples or days."""
     private = {*dataset.batches, *dataset.identifiers, *dataset.pairs, *dataset.sequences, *dataset.possible_subjects}
     private |= {str(column.name) for column in (dataset.group, dataset.time) if column is not None}
-    if name in private or name not in dataset.table or column_names.is_telling(name):
-        return False
-    return not (column_names.may_name_site(name) or holds_dates(dataset.table[name].dropna()))
+    return name in private or (name in dataset.table and holds_dates(dataset.table[name].dropna()))
+
+
+def may_be_described(dataset: Dataset, name: str) -> bool:
+    """Whether a column's common values are safe to publish unasked: not if even its name suggests a private one."""
+    is_suspect = column_names.is_telling(name) or column_names.may_name_site(name)
+    return name in dataset.table and not is_suspect and not is_private(dataset, name)

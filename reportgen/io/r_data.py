@@ -13,7 +13,7 @@ import pandas as pd
 from reportgen.errors import InputError
 from reportgen.io import limits
 from reportgen.io.frames import from_frame
-from reportgen.io.options import ReadOptions
+from reportgen.io.options import ReadOptions, place_of
 from reportgen.io.table import RawTable
 from reportgen.io.value_labels import labelled
 
@@ -25,9 +25,9 @@ def read_r(data: bytes, options: ReadOptions) -> RawTable:
     tables = dict(_tables(_objects(data), ""))
     if not tables:
         raise InputError("it holds no data frame or numeric matrix. Save the table with saveRDS(as.data.frame(x))")
-    name, notes = options.choose({name: table.size for name, table in tables.items()}, "object")
+    name, notes = options.choose(tables, {name: table.size for name, table in tables.items()}, "object")
     table = from_frame(tables[name])
-    return replace(table, notes=notes + table.notes, sheet=name)
+    return replace(table, notes=notes + table.notes, sheet=name, sheet_place=place_of(name, tables))
 
 
 def _objects(data: bytes) -> Any:

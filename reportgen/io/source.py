@@ -65,7 +65,10 @@ def load(data: Data, settings: Settings) -> Source:
         read["metadata"] = _read(
             settings.metadata, ReadOptions(labels, False, settings.metadata_sheet, "--metadata-sheet", taken)
         )
-    read |= {role: _read(given, options) for role, given in tests.items()}
+    for role, given in tests.items():
+        # A sheet that is given by its place in the first workbook may have another place in the next.
+        known = (table.sheet for other, (table, _) in read.items() if other != "metadata" and table.sheet)
+        read[role] = _read(given, replace(options, sheet=settings.sheet and next(known, settings.sheet)))
     if settings.predictions is not None:
         read["predictions"] = _read(settings.predictions, ReadOptions(labels, sheet_flag="save the one to read alone"))
     tables, hashes = {}, {}

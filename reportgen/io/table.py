@@ -22,6 +22,7 @@ class RawTable:
     decimal: str | None = None  # The file's decimal mark, where it shows one.
     has_types: bool = False  # Whether the format says which columns are text.
     sheet: str | None = None  # Which of the file's tables this is.
+    sheet_place: str | None = None  # The same, as a report gives it.
     metadata_rows: pd.Series | None = None  # The row of the metadata that each row was joined to.
     is_upright: bool = False  # Whether the format has settled that these rows are the samples.
 

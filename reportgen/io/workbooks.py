@@ -6,10 +6,10 @@ from dataclasses import replace
 from io import BytesIO, StringIO
 from typing import Any
 
-from reportgen.errors import InputError, unknown
+from reportgen.errors import InputError
 from reportgen.io import limits
 from reportgen.io.delimited import MOST_LINES, read_delimited
-from reportgen.io.options import ReadOptions
+from reportgen.io.options import ReadOptions, place_of
 from reportgen.io.table import RawTable
 
 
@@ -18,13 +18,13 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
 
     has_merges = _may_have_merges(data)
     book = CalamineWorkbook.from_filelike(BytesIO(data))
-    if options.sheet is not None and options.sheet not in book.sheet_names:
-        raise unknown("sheet", options.sheet, book.sheet_names)
+    asked = options.asked_for(book.sheet_names, "sheet")
     usable = SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet
     shown = [sheet.name for sheet in book.sheets_metadata if (sheet.visible, sheet.typ) == usable]
-    wanted = shown if options.sheet is None else [options.sheet]
+    wanted = shown if asked is None else [asked]
     sheets = {name: book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in wanted}
-    name, notes = options.choose({name: sheet.height * sheet.width for name, sheet in sheets.items()}, "sheet")
+    sizes = {name: sheet.height * sheet.width for name, sheet in sheets.items()}
+    name, notes = options.choose(book.sheet_names, sizes, "sheet")
     sheet = sheets[name]
     limits.check_cells(sheet.height, sheet.width, "the sheet", "Delete the cells outside the table.")
     rows = sheet.to_python()
@@ -38,7 +38,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
     # A cell that is typed as a number is written with a point, whatever the cells of text suggest.
     has_fractions = any(isinstance(cell, float) and cell % 1 for row in rows[:MOST_LINES] for cell in row)
     table = read_delimited(text.getvalue().encode(), options, "\t", "." if has_fractions else None)
-    return replace(table, notes=notes + table.notes, sheet=name)
+    return replace(table, notes=notes + table.notes, sheet=name, sheet_place=place_of(name, book.sheet_names))
 
 
 def _may_have_merges(data: bytes) -> bool:

@@ -21,6 +21,18 @@ WORDS = (
     *("stack_method", "strategy", "threshold", "tree_method", "voting", "weights"),
 )
 """Hyperparameters whose text is a library's word."""
+NUMERIC = frozenset(
+    """alpha alphas bagging batch beta bin bins bootstrap border bylevel bynode bytree c ccp child class clusters coef0
+    colsample components count cs cv data decay decrease degree delta depth dropout early epochs eps epsilon
+    estimators eta eta0 factor feature features fraction freq frequency gain gamma hidden impurity in init intercept
+    iter iterations k knots l1 l2 lambda layer leaf learning leaves loss lr m max min momentum n nearest neighbors no
+    change nodes nu num p param percentile pos power quantile quantiles random range rate ratio ratios reg
+    regularization resources rounds sampling samples scale scaling seed select shrinkage size sizes smooth smoothing
+    split state step stopping strategy strength subsample t temperature threshold thresholds to tol validation var
+    weight weights 1 2 categories candidates bandwidth base best binarize cat contamination covar df nonzero coefs
+    norm order onehot parallel predict radius restarts optimizer ridge rtol score sparse tree trials""".split()  # noqa: SIM905
+)
+"""The words of which the names of numeric hyperparameters are made. Any other number may be a record's."""
 LISTS = ("hidden_layer_sizes", "Cs", "alphas", "l1_ratios", "l1_ratio", "feature_range", "quantile_range", "weights")
 """Hyperparameters whose several numbers are not cells of the table."""
 GRIDS = ("param_grid", "param_distributions")
@@ -32,9 +44,10 @@ def printed(value: Any, name: str = "") -> str:
     if value is None or isinstance(value, bool | np.bool_):
         return str(value)
     if isinstance(value, Real):
-        return WITHHELD if name in ("fill_value", "missing_values") else f"{float(value):.10g}"
+        return f"{float(value):.10g}" if not name or set(name.lower().split("_")) <= NUMERIC else WITHHELD
     if isinstance(value, str):
-        return repr(str(value)) if name in WORDS and re.fullmatch(r"[\w:-]+", value) else WITHHELD
+        word = "first|if_binary" if name == "drop" else r"(?!.*\d\d)[\w:-]+"
+        return repr(str(value)) if name in WORDS and re.fullmatch(word, value) else WITHHELD
     if name == "class_weight" and isinstance(value, dict):
         return f"{{{', '.join(f'{label}: {printed(weight)}' for label, weight in value.items())}}}"
     if name in GRIDS:
@@ -42,7 +55,7 @@ def printed(value: Any, name: str = "") -> str:
     if isinstance(value, list | tuple | np.ndarray):
         return _several(value, name) if name in LISTS else _estimators(value)
     if hasattr(value, "dist"):
-        return f"{value.dist.name}({', '.join(map(printed, [*value.args, *value.kwds.values()]))})"
+        return f"{value.dist.name}({', '.join(printed(v, name) for v in [*value.args, *value.kwds.values()])})"
     if hasattr(value, "get_params") and not isinstance(value, type):
         return f"{type(value).__name__.lstrip('_')}({', '.join(_changed(value))})"
     if hasattr(value, "get_n_splits"):
@@ -68,7 +81,7 @@ def _estimators(items: Any) -> str:
 
 
 def _grid(grid: dict[str, Any]) -> str:
-    axes = (f"{name}: {printed(v) if hasattr(v, 'rvs') else _several(v, name)}" for name, v in grid.items())
+    axes = (f"{name}: {printed(v, name) if hasattr(v, 'rvs') else _several(v, name)}" for name, v in grid.items())
     return f"{{{', '.join(axes)}}}"
 
 

@@ -112,7 +112,8 @@ def test_sas7bdat():
 def test_the_types_of_an_r_data_frame():
     source = load(FILES / "workspace.RData", Settings())
     table = source.table
-    assert "The object read is “visits”, the largest (--sheet)." in source.data.notes
+    assert source.data.sheet == "visits"
+    assert any(note.endswith("the largest (--sheet).") for note in source.data.notes)
     assert table["index"].tolist() == ["a", "b", "c", "d"]
     np.testing.assert_array_equal(table[["count", "scaled"]].T, [[1, np.nan, 3, 4], [-3, -1, 1, 3]])
     assert table["grade"].tolist() == ["low", np.nan, "high", "low"]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen.arrays import Integers
 from reportgen.dataset.dataset import Dataset
-from reportgen.dataset.levels import FEWEST_UNITS_NAMED, Levels
+from reportgen.dataset.levels import FEWEST_UNITS_NAMED, Levels, is_private
 from reportgen.engine.holdout import holdouts_of
 from reportgen.engine.scored import Scored
 from reportgen.engine.study import Study
@@ -48,22 +48,23 @@ def subgroups_of(study: Study) -> tuple[list[Subgroup], int]:
     found, levels_seen = list[Subgroup](), 0
     for dataset, whole in sets:
         for name in dataset.subgroups.columns.difference(list(dataset.absent), sort=False):
-            is_site = name in dataset.batches
-            column = dataset.subgroups[name]
-            levels = Levels.of(
-                column if is_site else _banded(column, study.dataset.subgroups[name]), whole.design.units
-            )
-            if is_site:
-                levels = _lettered(levels, Levels.of(study.dataset.subgroups[name], study.design.units))
+            column, training = dataset.subgroups[name], study.dataset.subgroups[name]
+            banded, is_site = _banded(column, training), name in dataset.batches
+            # The thirds of a date name no day, but those of a record number are record numbers.
+            is_safe = not is_private(study.dataset, name) or (banded is not column and column.dtype.kind == "M")
+            is_named = is_safe and not is_site
+            levels = Levels.of(banded if is_named else column, whole.design.units)
+            if not is_named:
+                levels = _lettered(levels, Levels.of(training, study.design.units), "site" if is_site else "level")
             found += _in_column(dataset.name, whole, levels)
             levels_seen += len(levels.names)
     return found, levels_seen - len(found)
 
 
-def _lettered(levels: Levels, training: Levels) -> Levels:
-    """Sites go by their letters among the training rows, and any new ones by number."""
-    known = {training.names[code]: f"site {letter}" for code, letter in training.letters.items()}
-    new = (f"new site {number}" for number in count(1))
+def _lettered(levels: Levels, training: Levels, kind: str) -> Levels:
+    """Private levels go by their letters among the training rows, and any new ones by number."""
+    known = {training.names[code]: f"{kind} {letter}" for code, letter in training.letters.items()}
+    new = (f"new {kind} {number}" for number in count(1))
     return replace(levels, names=[known.get(name) or next(new) for name in levels.names])
 
 
