@@ -6,35 +6,18 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from sklearn import dummy, neighbors, svm, tree
+from sklearn import dummy, svm, tree
 
 from reportgen.dataset.targets.target import Guess, Target
 from reportgen.errors import InputError, unknown
 from reportgen.predictors.builtin.linear import CholeskyRidge, Linear, NewtonCox, NewtonLogistic
+from reportgen.predictors.builtin.neighbours import KNeighborsClassifier, KNeighborsRegressor
 from reportgen.predictors.builtin.predictor import BuiltIn, Guesser, LinearModel
 from reportgen.predictors.labels import CODES
 from reportgen.predictors.predictor import LEARNERS
 from reportgen.predictors.search import Axis
 from reportgen.predictors.steps import IMPUTE, STANDARDISE
 from reportgen.predictors.survival import ResidualCoding
-
-
-class _FewNeighbours:
-    """Makes do with fewer neighbours on the few training rows at the foot of a learning curve."""
-
-    n_neighbors: int
-
-    def fit(self, features: Any, labels: Any) -> Any:
-        self.n_neighbors = min(self.n_neighbors, len(labels))
-        return super().fit(features, labels)  # type: ignore[misc]
-
-
-class KNeighborsClassifier(_FewNeighbours, neighbors.KNeighborsClassifier):  # type: ignore[misc]
-    pass
-
-
-class KNeighborsRegressor(_FewNeighbours, neighbors.KNeighborsRegressor):  # type: ignore[misc]
-    pass
 
 
 class _ScaledSVR(svm.SVR):  # type: ignore[misc]
