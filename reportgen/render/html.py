@@ -9,6 +9,7 @@ from itertools import count
 from unicodedata import east_asian_width
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib import ft2font
 
 from reportgen.checklists import bottom_line, facts, reviewer
 from reportgen.checklists.checklist import answer, checklist, progress
@@ -16,6 +17,7 @@ from reportgen.checklists.methods import methods
 from reportgen.checklists.questions import questions
 from reportgen.render import FONTS, TEMPLATES, overview, page_fit
 from reportgen.render.alt_text import alt_text
+from reportgen.render.build import build
 from reportgen.render.charts import Drawing, draw
 from reportgen.render.fonts import in_reading_order
 from reportgen.render.glossary import link_terms
@@ -67,7 +69,7 @@ def _environment() -> Environment:
         "bottom_line": bottom_line,
         "link_terms": link_terms,
         "fit": page_fit,
-        "drawn_by": version("matplotlib"),
+        "drawn_by": f"{version('matplotlib')}, FreeType {ft2font.__freetype_version__}, build {build()}",
         "sections": SECTIONS,
         "meanings": STATUS_MEANINGS,
         "fonts": {weight: path.read_bytes() for weight, path in FONTS.items()},

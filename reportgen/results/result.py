@@ -85,6 +85,9 @@ class Run(Struct, frozen=True):
     fits: int
     seconds: dict[str, float]
     model_name: str = ""  # Of the authors' model in its file.
+    build: str = ""  # Of reportgen. Empty up to 0.2.0.
+    arithmetic: str = ""  # The linear algebra routines, which are chosen for the processor.
+    column_types: dict[str, dict[str, str]] = {}  # By role, the types in a data frame that a CSV file would lose.
 
     def argument(self, role: str) -> str | None:
         """An input as the command line would give it, if it was a file."""

@@ -11,12 +11,13 @@ from reportgen.dataset.dataset import Dataset
 from reportgen.engine.holdout import holdouts_of
 from reportgen.engine.sites import sites_of
 from reportgen.engine.study import Study
+from reportgen.io.source import Source
 from reportgen.results import Dot, Dots, Figure, Finding, Measure, Table, capitalised, counted, listed, number
 from reportgen.results.cohort_tables import says_nothing
 from reportgen.results.result import DataSummary, Estimate, Result
 from reportgen.scoring import Predicted
 from reportgen.settings import Settings, flag
-from reportgen.workflow import cohort_exhibits
+from reportgen.workflow import cohort_exhibits, withholding
 from reportgen.workflow.ladder import ladder
 from reportgen.workflow.participants import participants
 from reportgen.workflow.salvage import Salvage
@@ -25,7 +26,9 @@ SETS = pd.CategoricalDtype(["cv", "test"])
 DISCLOSED_OPTIONS = ("folds", "repeats", "seed", "effort", "keep", "missing")
 
 
-def assemble(study: Study, findings: list[Finding], notes: list[str], salvage: Salvage, **provenance: Any) -> Result:
+def assemble(
+    study: Study, findings: list[Finding], notes: list[str], source: Source, salvage: Salvage, **provenance: Any
+) -> Result:
     """`provenance` holds the model's summary, the inputs and the run. Only the estimate and the findings are vital."""
     target, predictions, attempt = study.target, study.predictions, salvage.attempt
     measured = attempt("the other metrics", lambda: target.performance(predictions, study.design))
@@ -50,9 +53,10 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], salvage: S
     people = attempt("the table of participants", lambda: participants(study, findings))
     alone = Dots(capitalised(study.metric.label), [Dot("This report’s estimate", study.estimate)])
     overview = attempt("most of Figure 1", lambda: ladder(study, findings, cohorts, sites))
+    settings = withholding.recorded(study.settings, source)
     return Result(
         data=_data(study),
-        settings=study.settings.recorded(),
+        settings=settings,
         estimate=_estimate(study),
         corrected=min(offered, key=lambda score: study.metric.sign * score.value, default=None),
         metrics=measured,
@@ -61,7 +65,7 @@ def assemble(study: Study, findings: list[Finding], notes: list[str], salvage: S
         own_rows=own,
         sites=sites,
         participants=people,
-        notes=[*salvage.notes, *notes, *_departures(study.settings), *_convergence(study)],
+        notes=[*salvage.notes, *notes, *_departures(settings), *_convergence(study)],
         lost=salvage.lost,
         ladder=overview or Figure("ladder", "The estimate.", [alone]),
         figures=[figure for some in figures for figure in some or []],
@@ -110,9 +114,10 @@ def _estimate(study: Study) -> Estimate:
     )
 
 
-def _departures(settings: Settings) -> list[str]:
-    changed = [name for name in DISCLOSED_OPTIONS if getattr(settings, name) != getattr(Settings, name)]
-    options = listed(f"{flag(name)} {value}" for name in changed for value in np.ravel(getattr(settings, name)))
+def _departures(settings: dict[str, Any]) -> list[str]:
+    changed = [name for name in DISCLOSED_OPTIONS if settings[name] != getattr(Settings, name)]
+    options = listed(f"{flag(name)} {value}" for name in changed for value in np.ravel(settings[name]))
+    options = withholding.WITHHELD.sub("(value withheld)", options)
     return [f"Changed from the defaults: {options}."] if changed else []
 
 

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
+from threadpoolctl import threadpool_info
 
 from reportgen.audits import battery, claim, script
 from reportgen.dataset.building import build_dataset
@@ -31,11 +33,13 @@ from reportgen.predictors.choice import choose
 from reportgen.predictors.introspection import parts
 from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.stored import Stored
+from reportgen.render.build import build
 from reportgen.render.progress import Progress
 from reportgen.results import ModelSummary, Result, Run, Work
 from reportgen.scoring.metrics import ROC_AUC, SPEARMAN, Metric
 from reportgen.settings import Settings
 from reportgen.workflow.assembly import assemble, prediction_table
+from reportgen.workflow.data_frames import column_types
 from reportgen.workflow.salvage import Salvage
 
 TIMED_PREDICTIONS = 5  # Budget.
@@ -100,9 +104,10 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
             with progress.stage(audit.id):
                 findings.append(battery.run(audit, study))
         record = _record(study.model.literal, files, choice.name, engine, progress.seconds | timing)
+        record = structs.replace(record, column_types=column_types(source))
         notes = [*dataset.notes, *choice.notes, *model_notes, *design_notes]
         table = salvage.attempt("the rows of predictions.csv", lambda: prediction_table(study))
-        result = assemble(study, findings, notes, salvage, model=description, inputs=hashes, run=record)
+        result = assemble(study, findings, notes, source, salvage, model=description, inputs=hashes, run=record)
         return Outcome(result, pd.DataFrame() if table is None else table, site_key(study) if result.sites else {})
 
 
@@ -150,7 +155,8 @@ def sha256(path: Path) -> str:
 
 def _libraries_of(model: Predictor) -> dict[str, str]:
     """Those of the authors' estimator, as they call themselves. A module of the authors' own has no version."""
-    modules = {type(part).__module__.partition(".")[0] for part in parts(model.learner.template)}
+    kinds = [kind for part in parts(model.learner.template, through_functions=True) for kind in type(part).__mro__]
+    modules = {kind.__module__.partition(".")[0] for kind in kinds}
     versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(modules - NAMED_ALREADY)}
     return {name: str(found) for name, found in versions.items() if found}
 
@@ -167,6 +173,8 @@ def _record(model: Predictor, files: dict[str, str], model_name: str, engine: En
         fits=engine.fits,
         seconds=seconds,
         model_name=model_name,
+        build=build(),
+        arithmetic=", ".join(sorted({str(lib["architecture"]) for lib in threadpool_info() if "architecture" in lib})),
     )
 
 

@@ -1,24 +1,27 @@
-"""Rerunning a stored report and listing what differs."""
+"""Rerunning a stored report, and saying what agrees, what differs and what could not be compared.
 
-import math
-from collections.abc import Iterator
+A report's own account of its versions and machine could be false. So that account may explain a difference, but it
+never turns one into an agreement.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from reportgen.errors import InputError
-from reportgen.io.source import cohort_roles, load
+from reportgen.io.source import cohort_roles
 from reportgen.predictors.builtin.families import FAMILIES
 from reportgen.predictors.sklearn.loading import place_and_name
-from reportgen.results import Measure, Result, Statement, listed, number, option_for
+from reportgen.render.build import build
+from reportgen.results import Result, Statement, listed, option_for
 from reportgen.results.stored import has_pages, read_result
 from reportgen.settings import OPTIONS, Settings
-from reportgen.workflow import runner
-from reportgen.workflow.page_check import check_pages
+from reportgen.workflow import runner, withholding
+from reportgen.workflow.data_frames import load_as_audited
+from reportgen.workflow.differences import Differences, size
+from reportgen.workflow.page_check import PageCheck, check_pages
 
-NOT_COMPARED = ("run", "inputs", "settings", "authors", "layout")
 FILE_ROLES: tuple[str, ...] = ("metadata", "test", "predictions")
 NO_PAGES = "Not checked: the pages. To check those too, verify report.pdf or report.html."
 LISTED = 12  # Layout.
@@ -42,36 +45,49 @@ def verify(report: Path, data: Path, given: dict[str, Any], model: str | None, j
     model = model if "model" in stored.other_inputs else _built_in(stored)
     settings = Settings.from_options(**options | given | {"test": list(tests.values()), "jobs": jobs})
     try:
-        source = load(data, settings)
-        # A cohort is named after its file, which may have been renamed since.
-        if len(stored.cohorts) == len(source.cohorts):
-            names = (cohort.name for cohort in stored.cohorts)
-            source = replace(source, cohorts=dict(zip(names, source.cohorts.values(), strict=True)))
-        fresh = runner.run(source, settings, model, show_progress=True).result
+        fresh = _rerun(stored, data, settings, model)
     except InputError as error:
         paths = {"data": data} | {role: Path(path) for role, path in files.items() if role != "script"}
         hashes = {role: runner.sha256(path) for role, path in paths.items() if path.is_file()}
-        if not (changed := _changed_files(stored, hashes)):
-            raise
-        return Verification([*changed, f"The audit cannot be rerun on it: {error}"], agrees=False)
+        if changed := _changed_files(stored, hashes):
+            return Verification([*changed, f"The audit cannot be rerun on that file: {error}"], agrees=False)
+        if stored.run.build != build():
+            raise InputError(f"Another version of reportgen wrote the report. This one stops: {error}") from None
+        raise
+    return _compared(report, stored, fresh)
 
-    changed = _changed_files(stored, fresh.inputs)
-    numbers = list(_differences(_comparable(stored), _comparable(fresh), ""))
-    unprinted, unchecked = check_pages(report, stored) if has_pages(report) else ([], [NO_PAGES])
-    then, now = stored.run.versions, fresh.run.versions
-    versions = [f"{name} {old} then, {now.get(name)} now" for name, old in then.items() if now.get(name) != old]
-    lines = changed or [_about_inputs(stored)]
-    lines.append(f"Changed versions: {'; '.join(versions)}." if versions else "Library versions are the same.")
-    lines += _some("Changed numbers, as reported and as rerun:", numbers)
-    lines += [] if numbers else ["Every number agrees at printed precision."]
-    lines += _some("Changed pages, against the report.json inside them:", unprinted)
-    lines += unchecked or ([] if unprinted else ["The pages show those numbers, words and statuses."])
-    lines += ["Not checked: the authors’ own answers."] * (stored.authors != Statement())
-    if any(line.startswith("audits.script") for line in numbers) and not changed:
-        lines.append("A script gives the same numbers twice only if it sets its seeds and its packages are the same.")
-    agrees = not (changed or numbers or unprinted)
-    lines.append("Verified." if agrees else f"Not verified: {_cause(changed, numbers, versions)}")
-    return Verification(lines, agrees)
+
+def _rerun(stored: Result, data: Path, settings: Settings, model: str | None) -> Result:
+    source = load_as_audited(data, settings, stored)
+    # A cohort is named after its file, which may have been renamed since.
+    if len(stored.cohorts) == len(source.cohorts):
+        names = (cohort.name for cohort in stored.cohorts)
+        source = replace(source, cohorts=dict(zip(names, source.cohorts.values(), strict=True)))
+    return runner.run(source, withholding.restored(settings, source), model, show_progress=True).result
+
+
+def _compared(report: Path, stored: Result, fresh: Result) -> Verification:
+    changed, found = _changed_files(stored, fresh.inputs), Differences.between(stored, fresh)
+    pages = check_pages(report, stored) if has_pages(report) else None
+    lines = changed or _about_inputs(stored, fresh)
+    lines += _about_software(stored, fresh)
+    lines += _about_results(stored, fresh, found)
+    lines += _about_pages(pages)
+    answers = ["the authors’ own answers"] * (stored.authors != Statement())
+    lines.append(f"Not checked: {listed([*answers, 'the date', 'timings', 'file names', 'the software named'])}.")
+    if changed:
+        doubt = "an input file has changed" + ("." if any(found) else ", although no number has.")
+    elif pages and pages.changes:
+        doubt = "the pages do not show what the report.json inside them holds. Ask the authors for the original."
+    elif any(found):
+        doubt = _why_results_differ(stored, fresh, found)
+    elif pages and not pages.were_compared:
+        doubt = "the results agree, but the pages could not be compared."
+    else:
+        is_partial = pages and pages.unchecked
+        last = "Partly verified: the results agree, but not all that the pages show was checked."
+        return Verification([*lines, last if is_partial else "Verified."], agrees=True)
+    return Verification([*lines, f"Not verified: {doubt}"], agrees=False)
 
 
 def _in_stored_order(stored: Result, tests: tuple[str, ...]) -> dict[str, str]:
@@ -118,47 +134,84 @@ def _changed_files(stored: Result, hashes: dict[str, str]) -> list[str]:
     ]
 
 
-def _about_inputs(stored: Result) -> str:
-    if "data" not in stored.run.files:
-        return "The report was made from a data frame in Python, so there is no file hash to check."
-    return f"The same files: SHA-256 of the {listed(role for role in stored.inputs if role in stored.run.files)}."
+def _other_tables(stored: Result, fresh: Result) -> list[str]:
+    """The data frames whose cells and types the files did not give back."""
+    frames = [role for role in stored.inputs if role not in (*stored.run.files, "script", "target")]
+    return [role for role in frames if stored.inputs[role] != fresh.inputs.get(role)]
 
 
-def _cause(changed: list[str], numbers: list[str], versions: list[str]) -> str:
-    if changed:
-        return "an input file has changed" + ("." if numbers else ", although no number has.")
-    if not numbers:
-        return "the numbers hold, but the pages were edited" + (", or drawn by another version." if versions else ".")
-    if versions:
-        return "the files are the same, so the changed versions may be the cause. Install the report’s and try again."
-    return "the files are the same, but the report’s numbers are not those that they give."
+def _about_inputs(stored: Result, fresh: Result) -> list[str]:
+    files = [role for role in stored.inputs if role in stored.run.files]
+    lines = [f"The same files: SHA-256 of the {listed(files)}."] if files else []
+    if others := _other_tables(stored, fresh):
+        return [*lines, f"Not checked: the SHA-256 of the {listed(others)}, which the authors gave as a data frame."]
+    return lines + ["Your file holds the same table as the authors’ data frame."] * ("data" not in files)
 
 
-def _some(heading: str, items: list[str]) -> list[str]:
+def _changed_versions(stored: Result, fresh: Result) -> list[str]:
+    then, now = stored.run.versions, fresh.run.versions
+    return [f"{name} {old} then, {now.get(name, 'none')} now" for name, old in then.items() if now.get(name) != old]
+
+
+def _machine(result: Result) -> str:
+    return ", ".join(filter(None, [result.run.machine, result.run.arithmetic]))
+
+
+def _about_software(stored: Result, fresh: Result) -> list[str]:
+    versions = _changed_versions(stored, fresh)
+    lines = [f"Changed versions: {'; '.join(versions)}." if versions else "Library versions are the same."]
+    if stored.run.build != fresh.run.build:
+        version = stored.run.versions.get("reportgen")
+        which = f"build {stored.run.build}" if stored.run.build else "an earlier release"
+        lines.append(f"Another version of reportgen wrote the report: {version}, {which}. Yours is build {build()}.")
+    if stored.run.arithmetic and _machine(stored) != _machine(fresh):
+        lines.append(f"Another kind of machine ran the audit: {_machine(stored)} then; {_machine(fresh)} now.")
+    return lines
+
+
+def _about_results(stored: Result, fresh: Result, found: Differences) -> list[str]:
+    if not any(found):
+        return ["Every number agrees at printed precision, as does every status and sentence."]
+    lines = [size(stored, fresh)] if found.numbers else ["The numbers that both runs give agree at printed precision."]
+    if stored.run.build != fresh.run.build:
+        shared = [change for change in found.statuses if change.old and change.new]
+        lines += _some("Statuses that this version gives otherwise, as reported and as rerun:", shared)
+        lines += _some("Numbers that this version gives otherwise:", found.numbers)
+        return [*lines, "Not checked: the sentences, tables and figures, which change from one version to the next."]
+    lines += _some("Changed statuses, as reported and as rerun:", found.statuses) or ["No status has changed."]
+    lines += _some("Changed numbers, as reported and as rerun:", found.numbers)
+    return lines + _some("Changed words, as reported and as rerun:", found.words)
+
+
+def _about_pages(pages: PageCheck | None) -> list[str]:
+    if pages is None:
+        return [NO_PAGES]
+    lines = _some("Changed pages, against the report.json inside them:", pages.changes)
+    lines += [f"Not checked: {what}." for what in pages.unchecked]
+    if not lines:
+        return ["The pages show what the report.json inside them holds: words, statuses, numbers and figures."]
+    if pages.were_compared and not pages.changes:
+        lines.insert(0, "The words, statuses and numbers on the pages are those of the report.json inside them.")
+    return [*lines, "For pages that are drawn from that report.json alone, run: reportgen render REPORT --out FOLDER"]
+
+
+def _why_results_differ(stored: Result, fresh: Result, found: Differences) -> str:
+    """Forests, boosting and nearest neighbours can turn a difference in the last digit into another prediction."""
+    if stored.run.build != fresh.run.build:
+        return "the versions’ methods differ, so other results are expected. Verify it with the authors’ version."
+    is_scripts = any(change.place.startswith("audits.script") for changes in found for change in changes)
+    causes = {
+        "the changed versions (install the report’s and try again)": _changed_versions(stored, fresh),
+        "the other kind of machine, which rounds differently": _machine(stored) != _machine(fresh),
+        "what a file does not keep of a data frame (ask for a Parquet file)": _other_tables(stored, fresh),
+        "a script that sets no seed, or its packages": is_scripts,
+    }
+    if possible := [cause for cause, applies in causes.items() if applies]:
+        return f"the rerun differs. The difference may come from {', or from '.join(possible)}."
+    unseeded = " Their model may draw random numbers that reportgen cannot seed." * (stored.model.kind == "own")
+    return f"the rerun differs, with the same files, versions and kind of machine. Ask the authors why.{unseeded}"
+
+
+def _some(heading: str, items: Sequence[object]) -> list[str]:
     more = [f"  and {len(items) - LISTED:,} more"] if len(items) > LISTED else []
     return [heading, *(f"  {item}" for item in items[:LISTED]), *more] if items else []
-
-
-def _comparable(result: Result) -> dict[str, Any]:
-    content = msgspec.json.decode(result.to_json(), type=dict[str, Any])
-    content["audits"] = {finding["id"]: finding for finding in content["audits"]}
-    return {key: value for key, value in content.items() if key not in NOT_COMPARED}
-
-
-def _differences(old: Any, new: Any, place: str, digits: int | None = None) -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        if isinstance(new.get("value"), float):
-            has_interval = new.get("low") is not None
-            digits = Measure(new["value"], new.get("low"), new.get("high")).digits if has_interval else 3
-        for key in old | new:
-            yield from _differences(old.get(key), new.get(key), f"{place}.{key}".lstrip("."), digits)
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for position, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differences(*pair, f"{place}[{position}]")
-    elif isinstance(old, float) and isinstance(new, float):
-        if digits is None and not math.isclose(old, new, rel_tol=1e-3, abs_tol=1e-3):
-            yield f"{place}: {old:.4g}, now {new:.4g}"
-        elif digits is not None and not math.isclose(old, new) and number(old, digits) != number(new, digits):
-            yield f"{place}: {number(old, digits)}, now {number(new, digits)}"
-    elif old != new:
-        yield f"{place}: {old!r:.160}, now {new!r:.160}"

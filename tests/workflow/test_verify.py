@@ -1,10 +1,28 @@
 import json
+import os
+import platform
+import subprocess
+import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 from pypdf import PdfReader, PdfWriter
-from support import BRIEF, simulated
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder, StandardScaler
+from support import BRIEF, EXAMPLES, plain_logistic, shared, simulated
+
+import reportgen
+from reportgen.render.build import build
 
 MODEL = "from sklearn.naive_bayes import GaussianNB\nopen('ran', 'w').close()\nmodel = GaussianNB()\n"
+BY_TYPE = plain_logistic(
+    make_column_transformer(
+        (OrdinalEncoder(), make_column_selector(dtype_include="category")),
+        (StandardScaler(), make_column_selector(dtype_include="number")),
+    )
+)
 
 
 @pytest.fixture
@@ -104,3 +122,121 @@ def test_a_report_whose_parts_do_not_fit_gets_one_line(run, report):
     done = run("render", report)
     assert done.exit_code == 2
     assert "damaged" in done.stderr
+
+
+def verified(run, *words):
+    done = run("verify", *words, "--jobs", "1")
+    return done.exit_code, done.stdout
+
+
+def with_a_finding_twice(content):
+    content["audits"].insert(0, next(finding for finding in content["audits"] if finding["status"] == "skipped"))
+
+
+def first_checked(content):
+    return next(finding for finding in content["audits"] if finding["id"] == "balance")
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda content: first_checked(content).update(status="avoided"), "Changed statuses"),
+        (lambda content: first_checked(content).update(summary="All is well."), "All is well."),
+        (lambda content: content["audits"].remove(first_checked(content)), "audits.balance"),
+        (with_a_finding_twice, "order of audits"),
+        (lambda content: content["model"].update(name="our own model"), "our own model"),
+    ],
+)
+def test_pages_redrawn_from_an_edited_report_are_not_verified(run, report, table_file, change, said):
+    edit(report, change)
+    run("render", report, "--format", "html")
+    code, text = verified(run, report.with_suffix(".html"), table_file)
+    assert (code, said in text, "Changed pages" in text) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("claim", "said"),
+    [
+        ({"arithmetic": "Other"}, "may come from the other kind of machine"),
+        ({"versions": {"numpy": "1.0"}}, "may come from the changed versions"),
+        ({"build": "0123"}, "Another version of reportgen"),
+        ({}, "Ask the authors why"),
+    ],
+)
+def test_a_difference_is_given_with_its_size_and_what_may_explain_it(run, report, table_file, claim, said):
+    edit(report, lambda content: content["estimate"].update(value=content["estimate"]["value"] - 0.5))
+    edit(report, lambda content: content["run"].update(claim))
+    code, text = verified(run, report, table_file)
+    assert (code, said in text) == (1, True)
+    assert "a difference of 0.5. The report’s is outside" in text
+
+
+def test_the_released_report_is_not_accused(run, tmp_path):
+    path = shared("released/report.json")
+    content = json.loads(path.read_text(encoding="utf-8"))
+    content["settings"].update(only=["balance"], repeats=1)
+    (tmp_path / "old.json").write_text(json.dumps(content))
+    text = verified(run, "old.json", EXAMPLES / "simulated_cohort.csv")[1]
+    assert f"an earlier release. Yours is build {build()}" in text
+    assert ("Changed numbers" in text, "Ask the authors" in text) == (False, False)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="The kernels are those of x86 processors")
+def test_tied_neighbours_are_the_same_on_another_processor(tmp_path):
+    random = np.random.default_rng(0)
+    X = np.array([random.permutation(np.arange(200) % 2) for _ in range(24)]).T
+    table = pd.DataFrame(X).add_prefix("b").assign(y=1 * (X[:, :3].sum(axis=1) + random.normal(size=200) > 1.5))
+    table.to_csv(data := tmp_path / "binary.csv", index=False)
+    reportgen.audit(data, model="knn", only="balance", format="json", jobs=1).save(tmp_path / "out")
+    command = [sys.executable, "-m", "reportgen", "verify", tmp_path / "out" / "report.json", data, "--jobs", "1"]
+    done = subprocess.run(command, env=os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def typed_table():
+    table, rows = simulated(60), np.arange(60)
+    return table.assign(
+        x0=table["x0"].astype("float32"),
+        grade=pd.Categorical(rows % 3 * 5, [10, 0, 5, 15]),
+        size=pd.Categorical(np.array(["small", "medium", "large"])[rows % 4 % 3], ["small", "medium", "large"], True),
+        code=np.array(["007", "12", "30"])[rows % 5 % 3],
+        smokes=rows % 7 < 3,
+        seen=pd.Timestamp("2020-01-01") + pd.to_timedelta(rows * 37 % 60, unit="D"),
+    )
+
+
+@pytest.mark.parametrize("with_index", [False, True])
+@pytest.mark.parametrize("labels", ["y", lambda table: table["y"], lambda table: table["y"].to_numpy()])
+def test_a_data_frame_is_verified_against_its_own_csv(run, labels, with_index):
+    table = typed_table()
+    table.to_csv("data.csv", index=with_index)
+    data, target = (table, labels) if labels == "y" else (table.drop(columns="y"), labels(table))
+    reportgen.audit(data, target, "tree", only="balance,features", repeats=1, format="json", jobs=1).save("out")
+    code, text = verified(run, "out/report.json", "data.csv")
+    assert code == 0, text
+
+
+def test_frames_with_named_rows_and_a_model_that_picks_by_type_are_verified(run, tmp_path):
+    (tmp_path / "mine.py").write_text(f"from {__name__} import BY_TYPE as model\n")
+    table, later = (typed_table().set_axis([f"{name}{n}" for n in range(60)]) for name in "ab")
+    later["x1"] += 1
+    table.to_csv("data.csv")
+    later.to_csv("later.csv")
+    reportgen.audit(table, "y", BY_TYPE, test=later, only="holdout", repeats=1, format="json", jobs=1).save("out")
+    code, text = verified(run, "out/report.json", "data.csv", "--model", "mine.py:model", "--test", "later.csv")
+    assert code == 0, text
+
+
+def test_other_labels_are_not_taken_for_the_array(run, table_file):
+    table = pd.read_csv(table_file)
+    reportgen.audit(table.drop(columns="y"), table["y"].to_numpy()[::-1], only="balance", format="json").save("out")
+    done = run("verify", "out/report.json", table_file)
+    assert (done.exit_code, "Add it as a column 'target'" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("library", "name"), [("xgboost", "XGBClassifier"), ("lightgbm", "LGBMClassifier")])
+def test_the_version_of_a_library_deep_in_the_model_is_recorded(library, name):
+    module = pytest.importorskip(library)
+    model = make_pipeline(StandardScaler(), make_pipeline(getattr(module, name)(n_estimators=2, n_jobs=1)))
+    result = reportgen.audit(simulated(60), model=model, only="balance", repeats=1, jobs=1).result
+    assert result.run.versions[library] == module.__version__
