@@ -125,7 +125,7 @@ def test_workbook(tmp_path):
         TABLE[:20].to_excel(book, sheet_name="Pilot", index=False)
     dataset = dataset_of(path)
     assert_is_the_table(dataset)
-    assert any("Patients" in note and "--sheet" in note for note in dataset.notes)
+    assert any("is number 2 in the file" in note and "--sheet" in note for note in dataset.notes)
     assert len(dataset_of(path, sheet="Pilot").features) == 20
     with pytest.raises(InputError, match="Did you mean 'Pilot'"):
         dataset_of(path, sheet="pilots")
