@@ -176,6 +176,13 @@ def _edits(theirs: list[str], ours: list[str]) -> Iterator[Edit]:
 
 
 def _described(words: list[str], start: int, shown: list[str], due: list[str]) -> str:
-    before = " ".join(word for word in words[max(0, start - CONTEXT) : start] if not word.startswith("<"))[-80:]
+    """Markup is quoted only where no word has changed."""
+    before = " ".join(_without_markup(words[max(0, start - 10 * CONTEXT) : start])[-CONTEXT:])[-80:]
+    if _without_markup(shown) != _without_markup(due):
+        shown, due = _without_markup(shown), _without_markup(due)
     one, other = (f"“{' '.join(part)[:80]}”" if part else "nothing" for part in (shown, due))
     return f"after “{before}”: {one}, where {other} is due"
+
+
+def _without_markup(words: list[str]) -> list[str]:
+    return [word for word in words if not re.fullmatch(r"(?s)<.*>", word)]
