@@ -124,13 +124,13 @@ def _minimise(
         weights, (loss, probabilities), earlier = weights - step, trial, gradient
         gradient = gradient_at(probabilities) + ridge * weights
         if number % kept_for and loss > STALE * fresh_loss:
-            solve = _bfgs_update(solve, step, earlier - gradient)
+            solve = bfgs_update(solve, step, earlier - gradient)
         else:
             solve, fresh_loss = solver(hessian_at(probabilities), ridge + FLOOR), loss
     return weights
 
 
-def _bfgs_update(solve: Solve, step: Floats, change: Floats) -> Solve:
+def bfgs_update(solve: Solve, step: Floats, change: Floats) -> Solve:
     """The BFGS update: an old Hessian, brought into line with how the gradient changed over one step."""
     curvature = step @ change
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpstrf
 from sklearn.preprocessing import MinMaxScaler
 
 from reportgen.arrays import Floats, Labels
@@ -122,23 +124,37 @@ class Scaler:
 
 
 class RowSpace:
-    """Rotates a wide matrix onto the space that its rows span, which leaves an L2-penalised linear model unchanged."""
+    """Rotates a wide matrix onto the space that its rows span, which leaves an L2-penalised linear model unchanged.
+
+    The Cholesky factor of the rows' inner products holds the rotated rows. Pivoting finds rows that span the space.
+    """
 
     def fit_transform(self, features: Floats, labels: object = None) -> Floats:
-        self.training = features if features.shape[1] > len(features) else None
-        if self.training is None:
+        self.training: Floats | None = None
+        if features.shape[1] <= len(features):
             return features
-        eigenvalues, vectors = np.linalg.eigh(features @ features.T)
-        lengths = np.sqrt(np.where(eigenvalues > 1e-12 * eigenvalues[-1], eigenvalues, 0))
-        self.rotation = np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
-        return np.asarray(vectors * lengths)
+        products = features.dot(features.T)
+        factor, order, rank, _ = dpstrf(products.T, tol=1e-12 * products.trace(), lower=True, overwrite_a=True)
+        rotated = np.zeros(factor.shape)
+        rotated[order - 1, :rank] = np.tril(factor[:, :rank])
+        self.training, self.spanning, self.factor = features, order[:rank] - 1, factor[:rank, :rank].copy(order="F")
+        return rotated
 
     def transform(self, features: Floats) -> Floats:
-        return features if self.training is None else features @ self.training.T @ self.rotation
+        if self.training is None:
+            return features
+        products = self.training.dot(features.T)[self.spanning]
+        rotated = np.zeros((len(features), len(self.training)))
+        rotated[:, : len(self.factor)] = solve_triangular(self.factor, products, lower=True, check_finite=False).T
+        return rotated
 
     def undo(self, weights: Floats) -> Floats:
         """Weights of the rotated columns as weights of the original ones."""
-        return weights if self.training is None else weights @ self.rotation.T @ self.training
+        if self.training is None:
+            return weights
+        of_rows = np.zeros((len(weights), len(self.training)))
+        of_rows[:, self.spanning] = solve_triangular(self.factor, weights.T[: len(self.factor)], "T", lower=True).T
+        return of_rows @ self.training
 
 
 AS_ARRAY = Step("conversion to an array", AsArray(), uses_labels=False)

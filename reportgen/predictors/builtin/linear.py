@@ -9,6 +9,8 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from reportgen.arrays import Floats, Labels
+from reportgen.predictors.builtin.compact import compact
+from reportgen.predictors.builtin.lbfgs import lbfgs
 from reportgen.predictors.builtin.penalty import best_ridge
 from reportgen.predictors.inner_folds import InnerFolds
 from reportgen.predictors.search import Candidate
@@ -16,7 +18,7 @@ from reportgen.predictors.solvers import cox_newton, multinomial_newton, newton,
 from reportgen.scoring.cox import PartialLikelihood
 from reportgen.scoring.follow_up import FollowUp
 
-MOST_WEIGHTS = 300  # Budget: above this, forming the Hessian costs more than scikit-learn's L-BFGS.
+MOST_WEIGHTS = 200  # Budget: above this, forming the Hessian costs more than L-BFGS does.
 WEAKEST_PENALTY = 0.01  # Judgement: separable classes would otherwise get none.
 WELL_SEPARATED = 0.5  # Simulation: the variance that least squares explains, summed over the classes' contrasts.
 WORTH_REFITTING = 0.7  # Budget: as a share of the present penalty.
@@ -58,17 +60,15 @@ class NewtonLogistic(Linear):
 
     def fit(self, features: Floats, labels: Labels, sample_weight: Floats | None = None) -> Self:
         self.classes_ = np.flatnonzero(np.bincount(labels))
-        penalty = 1 / self.C if self.C else _total_variance(features) / LOG_ODDS_VARIANCE
+        members = labels == self.classes_[len(self.classes_) == 2 :, None]
         if (len(self.classes_) - 1) * features.shape[1] > MOST_WEIGHTS or sample_weight is not None:
-            from sklearn.linear_model import LogisticRegression
-
-            fitted = LogisticRegression(C=1 / penalty, max_iter=100_000).fit(features, labels, sample_weight)
-            self.coef_, self.intercept_ = fitted.coef_, fitted.intercept_
-            return self
-        if len(self.classes_) == 2:
-            weights = newton(features, labels == self.classes_[1], penalty)[None]
+            table = compact(features)
+            penalty = 1 / self.C if self.C else table.total_variance / LOG_ODDS_VARIANCE
+            weights = lbfgs(table, members, penalty, sample_weight)
         else:
-            weights = multinomial_newton(features, labels == self.classes_[:, None], penalty)
+            penalty = 1 / self.C if self.C else _total_variance(features) / LOG_ODDS_VARIANCE
+            is_binary = len(members) == 1
+            weights = newton(features, members[0], penalty)[None] if is_binary else multinomial_newton(features, members, penalty)
         self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
         return self
 

@@ -1,0 +1,98 @@
+"""L-BFGS for the penalised log loss, where there are too many weights to afford a Hessian."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial, reduce
+
+import numpy as np
+from scipy.special import expit, logit
+
+from reportgen.arrays import Floats, Labels
+from reportgen.predictors.builtin.compact import Compact
+from reportgen.predictors.solvers import Solve, bfgs_update
+
+REMEMBERED = 6  # Budget: earlier steps that shape the next one.
+MOST_STEPS = 5_000  # Budget.
+MOST_TRIALS = 30  # Budget: lengths tried for one step.
+CONVERGED = 1e-7  # Simulation: the squared Newton decrement, for each row, that leaves risks right to about 0.0003.
+LEVEL = 0.5  # Simulation: a step ends where the loss's slope has shrunk to this share.
+
+
+def lbfgs(table: Compact, members: Labels, penalty: float, row_weights: Floats | None = None) -> Floats:
+    """As `multinomial_newton`. For two classes, `members` has a row for the second alone, and so has the result."""
+    rows, centre, squares = table
+    ridge = np.append(np.full(len(centre), penalty), 0)
+    shares, targets = np.average(members, axis=1, weights=row_weights), members.astype(rows.dtype)
+    residuals_at = partial(_residuals, targets, row_weights)
+
+    def gradient_at(weights: Floats, residuals: Floats) -> Floats:
+        return np.asarray(residuals.dot(rows) + ridge * weights)
+
+    weights = np.zeros((len(members), len(ridge)))
+    weights[:, -1] = logit(shares) if len(members) == 1 else np.log(shares)
+    scores = np.repeat(weights[:, -1:].astype(rows.dtype), len(rows), axis=1)
+    residuals = residuals_at(scores)
+    gradient = gradient_at(weights, residuals)
+    mass = np.mean(shares * (1 - shares)) * (1 if row_weights is None else row_weights.mean())
+    diagonal = np.tile(mass * squares + ridge, len(members))
+    history: deque[tuple[Floats, Floats]] = deque(maxlen=REMEMBERED)
+    for _ in range(MOST_STEPS):
+        step = -_inverse_hessian(diagonal, history)(gradient.ravel()).reshape(weights.shape)
+        if (decrement := -np.vdot(gradient, step)) < CONVERGED * len(rows):
+            weights += step
+            break
+        shift = step.astype(rows.dtype).dot(rows.T)
+        bend = np.vdot(ridge * step, step)
+        length, scores, residuals = _line_search(residuals_at, scores, residuals, shift, decrement, bend)
+        weights += length * step
+        earlier, gradient = gradient, gradient_at(weights, residuals)
+        history.append((length * step.ravel(), (gradient - earlier).ravel()))
+    weights[:, -1] -= weights[:, :-1] @ centre
+    return weights
+
+
+def _residuals(targets: Floats, row_weights: Floats | None, scores: Floats) -> Floats:
+    if len(scores) == 1:
+        residuals: Floats = expit(scores)
+    else:
+        # Probabilities too small for single precision would slow every product that they enter.
+        residuals = np.exp(np.maximum(scores - scores.max(axis=0), -40))
+        residuals /= residuals.sum(axis=0)
+    residuals -= targets
+    if row_weights is not None:
+        residuals *= row_weights
+    return residuals
+
+
+def _inverse_hessian(diagonal: Floats, history: deque[tuple[Floats, Floats]]) -> Solve:
+    """The diagonal, scaled to suit the last step, and then updated by each remembered one."""
+    inverse = 1 / diagonal
+    if history:
+        step, change = history[-1]
+        inverse *= abs(step @ change) / (change @ (inverse * change))
+    return reduce(lambda solve, pair: bfgs_update(solve, *pair), history, inverse.__mul__)
+
+
+def _line_search(
+    residuals_at: Callable[[Floats], Floats],
+    scores: Floats,
+    residuals: Floats,
+    shift: Floats,
+    decrement: float,
+    bend: float,
+) -> tuple[float, Floats, Floats]:
+    """A step's length, and the scores and residuals there. It follows the slope alone, which rises with the length.
+
+    `shift` is the whole step's change in the scores, and `bend` the penalty's curvature along it.
+    """
+    short, long, length = 0.0, np.inf, 1.0
+    for trial in range(MOST_TRIALS):
+        moved = scores + length * shift
+        after = residuals_at(moved)
+        risen = float((np.vdot(after - residuals, shift) + length * bend) / decrement)
+        if abs(risen - 1) <= LEVEL or trial == MOST_TRIALS - 1:
+            break
+        short, long = (length, long) if risen < 1 else (short, length)
+        secant = length / max(risen, 0.1)
+        length = secant if short < secant < long else (short + long) / 2
+    return length, moved, after
