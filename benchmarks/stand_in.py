@@ -1,6 +1,6 @@
 """The default models as docs/models.md describes them, in plain scikit-learn, for tests and the scoreboard.
 
-`cv` holds inner folds, for rows that are not independent. Without it, each row is left out in turn.
+`cv` holds inner folds, for a large table or rows that are not independent. Without it, each row is left out in turn.
 """
 
 import numpy as np

@@ -1,5 +1,6 @@
 """The command line. The heavy libraries are imported only once a command runs, so that --help is quick."""
 
+import os
 import re
 import signal
 import sys
@@ -20,6 +21,7 @@ from reportgen.errors import (
     WorkerError,
     one_line,
 )
+from reportgen.render.background import Background
 from reportgen.settings import NEVER_IN_A_FILE, OPTIONS, Settings, flag
 
 FILE = click.Path(path_type=Path)
@@ -69,6 +71,11 @@ def _will_use_every_core(flags: dict[str, Any]) -> bool:
     return bool(is_slow and not flags["jobs"] and not flags.get("scheduler"))
 
 
+def _will_draw_aside(flags: dict[str, Any]) -> bool:
+    """The same for the process that draws the pages."""
+    return not flags["jobs"] and (os.cpu_count() or 1) > 1 and set(flags["format"]) != {"json"}
+
+
 def _given(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value not in (None, (), False)}
 
@@ -113,7 +120,11 @@ def main() -> None:
 @click.option("--config", type=FILE, metavar="FILE", help="Options and answers from a reportgen.toml. Flags win.")
 def audit(data: Path | None, config: Path | None, **flags: Any) -> None:
     """Audit the table DATA and write the report."""
-    _run("audit", data, config, _given(flags), starts_workers=config is None and _will_use_every_core(flags))
+    starts_workers = config is None and _will_use_every_core(flags)
+    with Background() as background:
+        if config is None and _will_draw_aside(flags):
+            background.start()
+        _run("audit", data, config, _given(flags), background, starts_workers=starts_workers)
 
 
 @_with_options(*(name for name in OPTIONS if name not in NEVER_IN_A_FILE))

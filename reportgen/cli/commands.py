@@ -15,26 +15,33 @@ from reportgen.audits.battery import BATTERY, audit_named
 from reportgen.cli.config_template import template
 from reportgen.dataset.building import build_dataset
 from reportgen.designs.planning import plan
+from reportgen.engine import processes
 from reportgen.errors import DONE, FLAGGED, INCOMPLETE, FormatError, InputError
 from reportgen.io.source import load
 from reportgen.predictors.builtin.families import FAMILIES
 from reportgen.render import output, overview, terminal
+from reportgen.render.background import Background
+from reportgen.render.files import has_pages
 from reportgen.results.stored import read_result
 from reportgen.settings import OPTIONS, Settings
-from reportgen.workflow import verification
 from reportgen.workflow.config import read_config
 from reportgen.workflow.folds import fold_table
 
 FAILING = {None: set(), "fail": {"fail"}, "warn": {"fail", "warn"}, "open": {"fail", "warn", "open"}}
 
 
-def audit(data: Path | None, config: Path | None, flags: dict[str, Any]) -> int:
+def audit(data: Path | None, config: Path | None, flags: dict[str, Any], background: Background) -> int:
     asked = api.request(data, flags.get("target"), flags.get("model"), config, flags)
     settings, table = asked.settings, Path(str(asked.data))
     folder = Path(settings.out or f"{Path(table.name.removesuffix('.gz')).stem}-audit")
     output.check(folder, [table], settings.format)
-    report = api.run(asked)
-    is_whole = _saved(lambda: report.save(folder), settings.quiet, f"{report!r}\n\n")
+    if has_pages(settings.format) and processes.count(settings.jobs) > 1:
+        background.start()
+        background.prepare(settings.format)
+    report = api.run(asked, background.draw)
+    output.check(folder, report.inputs, settings.format)
+    save = partial(output.save, report.result, settings.format, folder, report.predictions, background.pages)
+    is_whole = _saved(save, settings.quiet, f"{report!r}\n\n")
     statuses = {finding.status for finding in report.result.audits}
     if not is_whole or "error" in statuses or report.result.lost:
         return INCOMPLETE
@@ -99,6 +106,9 @@ def render(path: Path, config: Path | None, flags: dict[str, Any]) -> int:
 
 
 def verify(report: Path, data: Path, flags: dict[str, Any]) -> int:
+    # Here, because it loads matplotlib, which an audit leaves to another process.
+    from reportgen.workflow import verification
+
     settings = Settings.from_options(**flags)
     files = {role: flags[role] for role in (*verification.FILE_ROLES, "script", "script_timeout") if role in flags}
     verdict = verification.verify(report, data, files, settings.model, settings.jobs)

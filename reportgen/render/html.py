@@ -83,6 +83,7 @@ class Page:
     html: str = ""
     figures: dict[str, bytes] = field(default_factory=dict)  # Each panel as a file, by name.
     figure_count: int = 0
+    drawn: dict[str, Drawing] = field(default_factory=dict)  # By what was asked for; some may be drawn ahead.
 
     def add(self, figure: Figure) -> list[Drawing]:
         """Called by the template, so that figures are numbered in the order in which they are printed."""
@@ -90,15 +91,23 @@ class Page:
         letters = "abcd" if len(figure.panels) > 1 else [""]
         drawings = []
         for letter, chart in zip(letters, figure.panels, strict=False):
-            drawings.append(drawing := draw(chart, letter, self.with_png, len(figure.panels)))
+            asked = chart, letter, self.with_png, len(figure.panels)
+            drawing = self.drawn[repr(asked)] = self.drawn.get(repr(asked)) or draw(*asked)
+            drawings.append(drawing)
             # The name comes from report.json, so it is not trusted as a path.
             stem = f"figure-{self.figure_count:02}{letter}-{NOT_IN_NAMES.sub('_', figure.name)[:40] or '_'}"
             self.figures |= {f"{stem}.svg": drawing.svg} | ({f"{stem}.png": drawing.png} if drawing.png else {})
         return drawings
 
 
-def to_page(result: Result, with_png: bool = False) -> Page:
-    page = Page(with_png)
+def prepare() -> None:
+    """Compiles the templates ahead of their use."""
+    for name in _environment().list_templates(["html"]):
+        _environment().get_template(name)
+
+
+def to_page(result: Result, with_png: bool = False, drawn: dict[str, Drawing] | None = None) -> Page:
+    page = Page(with_png, drawn=drawn or {})
     template = _environment().get_template("report.html")
     page.html = in_reading_order(template.render(result=result, page=page, next_table=count(1).__next__))
     return page

@@ -10,7 +10,7 @@ import msgspec
 import pandas as pd
 
 from reportgen.errors import FormatError, InputError, one_line
-from reportgen.render.files import contents
+from reportgen.render.files import DrawPages, contents, pages
 from reportgen.render.spreadsheet import safe_csv
 from reportgen.results import Result
 from reportgen.results.stored import ATTACHMENT, read_result
@@ -80,10 +80,16 @@ def _holds_a_report(folder: Path) -> bool:
     return True
 
 
-def save(result: Result, formats: Collection[str], folder: Path, predictions: pd.DataFrame | None = None) -> list[Path]:
+def save(
+    result: Result,
+    formats: Collection[str],
+    folder: Path,
+    predictions: pd.DataFrame | None = None,
+    draw: DrawPages = pages,
+) -> list[Path]:
     """Raises FormatError, after writing the rest, if one format could not be made."""
     try:
-        files, failure = contents(result, formats)
+        files, failure = contents(result, formats, draw)
     except Exception as error:
         if predictions is None:
             raise

@@ -3,7 +3,7 @@
 import io
 import shutil
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from datetime import date, datetime, time
 
 from reportgen.results.stored import ATTACHMENT
@@ -25,6 +25,12 @@ def pango_command() -> str:
         return "brew install pango"
     found = (command for manager, command in LINUX_COMMANDS.items() if shutil.which(manager))
     return next(found, "conda install -c conda-forge pango")
+
+
+def prepare() -> None:
+    """Loads WeasyPrint and what it reads on first use."""
+    with suppress(PangoMissingError):
+        to_pdf('<html lang="en">A line of text', b"{}", date.today())
 
 
 def to_pdf(page: str, report_json: bytes, date: date) -> bytes:

@@ -3,6 +3,7 @@
 import hashlib
 import platform
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -35,7 +36,7 @@ from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.stored import Stored
 from reportgen.render.build import build
 from reportgen.render.progress import Progress
-from reportgen.results import ModelSummary, Result, Run, Work
+from reportgen.results import Finding, ModelSummary, Result, Run, Work
 from reportgen.scoring.metrics import ROC_AUC, SPEARMAN, Metric
 from reportgen.settings import Settings
 from reportgen.workflow.assembly import assemble, prediction_table
@@ -53,7 +54,13 @@ class Outcome(NamedTuple):
     site_key: dict[str, str]
 
 
-def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> Outcome:
+def run(
+    source: Source,
+    settings: Settings,
+    model: Any,
+    show_progress: bool,
+    on_finding: Callable[[Finding], None] = lambda finding: None,
+) -> Outcome:
     """`model` is as the user gave it."""
     battery.chosen(settings)
     command = script.command_of(source, settings)
@@ -103,6 +110,7 @@ def run(source: Source, settings: Settings, model: Any, show_progress: bool) -> 
         for audit in battery.AUDITS:
             with progress.stage(audit.id):
                 findings.append(battery.run(audit, study))
+            on_finding(findings[-1])
         record = _record(study.model.literal, files, choice.name, engine, progress.seconds | timing)
         record = structs.replace(record, column_types=column_types(source))
         notes = [*dataset.notes, *choice.notes, *model_notes, *design_notes]

@@ -10,7 +10,7 @@ import pytest
 from support import BRIEF, ROOT
 
 MODEL = """
-import os, signal, time
+import os, psutil, signal, time
 from multiprocessing import parent_process
 from sklearn.naive_bayes import GaussianNB
 
@@ -18,7 +18,8 @@ class Doomed(GaussianNB):
     def fit(self, X, y):
         if parent_process():
             with open("workers", "a") as file:
-                print(os.getpid(), file=file)
+                ours = (each for each in psutil.Process().parent().children() if "tracker" not in str(each.cmdline()))
+                print(*(each.pid for each in ours), file=file)
             {blow}
         time.sleep(0.2)
         return super().fit(X, y)

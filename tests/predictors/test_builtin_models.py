@@ -104,6 +104,27 @@ def test_logistic_regression(rows, width, signal, shares, C):
     np.testing.assert_allclose(ours.predict_proba(rotation.transform(new)), theirs.predict_proba(new), atol=1e-5)
 
 
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("C", [None, 0.001, 1])
+@pytest.mark.parametrize(("rows", "width", "classes"), [(400, 250, 2), (220, 300, 2), (300, 90, 4), (300, 3, 15)])
+def test_logistic_regression_with_too_many_weights_for_newton(rows, width, classes, C, is_weighted):
+    random, y = np.random.default_rng(0), np.arange(rows) % classes
+    X = 50 + random.normal(size=(rows, width)) + random.normal(size=(rows, 1)) + (y[:, None] == np.arange(width))
+    weights = random.uniform(0.2, 3, rows) if is_weighted else None
+    ours = NewtonLogistic().set_params(C=C).fit(X, y, weights)
+    theirs = exact_logistic(C=C or 4 / X.var(axis=0).sum()).fit(X - 50, y, weights)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X - 50), atol=2e-3)
+
+
+def test_rotation_keeps_the_inner_products_of_rows_that_repeat():
+    random = np.random.default_rng(0)
+    X, new, weights = np.tile(random.normal(size=(6, 40)), (2, 1)), random.normal(size=(3, 40)), np.ones((1, 12))
+    rotation, rotated, _ = ROW_SPACE.fit(X, None)
+    np.testing.assert_allclose(rotated @ rotated.T, X @ X.T)
+    np.testing.assert_allclose(rotation.transform(new) @ rotated.T, new @ X.T)
+    np.testing.assert_allclose(new @ rotation.undo(weights).T, rotation.transform(new) @ weights.T)
+
+
 @pytest.mark.parametrize("width", [5, 80])
 def test_ridge_regression(width):
     table = simulated(30, width, shares=None) + 50

@@ -10,8 +10,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import audited, cohort, simulated, study_of
 
-from benchmarks.stand_in import PlainLogistic
+from benchmarks.stand_in import PlainLogistic, best_ridge
 from reportgen.engine.engine import Trial
+from reportgen.engine.fitting import inner_folds
+from reportgen.predictors.builtin import penalty
 
 
 def test_with_as_many_features_as_training_rows_it_does_as_well_as_ridge_cv():
@@ -52,6 +54,16 @@ def test_a_refit_reuses_only_a_choice_that_never_saw_its_test_rows():
         chosen = make_pipeline(StandardScaler(), PlainLogistic()).fit(X[outer.train], y[outer.train])[-1].model_
         plain = make_pipeline(StandardScaler(), chosen).fit(X[fold.train], y[fold.train])
         np.testing.assert_allclose(ours.folds[0].scores, plain.predict_proba(X[fold.test]), atol=1e-5)
+
+
+@pytest.mark.parametrize("own_spread", [0, 0.05, 10], ids=["low rank", "nearly collinear", "independent"])
+def test_a_large_table_gets_the_penalty_that_ridge_scores_best_on_the_inner_folds(own_spread):
+    random = np.random.default_rng(0)
+    shared, own = random.normal(size=(600, 8)) @ random.normal(size=(8, 300)), random.normal(size=(600, 300))
+    X, y = 5 + shared + own_spread * own, np.column_stack([own[:, :20].sum(axis=1), shared[:, 0] / 3 + own[:, 50]])
+    fold = study_of(simulated(600, 2), repeats=1).design.splits[0][0]
+    X, y, folds = X[fold.train], y[fold.train], inner_folds(fold)
+    assert penalty.best_ridge(X, y, folds) == pytest.approx(best_ridge(X, y, folds()), rel=2e-3)
 
 
 def test_sharp_bands_of_one_score_get_the_weak_penalty_that_least_squares_would_miss():

@@ -15,6 +15,7 @@ REMEMBERED = 6  # Budget: earlier steps that shape the next one.
 MOST_STEPS = 5_000  # Budget.
 MOST_TRIALS = 30  # Budget: lengths tried for one step.
 CONVERGED = 1e-7  # Simulation: the squared Newton decrement, for each row, that leaves risks right to about 0.0003.
+LOWEST_LOG = -60  # Judgement: well above the log of the least normal number in single precision.
 LEVEL = 0.5  # Simulation: a step ends where the loss's slope has shrunk to this share.
 
 
@@ -55,9 +56,12 @@ def _residuals(targets: Floats, row_weights: Floats | None, scores: Floats) -> F
     if len(scores) == 1:
         residuals: Floats = expit(scores)
     else:
+        residuals = scores - scores.max(axis=0)
         # Probabilities too small for single precision would slow every product that they enter.
-        residuals = np.exp(np.maximum(scores - scores.max(axis=0), -40))
-        residuals /= residuals.sum(axis=0)
+        if residuals.min() < LOWEST_LOG:
+            residuals.clip(LOWEST_LOG, 0, out=residuals)
+        np.exp(residuals, out=residuals)
+        residuals *= 1 / residuals.sum(axis=0)
     residuals -= targets
     if row_weights is not None:
         residuals *= row_weights
@@ -87,7 +91,7 @@ def _line_search(
     """
     short, long, length = 0.0, np.inf, 1.0
     for trial in range(MOST_TRIALS):
-        moved = scores + length * shift
+        moved = scores + (shift if length == 1 else length * shift)
         after = residuals_at(moved)
         risen = float((np.vdot(after - residuals, shift) + length * bend) / decrement)
         if abs(risen - 1) <= LEVEL or trial == MOST_TRIALS - 1:

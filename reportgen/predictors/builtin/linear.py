@@ -1,8 +1,9 @@
 """Logistic, ridge and Cox regression for the thousands of small fits behind permutations and leave-one-out.
 
-They solve the problems that scikit-learn's solve, directly and without input checks.
+They solve the problems that scikit-learn's solve, without input checks.
 """
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from reportgen.scoring.cox import PartialLikelihood
 from reportgen.scoring.follow_up import FollowUp
 
 MOST_WEIGHTS = 200  # Budget: above this, forming the Hessian costs more than L-BFGS does.
+MOST_CLASSES = 12  # Budget: the same, as the Hessian has a block for each pair of classes.
 WEAKEST_PENALTY = 0.01  # Judgement: separable classes would otherwise get none.
 WELL_SEPARATED = 0.5  # Simulation: the variance that least squares explains, summed over the classes' contrasts.
 WORTH_REFITTING = 0.7  # Budget: as a share of the present penalty.
@@ -61,16 +63,19 @@ class NewtonLogistic(Linear):
     def fit(self, features: Floats, labels: Labels, sample_weight: Floats | None = None) -> Self:
         self.classes_ = np.flatnonzero(np.bincount(labels))
         members = labels == self.classes_[len(self.classes_) == 2 :, None]
-        if (len(self.classes_) - 1) * features.shape[1] > MOST_WEIGHTS or sample_weight is not None:
+        has_many = len(members) > MOST_CLASSES or (len(self.classes_) - 1) * features.shape[1] > MOST_WEIGHTS
+        if has_many or sample_weight is not None:
             table = compact(features)
-            penalty = 1 / self.C if self.C else table.total_variance / LOG_ODDS_VARIANCE
-            weights = lbfgs(table, members, penalty, sample_weight)
+            weights = lbfgs(table, members, self._penalty(lambda: table.total_variance), sample_weight)
         else:
-            penalty = 1 / self.C if self.C else _total_variance(features) / LOG_ODDS_VARIANCE
-            is_binary = len(members) == 1
-            weights = newton(features, members[0], penalty)[None] if is_binary else multinomial_newton(features, members, penalty)
+            penalty = self._penalty(lambda: _total_variance(features))
+            weights = (newton if len(members) == 1 else multinomial_newton)(features, members.squeeze(), penalty)
+        weights = np.atleast_2d(weights)
         self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
         return self
+
+    def _penalty(self, total_variance: Callable[[], float]) -> float:
+        return 1 / self.C if self.C else total_variance() / LOG_ODDS_VARIANCE
 
     def decision_function(self, features: Floats) -> Floats:
         scores: Floats = features @ self.coef_.T + self.intercept_

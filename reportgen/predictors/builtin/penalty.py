@@ -1,7 +1,7 @@
 """Choosing an L2 penalty on the training rows, at about the cost of one more fit.
 
-One eigendecomposition gives ridge regression's held-out error under every penalty. Logistic regression borrows that
-choice, made on the classes' indicators.
+One eigendecomposition gives ridge regression's held-out error under every penalty, or on a large table one run of
+Lanczos's method. Logistic regression borrows that choice, made on the classes' indicators.
 """
 
 from itertools import islice
@@ -17,7 +17,8 @@ from reportgen.predictors.solvers import BLOCK_ROWS
 
 SHARES = 10 ** np.arange(1.5, -5.1, -0.5)  # Simulation: the penalties tried, as shares of the mean eigenvalue.
 ENOUGH_TESTED = 5_000  # Budget: no further inner fold is tried once so many rows were held out.
-LARGE = 300  # Budget: from so many rows and columns, iterating is cheaper than an eigendecomposition.
+LARGE = 120  # Budget: from so many rows and columns, iterating is cheaper than a decomposition in each fold.
+LARGE_IF_INDEPENDENT = 300  # Budget: the same for the one decomposition that leaves out each row.
 LARGE_PER_OUTCOME = 50  # Budget: the same for each column of the outcome.
 FEWEST_STEPS = 20  # Simulation: enough for a weak penalty to show its worth, where features are nearly collinear.
 
@@ -35,7 +36,8 @@ def best_ridge(features: Floats, outcomes: Floats, inner_folds: InnerFolds) -> C
     """
     if inner_folds.rows is None or len(features) < 3:
         return None
-    is_large = min(features.shape) >= max(LARGE, LARGE_PER_OUTCOME * outcomes.shape[1])
+    large = LARGE_IF_INDEPENDENT if inner_folds.rows_are_independent else LARGE
+    is_large = min(features.shape) >= max(large, LARGE_PER_OUTCOME * outcomes.shape[1])
     centred = compact(features).rows if is_large else features - features.mean(axis=0)
     squares = compact(features).squares[:-1].sum() if is_large else np.einsum("ij,ij->", centred, centred)
     penalties = SHARES * squares / min(features.shape)
