@@ -1,200 +1,194 @@
 import json
 from contextlib import chdir
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 import reportgen
 from benchmarks.markdown import markdown
 from benchmarks.speed import clock
-from benchmarks.speed.inputs import structured, table
-from benchmarks.survival.cohorts import Cohort
+from benchmarks.speed.inputs import fingerprints, followed, many_classes, scored, structured, table
 from reportgen.audits.battery import CORE
-from reportgen.io.source import load
-from reportgen.render.html import to_page
-from reportgen.render.pdf import to_pdf
-from reportgen.settings import Settings
+from reportgen.settings import flag
 
-BASELINE, PIPELINES = (Path(__file__).with_name(name) for name in ("baseline.py", "pipelines.py"))
-CORE_AS_JSON = ["--only", ",".join(CORE), "--format", "json"]
-RUNS = {
-    "Six core audits, JSON": (CORE_AS_JSON, [3, 2.5, 50]),
-    "Whole battery, HTML": (["--format", "html"], [1.6, 0.8, 30]),
-    "Whole battery, HTML and PDF": ([], [1.1, 0.7, 25]),
+BASELINE, PEER, PIPELINES = (Path(__file__).with_name(f"{name}.py") for name in ("baseline", "peer", "pipelines"))
+HTML, CORE_AS_JSON = {"format": "html"}, {"only": ",".join(CORE), "format": "json"}
+FOREST = HTML | {"model": f"{PIPELINES}:forest"}
+PAIRS = {"pair": ["drug", "protein"], "subgroup": "sex", "split": "part", "claimed": "auc=0.9"}
+
+# A table's shape, the other tool, and our runs beside it: each with its name, its options and the ratio to reach.
+BESIDE_PEERS = [
+    ((600, 30), ("skore", "forest"), [("The authors’ random forest, HTML", FOREST, 2)]),
+    ((5_000, 30), ("skore", "forest"), [("The authors’ random forest, HTML", FOREST, 2)]),
+    ((600, 30), ("skore", "linear"), [("Default model, HTML", HTML, 2.5), ("Default model, HTML and PDF", {}, 2)]),
+    ((50_000, 20), ("skore", "linear"), [("Default model, HTML", HTML, 2)]),
+    ((100, 5_000), ("tabaudit",), [("Default model, HTML", HTML, 2)]),
+]
+BESIDE_THE_SCRIPT = {
+    (600, 30): [
+        ("Six core audits, JSON", CORE_AS_JSON, 3),
+        ("The same with the script’s pipeline", CORE_AS_JSON | {"model": f"{PIPELINES}:logistic"}, 2),
+        ("Whole battery, HTML", HTML, 1.6),
+        ("Whole battery, HTML and PDF", {}, 1.1),
+    ],
+    (50_000, 20): [
+        ("Six core audits, JSON", CORE_AS_JSON, 2.5),
+        ("Whole battery, HTML", HTML, 0.8),
+        ("Whole battery, HTML and PDF", {}, 0.7),
+    ],
 }
-"""The flags, and the goal on each of these tables."""
-COMPARED = (600, 30), (50_000, 20), (100, 5_000)
-FOLLOWED = (3_000, 20), (50_000, 20), (200, 20_000)
-OWN_MODELS = {"logistic": ("pipeline", 2), "forest": ("forest", 1.2)}
-
-SHAPES = {
-    "200 × 10": partial(table, 200, 10),
-    "20,000 × 30, 10% missing": partial(table, 20_000, 30, missing=0.1),
-    "80 × 12,000": partial(table, 80, 12_000),
-    "5,000 × 20, half categorical": partial(table, 5_000, 10, categorical=10),
-    "2,000 × 50, 150 subjects": partial(table, 2_000, 50, subjects=150),
-    "1,000 × 40, 4 classes": partial(table, 1_000, 40, classes=4),
-    "1,000 × 40, regression": partial(table, 1_000, 40, classes=0),
-    "2,000 peptides": partial(table, 2_000, 5, sequence=30),
-    "1,500 pairs, every option": partial(structured, 1_500),
+# The table, its options, and the most that it may cost.
+CLIFFS = {
+    "2,000 × 1,500": (partial(table, 2_000, 1_500), {}, {"cpu_seconds": 16.3}),
+    "2,000 × 2,000": (partial(table, 2_000, 2_000), {}, {"cpu_seconds": 50.7}),
+    "5,000 × 2,048 bits": (partial(fingerprints, 5_000, 2_048), {}, {"cpu_seconds": 37}),
+    "4,000 × 30, 200 classes": (partial(many_classes, 4_000, 30, 200), {}, {"cpu_seconds": 67.7}),
+    "500 × 500": (partial(table, 500, 500), {}, {"seconds": 6.7}),
+    "2,000 peptides": (partial(table, 2_000, 5, sequence=30), {}, {"seconds": 6.7}),
+    "1,500 pairs, with subgroups, a split and a claim": (partial(structured, 1_500), PAIRS, {"seconds": 6.7}),
 }
-OPTIONS = {
-    "1,500 pairs, every option": {"pair": ["drug", "protein"], "subgroup": "sex", "split": "part", "claimed": "auc=0.9"}
+SCALE = {
+    "100,000 × 50": (partial(table, 100_000, 50), {}, {}),
+    "1,000,000 × 50": (partial(table, 1_000_000, 50), {}, {"seconds": 180, "gigabytes": 4}),
+    "500 × 5,000": (partial(table, 500, 5_000), {}, {}),
+    "500 × 50,000": (partial(table, 500, 50_000), {}, {"seconds": 60, "gigabytes": 3}),
+    "50,000 × 20, time to an event": (partial(followed, 50_000, 20), {"duration": "time"}, {"seconds": 60}),
+    "200 × 20,000, time to an event": (partial(followed, 200, 20_000), {"duration": "time"}, {"seconds": 60}),
 }
-WRITERS = {
-    "csv": pd.DataFrame.to_csv,
-    "csv.gz": pd.DataFrame.to_csv,
-    "parquet": pd.DataFrame.to_parquet,
-    "xlsx": pd.DataFrame.to_excel,
+UNITS = {"seconds": "s", "cpu_seconds": "s of CPU", "gigabytes": "GB"}
+FEATURES = {
+    "Two classes": (lambda: followed(3_000, 20).drop(columns="time"), {}),
+    "A time to that event, `--duration`": (partial(followed, 3_000, 20), {"duration": "time"}),
+    "A quantity": (partial(table, 3_000, 20, classes=0), {}),
+    "150 subjects, 10% missing": (partial(table, 3_000, 20, subjects=150, missing=0.1), {}),
+    "The authors’ predictions, `--score`": (partial(scored, 3_000, 20), {"score": "risk"}),
+    "Two cohorts of 1,000, `--test`": (partial(table, 3_000, 20), {"test": ["north.csv", "south.csv"]}),
+    "Two covariates, `--covariate`": (partial(table, 3_000, 20), {"covariate": ["x0", "x10"]}),
 }
-LADDERS = [(10_000, 50), (100_000, 50), (1_000_000, 50)], [(500, 500), (500, 5_000), (500, 50_000)]
 
 
-def audit(*flags):
-    return clock.command("audit", "data.csv", "--target", "y", "--quiet", *flags)
-
-
-def stages():
-    seconds = json.loads(Path("data-audit/report.json").read_text())["run"]["seconds"]
-    return pd.Series(seconds).drop("prediction")
-
-
-def slowest(seconds):
-    return ", ".join(f"{stage} {spent:.1f}" for stage, spent in seconds.nlargest(3).items())
-
-
-def saved(frame):
-    frame.to_csv("data.csv", index=False)
-    return frame
-
-
-def named(shape):
-    return "{:,} × {:,}".format(*shape)
-
-
-@click.group()
+@click.group(chain=True)
 def main():
-    """Print timings as Markdown tables. Run them on a machine that does nothing else."""
+    """Print timings as Markdown tables. Name one or more, on a machine that does nothing else."""
 
 
-def in_scratch(timings):
-    with TemporaryDirectory() as folder, chdir(folder):
-        for title, rows in timings().items():
-            click.echo(markdown(title, rows) + "\n")
+def timings(title):
+    """Makes a command of a function that yields a table's rows, and runs it in an empty folder."""
+
+    def register(rows):
+        @wraps(rows)
+        def printed(**options):
+            with TemporaryDirectory() as folder, chdir(folder):
+                click.echo(markdown(title, list(rows(**options))) + "\n")
+
+        return main.command()(printed)
+
+    return register
 
 
-@main.command()
-def ratios():
+def save(frame, path="data.csv"):
+    # pandas would take longer to write a large table than reportgen takes to audit it.
+    pyarrow.csv.write_csv(pa.Table.from_pandas(frame, preserve_index=False), path)
+
+
+def flags(options):
+    words = []
+    for name, value in options.items():
+        words += [flag(name), *value] if name == "pair" else [w for v in np.ravel(value) for w in (flag(name), v)]
+    return words
+
+
+def audit(options, command="audit"):
+    return clock.command(command, "data.csv", "--target", "y", "--quiet", *flags(options))
+
+
+def compared(shape, theirs, run, ours, target):
+    ratio = theirs.seconds / ours.seconds
+    times = {"Its time": f"{theirs.seconds:.1f} s", "reportgen": f"{ours.seconds:.1f} s", "Ratio": f"{ratio:.2f}×"}
+    return {"Table": "{:,} × {:,}".format(*shape), **run, **times, "Target": judged(f"{target}×", ratio >= target)}
+
+
+def judged(target, is_met):
+    return f"{target}, met" if is_met else f"**{target}, missed**"
+
+
+def costs(cases):
+    for name, (make, options, limits) in cases.items():
+        save(make())
+        cost = audit(options)
+        stages = pd.Series(json.loads(Path("data-audit/report.json").read_text())["run"]["seconds"])
+        targets = (judged(f"{most} {UNITS[kind]}", getattr(cost, kind) <= most) for kind, most in limits.items())
+        yield {
+            "Table": name,
+            "Time": f"{cost.seconds:.1f} s",
+            "CPU": f"{cost.cpu_seconds:.1f} s",
+            "Memory": f"{cost.gigabytes:.1f} GB",
+            "Slowest stages, in seconds": ", ".join(f"{key} {spent:.1f}" for key, spent in stages.nlargest(3).items()),
+            "Target": "; ".join(targets),
+        }
+
+
+@timings("Beside other tools")
+@click.option(
+    "--python",
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    callback=lambda _context, _option, path: path.absolute(),
+    help="The interpreter of an environment that has skore 0.28 and tabaudit 0.3.1.",
+)
+def peers(python):
+    """The command beside skore and tabaudit."""
+    for shape, (peer, *model), runs in BESIDE_PEERS:
+        save(table(*shape))
+        theirs = clock.steady(partial(clock.process, PEER, peer, "data.csv", "y", *model, python=python))
+        for run, options, target in runs:
+            yield compared(shape, theirs, {"Run": run, "Peer": peer}, clock.steady(partial(audit, options)), target)
+
+
+@timings("Beside a plain script")
+def script():
     """The command beside a plain scikit-learn script."""
-
-    def row(shape, run, theirs, flags, goal):
-        ours = audit(*flags).seconds
-        ratio = f"{theirs / ours:.1f}×" if theirs / ours >= goal else f"**{theirs / ours:.1f}×, missed**"
-        times = {"Script": f"{theirs:.1f} s", "reportgen": f"{ours:.1f} s"}
-        return {"Table": named(shape), "Run": run, **times, "Ratio": ratio, "Goal": f"{goal}×"}
-
-    def rows():
-        for place, shape in enumerate(COMPARED):
-            saved(table(*shape))
-            theirs = clock.process(str(BASELINE), "data.csv", "y").seconds
-            yield from (row(shape, run, theirs, flags, goals[place]) for run, (flags, goals) in RUNS.items())
-        saved(table(*COMPARED[0]))
-
-        for name, (noun, goal) in OWN_MODELS.items():
-            theirs, flags = (
-                clock.process(str(BASELINE), "data.csv", "y", name).seconds,
-                ["--model", f"{PIPELINES}:{name}"],
-            )
-            yield row(COMPARED[0], f"Core audits, the script’s {noun}", theirs, CORE_AS_JSON + flags, goal)
-
-    in_scratch(lambda: {"Against a plain script": list(rows())})
+    for shape, runs in BESIDE_THE_SCRIPT.items():
+        save(table(*shape))
+        theirs = clock.process(BASELINE, "data.csv", "y")
+        yield from (compared(shape, theirs, {"Run": run}, audit(options), target) for run, options, target in runs)
 
 
-@main.command()
-def survival():
-    """The whole report on a time to an event, beside that on its event flag as two classes."""
-
-    def row(shape):
-        frame = saved(
-            Cohort(*shape, signal=1, censored=0.5).draw(np.random.default_rng(0)).rename(columns={"event": "y"})
-        )
-        timed = audit("--duration", "time").seconds
-        saved(frame.drop(columns="time"))
-        return {"Table": named(shape), "Time to an event": f"{timed:.1f} s", "Two classes": f"{audit().seconds:.1f} s"}
-
-    in_scratch(lambda: {"Times to an event": [row(shape) for shape in FOLLOWED]})
+@timings("Awkward shapes")
+def cliffs():
+    """The whole report on the shapes that cost a linear model most."""
+    return costs(CLIFFS)
 
 
-@main.command()
-def shapes():
-    """The whole report on tables of many shapes, by each way in, and then each audit."""
-
-    def timings():
-        rows, by_stage = [], {}
-        for name, make in SHAPES.items():
-            frame, options = saved(make()), OPTIONS.get(name, {})
-            flags = [word for option, value in options.items() for word in (f"--{option}", *np.ravel(value))]
-            whole, by_stage[name] = audit(*flags), stages()
-            verifying = clock.command("verify", "data-audit/report.pdf", "data.csv")
-            in_python, report = clock.call(partial(reportgen.audit, frame, "y", quiet=True, **options))
-            drawing, page = clock.call(partial(to_page, report.result, with_png=True))
-            printing, _ = clock.call(partial(to_pdf, page.html, report.result.to_json(), report.result.run.date))
-            seconds = {
-                "`audit`": whole.seconds,
-                "`verify`": verifying.seconds,
-                "`reportgen.audit`": in_python,
-                "Figures and HTML": drawing,
-                "PDF": printing,
-            }
-            rows.append({"Table": name} | {part: f"{spent:.1f} s" for part, spent in seconds.items()})
-        by_audit = pd.DataFrame(by_stage).T
-        audits = [
-            {"Stage": stage, "Median": f"{own.median():.2f} s", "Most": f"{own.max():.2f} s", "On": own.idxmax()}
-            for stage, own in by_audit.items()
-        ]
-        return {"By table": rows, "By audit": audits}
-
-    in_scratch(timings)
-
-
-@main.command()
-def readers():
-    """Reading a tall and a wide table in each common format."""
-
-    def seconds(frame, suffix):
-        WRITERS[suffix](frame, f"data.{suffix}", index=False)
-        return min(clock.call(partial(load, f"data.{suffix}", Settings()))[0] for _ in range(clock.RUNS_IF_SHORT))
-
-    def row(shape):
-        return {"Table": named(shape)} | {suffix: f"{seconds(table(*shape), suffix):.2f} s" for suffix in WRITERS}
-
-    in_scratch(lambda: {"Readers": [row(shape) for shape in COMPARED]})
-
-
-@main.command()
+@timings("Scale")
 def scale():
-    """The whole report as the rows, and then the columns, grow tenfold."""
+    """The whole report on many rows, and on many columns."""
+    return costs(SCALE)
 
-    def rows():
-        for ladder in LADDERS:
-            before = None
-            for shape in ladder:
-                saved(table(*shape))
-                cost = audit()
-                yield {
-                    "Table": named(shape),
-                    "Whole report": f"{cost.seconds:.1f} s",
-                    "Growth": f"{cost.seconds / before.seconds:.1f}×" if before else "",
-                    "Memory": f"{cost.gigabytes:.1f} GB",
-                    "Slowest stages, in seconds": slowest(stages()),
-                }
-                before = cost
 
-    in_scratch(lambda: {"Scale": list(rows())})
+@timings("By kind of study")
+def features():
+    """Each kind of study on 3,000 × 20, through the command and through Python."""
+    cohorts = table(2_000, 20)
+    save(cohorts[:1_000], "north.csv")
+    save(cohorts[1_000:], "south.csv")
+    reportgen.audit(cohorts[:100], "y", quiet=True)  # So that no row pays for Python's imports.
+    for name, (make, options) in FEATURES.items():
+        save(make())
+        cohort_files = {key: value for key, value in options.items() if key == "test"}
+        seconds = {
+            "`audit`": audit(options).seconds,
+            "`reportgen.audit`": clock.call(partial(reportgen.audit, "data.csv", "y", quiet=True, **options)),
+            "`verify`": clock.command("verify", "data-audit/report.pdf", "data.csv", *flags(cohort_files)).seconds,
+            "`folds`": audit(options, "folds").seconds,
+        }
+        yield {"Study": name} | {way: f"{spent:.1f} s" for way, spent in seconds.items()}
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The six core audits as a careful user of scikit-learn would script them, on every core and drawing nothing.
 
-    python benchmarks/speed/baseline.py DATA.csv TARGET [logistic|forest]
+    python benchmarks/speed/baseline.py DATA.csv TARGET
 
 Its sample sizes are those of reportgen's standard effort, so that both do the same work.
 """
@@ -25,7 +25,7 @@ from sklearn.model_selection import (
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import resample
 
-MODELS = runpy.run_path(str(Path(__file__).with_name("pipelines.py")))
+MODEL = runpy.run_path(str(Path(__file__).with_name("pipelines.py")))["logistic"]
 ONE_ROUND = StratifiedKFold(5, shuffle=True, random_state=0)
 FIVE_ROUNDS = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0)
 SCORING = {"scoring": "balanced_accuracy", "n_jobs": -1}
@@ -80,7 +80,7 @@ def curve(model, X, y):
 
 
 if __name__ == "__main__":
-    path, target, name = [*sys.argv[1:], "logistic"][:3]
+    path, target = sys.argv[1:]
     table = pd.read_csv(path)
     for question in (estimate, balance, baseline, groups, preprocessing, resampling, curve):
-        print(question.__name__, question(MODELS[name], table.drop(columns=target), table[target]))
+        print(question.__name__, question(MODEL, table.drop(columns=target), table[target]))

@@ -1,4 +1,4 @@
-"""The authors' models that are timed, through reportgen and through the baseline script."""
+"""The authors' models that are timed, through reportgen and through the plain script or a peer."""
 
 from sklearn.compose import make_column_selector as of
 from sklearn.compose import make_column_transformer
@@ -14,4 +14,5 @@ prepare = make_column_transformer(
     sparse_threshold=0,
 )
 logistic = make_pipeline(prepare, LogisticRegression(max_iter=1000, class_weight="balanced"))
-forest = make_pipeline(prepare, RandomForestClassifier(random_state=0, class_weight="balanced"))
+linear = make_pipeline(StandardScaler(), LogisticRegression())
+forest = RandomForestClassifier(random_state=0)
