@@ -63,7 +63,10 @@ def test_a_large_table_gets_the_penalty_that_ridge_scores_best_on_the_inner_fold
     X, y = 5 + shared + own_spread * own, np.column_stack([own[:, :20].sum(axis=1), shared[:, 0] / 3 + own[:, 50]])
     fold = study_of(simulated(600, 2), repeats=1).design.splits[0][0]
     X, y, folds = X[fold.train], y[fold.train], inner_folds(fold)
-    assert penalty.best_ridge(X, y, folds) == pytest.approx(best_ridge(X, y, folds()), rel=2e-3)
+    ours, (alpha, error) = penalty.best_ridge(X, y, folds), best_ridge(X, y, folds())
+    assert ours.penalty == pytest.approx(alpha, rel=1e-4)
+    # Single precision shows where the eigenvalues span six orders of magnitude.
+    assert ours.error == pytest.approx(error, rel=0.05 if own_spread == 0.05 else 1e-3)
 
 
 def test_sharp_bands_of_one_score_get_the_weak_penalty_that_least_squares_would_miss():

@@ -10,7 +10,7 @@ from reportgen.render.background import Background
 
 @pytest.fixture(scope="module")
 def result():
-    return audited(simulated(60), "baseline").result
+    return audited(simulated(60), None, only="baseline").result
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.predictors.inner_folds import Folds
 
-SOLVED = 1e-3  # Simulation: the residual of the normal equations, as a share of their right-hand side.
+SOLVED = 3e-3  # Simulation: the normal equations' residual under the strongest penalty, over their right-hand side.
 
 
 def held_out_errors(rows: Floats, outcomes: Floats, penalties: Floats, folds: Folds) -> Iterator[tuple[Floats, Floats]]:
@@ -35,7 +35,9 @@ def held_out_errors(rows: Floats, outcomes: Floats, penalties: Floats, folds: Fo
     misses = np.repeat(wanted[fold_of, :, tested][..., None], len(penalties), axis=2)
     # The tridiagonal system is eliminated as it grows, as in Saad's D-Lanczos, but for the test rows' predictions only.
     earlier, direction = np.zeros_like(vector), np.zeros_like(misses)
-    pivots, links, weights, limit = np.ones_like(penalties), np.zeros_like(length), length, SOLVED * length
+    pivots, links, weights = np.ones_like(penalties), np.zeros_like(length), length
+    # Under a weaker penalty, the same residual hides a larger error.
+    limit = SOLVED * length * np.sqrt(penalties / penalties.max())
     while True:
         scores = centred(times(vector, rows.T))
         following = times(scores * is_known, rows) - links * earlier

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,7 +14,7 @@ from reportgen.predictors.solvers import Solve, bfgs_update
 REMEMBERED = 6  # Budget: earlier steps that shape the next one.
 MOST_STEPS = 5_000  # Budget.
 MOST_TRIALS = 30  # Budget: lengths tried for one step.
-CONVERGED = 1e-7  # Simulation: the squared Newton decrement, for each row, that leaves risks right to about 0.0003.
+CONVERGED = 1e-7  # Simulation: the squared Newton decrement, for each row, that leaves risks right to about 0.001.
 LOWEST_LOG = -60  # Judgement: well above the log of the least normal number in single precision.
 LEVEL = 0.5  # Simulation: a step ends where the loss's slope has shrunk to this share.
 
@@ -36,14 +36,16 @@ def lbfgs(table: Compact, members: Labels, penalty: float, row_weights: Floats |
     gradient = gradient_at(weights, residuals)
     mass = np.mean(shares * (1 - shares)) * (1 if row_weights is None else row_weights.mean())
     diagonal = np.tile(mass * squares + ridge, len(members))
+    # Under a weak penalty the loss has flat directions, which the estimated decrement misses.
+    limit = CONVERGED * len(rows) * np.sqrt(penalty / diagonal.mean())
     history: deque[tuple[Floats, Floats]] = deque(maxlen=REMEMBERED)
     for _ in range(MOST_STEPS):
         step = -_inverse_hessian(diagonal, history)(gradient.ravel()).reshape(weights.shape)
-        if (decrement := -np.vdot(gradient, step)) < CONVERGED * len(rows):
+        if (decrement := -float(np.vdot(gradient, step))) < limit:
             weights += step
             break
         shift = step.astype(rows.dtype).dot(rows.T)
-        bend = np.vdot(ridge * step, step)
+        bend = float(np.vdot(ridge * step, step))
         length, scores, residuals = _line_search(residuals_at, scores, residuals, shift, decrement, bend)
         weights += length * step
         earlier, gradient = gradient, gradient_at(weights, residuals)
@@ -74,7 +76,10 @@ def _inverse_hessian(diagonal: Floats, history: deque[tuple[Floats, Floats]]) ->
     if history:
         step, change = history[-1]
         inverse *= abs(step @ change) / (change @ (inverse * change))
-    return reduce(lambda solve, pair: bfgs_update(solve, *pair), history, inverse.__mul__)
+    solve: Solve = inverse.__mul__
+    for step, change in history:
+        solve = bfgs_update(solve, step, change)
+    return solve
 
 
 def _line_search(

@@ -56,7 +56,7 @@ def best_ridge(features: Floats, outcomes: Floats, inner_folds: InnerFolds) -> C
 
 def _last_few(folds: Folds) -> Folds:
     tested = np.cumsum([len(test) for _, test in reversed(folds)])
-    return folds[::-1][: np.searchsorted(tested, ENOUGH_TESTED) + 1]
+    return folds[::-1][: int(np.searchsorted(tested, ENOUGH_TESTED)) + 1]
 
 
 def _best(errors: Floats, rows: int) -> int:
@@ -94,7 +94,7 @@ def _on_folds(features: Floats, outcomes: Floats, penalties: Floats, folds: Fold
 
 
 def _iterated(rows: Floats, outcomes: Floats, penalties: Floats, folds: Folds) -> Floats | None:
-    """The same, exact as far as one penalty past the best. None once a decomposition would have been cheaper."""
+    """The same, solved as far as one penalty past the best. None once a decomposition would have been cheaper."""
     steps = held_out_errors(rows, outcomes, penalties, folds)
     for errors, is_solved in islice(steps, FEWEST_STEPS, min(rows.shape)):
         if is_solved[: errors.argmin() + 2].all():
