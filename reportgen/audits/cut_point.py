@@ -107,9 +107,9 @@ AUDIT = Audit(
     "on each side, as papers often do. It compares that hazard ratio with one whose cut is chosen on other rows, and "
     "repeats the search on shuffled outcomes for a corrected p-value.",
     rule=f"Avoided when the best cut has p < {LEVEL} only before that correction, or when it raises the hazard ratio "
-    f"by a factor of {INFLATED} and beyond the interval of the other.",
-    limits="It cuts the model’s score, and a paper that searches the cut of each marker gains more. The hazard ratios’ "
-    "intervals take rows as independent, and that of the best cut is too narrow.",
+    f"by a factor of {INFLATED} and beyond the cross-validated ratio’s interval.",
+    limits="It cuts only the model’s score; searching each marker’s cut-point inflates more. The hazard ratios’ "
+    "intervals treat rows as independent, and that of the best cut is too narrow.",
     check=check,
     tasks={"survival"},
     takes_predictions=True,

@@ -112,11 +112,8 @@ def _checked_cohort(study: Study, holdout: Holdout) -> Finding:
         sentences.append(
             f"There are too few {few} to tell whether the drop is due to chance. Does the score hold elsewhere?"
         )
-    elif shift and is_shifted:
-        sentences.append(
-            "The held-out and training rows differ in their features (a classifier separates them with ROC AUC "
-            f"{shift.text()})."
-        )
+    elif is_shifted:
+        sentences.append("The held-out and training rows differ in their features.")
     advice = {
         "worse": "Report the held-out score as the result, and say how the two sets differ.",
         "better": "Say how the held-out rows were chosen, and why they are easier.",

@@ -167,9 +167,9 @@ AUDIT = Audit(
     section="Data",
     question="Do rows that are close in time or in the file depend on each other?",
     method="With --time, compares training on earlier rows with a random split, on the same later rows, and tests "
-    "whether the outcome, the features or their relationship differ between periods. Otherwise it counts rows whose "
-    "most similar row is nearby in the file. It compares that count with shuffles within class and batch, allowing for "
-    "sorted columns. If the count is high, the estimate uses blocks of consecutive rows.",
+    "whether the outcome, the features or their relationship differ between periods. Otherwise it finds the share of "
+    "rows whose most similar row is nearby in the file. It compares that share with shuffles within class and batch, "
+    "allowing for sorted columns. If the share is high, the estimate uses blocks of consecutive rows.",
     rule=f"Blocks are used, and the status is avoided, when p < {serial.SIGNIFICANCE} and the share exceeds chance by "
     f"{serial.EXCESS:.2f}. Where named groups take the place of blocks, it warns if blocks score clearly worse. With "
     "--time it is avoided when a random split clearly improves the model or a nearest neighbour, even at equal "

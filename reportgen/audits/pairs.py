@@ -38,7 +38,7 @@ class HeldOutMembers:
 
 PAIRS = Need(
     lambda study: not study.dataset.pairs.empty,
-    "If each row is a pair, such as a drug and a protein, name the two columns with --pair.",
+    "No pairs were named. If each row is a pair, such as a drug and a protein, name the two columns with --pair.",
 )
 
 

@@ -20,7 +20,15 @@ from reportgen.results import (
     percent,
     quoted,
 )
-from reportgen.results.cohort_tables import IDEALS, NO_VALUE, about_dashes, key_metrics, measured_in, side_by_side
+from reportgen.results.cohort_tables import (
+    IDEALS,
+    NO_VALUE,
+    about_dashes,
+    key_metrics,
+    measured_in,
+    says_nothing,
+    side_by_side,
+)
 from reportgen.scoring import intervals
 
 LOWER = 0.05  # Judgement: how far below the estimate the sites' mean raises a question.
@@ -85,10 +93,10 @@ def _verdict(study: Study, summary: Pooled, spread: float) -> tuple[Status, str]
 
 
 def _detail(study: Study, sites: Sites, summary: Pooled) -> str:
-    said = [
-        f"The random-effects mean is {summary.mean.with_interval()}, and {percent(summary.i_squared)} of the variation "
-        f"between sites is beyond chance (I²; {p_text(summary.heterogeneity_p)})."
-    ]
+    said = [f"The random-effects mean is {summary.mean.with_interval()}."]
+    if summary.new_site:  # From two sites, I² means nothing.
+        share, p_value = percent(summary.i_squared), p_text(summary.heterogeneity_p)
+        said.append(f"Of the variation between sites, {share} is beyond chance (I²; {p_value}).")
     if not sites.are_left_out:
         said.append("Nothing was refitted, so the model may have been trained on these sites.")
     elif study.design.splitter.is_ordered:
@@ -105,7 +113,9 @@ def _table(study: Study, sites: Sites) -> Table:
     headline = study.metric.name
     caption = f"Performance in each site of {quoted(sites.column)}, with 95% confidence intervals."
     table = side_by_side("", "Site", sites.levels, headline, study.target.metric_labels)
-    summaries = [sites.summaries.get(name) for name in key_metrics(headline, measured_in(sites.levels))]
+    is_of_risks = sites.levels[0].events is not None
+    shown = {name: one for name, one in sites.summaries.items() if not says_nothing(name, one.mean, is_of_risks)}
+    summaries = [shown.get(name) for name in key_metrics(headline, measured_in(sites.levels))]
     blanks = [""] * (len(table.header) - len(summaries) - 1)
     rows = [*table.rows, ["Mean", *blanks, *(one.mean.in_brief() if one else NO_VALUE for one in summaries)]]
     if sites.new_site:

@@ -13,7 +13,7 @@ from reportgen.checklists.methods import as_plain_markdown
 from reportgen.results import Finding, Measure, Result
 from reportgen.results.phrases import counted, listed, number, percent, quoted, shortened
 
-NAMED_COLUMNS = 3  # Layout.
+NAMED_COLUMNS = 4  # Layout.
 NAME_WIDTH = 40  # Layout: characters.
 EARLIER = "Before this table was saved, was anything filtered, selected, corrected or filled in using all of its rows?"
 

@@ -78,10 +78,12 @@ def _site_results(result: Result) -> str:
     sentences = []
     for name in filter(sites.summaries.__contains__, key_metrics(result.estimate.metric, sites.summaries)):
         pooled = sites.summaries[name]
-        new = f", and a new site may give {pooled.new_site.text()}" if pooled.new_site else ""
+        # Two sites give no prediction interval, and an I² that means nothing.
+        span = pooled.new_site
+        spread = f", with I² {percent(pooled.i_squared)}, and a new site may give {span.text()}" if span else ""
         sentences.append(
             f"{capitalised(label_of(name, result.metric_labels))} averages {pooled.mean.in_brief()} over "
-            f"{pooled.sites} sites, with I² {percent(pooled.i_squared)}{new}."
+            f"{pooled.sites} sites{spread}."
         )
     return " ".join(sentences)
 

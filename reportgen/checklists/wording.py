@@ -32,7 +32,7 @@ class DesignWords(NamedTuple):
     is_stratified: bool = False
 
 
-BY_CLASS = ". By class of {target}, there are {counts}"
+BY_CLASS = ". The value of {target} is {counts}"
 AGAINST = "positive {sized[1]} against {sized[0]}"
 TASKS: dict[Task, TaskWords] = {
     "binary": TaskWords(AGAINST, BY_CLASS, "Binary classification", in_methods="{target} (positive class {positive})"),
@@ -100,7 +100,7 @@ def origin(result: Result) -> str:
 
 def of_task(result: Result) -> TaskWords:
     data = result.data
-    counts = listed((f"{count:,} of {quoted(label)}" for label, count in data.classes.items()), at_most=8)
+    counts = listed((f"{quoted(label)} in {counted(count, 'row')}" for label, count in data.classes.items()), at_most=8)
     sized = [f"{quoted(label)} ({count:,})" for label, count in data.classes.items()]
     names = {"target": quoted(data.target), "positive": quoted(data.positive), "unit": result.estimate.unit}
     return _filled(

@@ -79,7 +79,7 @@ def cohorts(result: Result) -> Table | None:
     is_calibrated = any("calibration_slope" in cohort.metrics for cohort in [own, *shown])
     notes = ["With 95% intervals.", *[f"The ideal calibration slope is 1{ratio}."] * is_calibrated]
     notes += ["* Its intervals allow for sites."] * any(cohort.allows_for_sites for cohort in shown)
-    notes += ["† It overlaps the training rows, which flatters it."] * any(cohort.overlaps for cohort in shown)
+    notes += ["† It overlaps the training rows, which inflates its score."] * any(cohort.overlaps for cohort in shown)
     if more := len(result.cohorts) - len(shown):
         notes.append(f"Results has {counted(more, 'more cohort')}.")
     return side_by_side(" ".join(notes), "Cohort", [own, *shown], result.estimate.metric, result.metric_labels)

@@ -25,7 +25,7 @@ def says_nothing(metric: str, measure: Measure, is_of_risks: bool) -> bool:
 
 def about_dashes(rows: Sequence[Sequence[str]]) -> str:
     """To end a caption."""
-    return " A dash means that there are too few cases to estimate that figure." * any(NO_VALUE in row for row in rows)
+    return " A dash means that there are too few data to estimate that figure." * any(NO_VALUE in row for row in rows)
 
 
 def key_metrics(headline: str, known: Collection[str]) -> list[str]:

@@ -86,10 +86,10 @@ AUDIT = Audit(
     title="Calibration",
     section="Evaluation",
     question="Can the predicted probabilities, or values, be taken at face value?",
-    method="Regresses the outcome on the predictions, in log odds for probabilities, for a slope and an intercept "
-    "whose intervals count independent units. It judges any held-out cohorts, and otherwise the cross-validated "
-    "predictions. With several classes it asks whether the likeliest class is right as often as its probability says. "
-    "For two classes it adds net benefit across risk thresholds.",
+    method="Regresses the outcome on the predictions, in log odds for probabilities. The slope’s and intercept’s "
+    "intervals allow for related rows. It judges any held-out cohorts, and otherwise the cross-validated predictions. "
+    "With several classes it asks whether the likeliest class is right as often as its probability says. For two "
+    "classes it adds net benefit across risk thresholds.",
     rule=f"Warns when the slope’s interval lies wholly outside {SLOPES[0]} to {SLOPES[1]}, or the intercept’s wholly "
     f"beyond ±{SHIFT}, and the mean error is at least {ERROR} standard deviations of the outcome. It is open when only "
     "the point estimates lie beyond those limits. In held-out rows, it warns when an estimate is beyond those limits "

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.engine.scored import Scored
-from reportgen.results import Measure, Status, capitalised
+from reportgen.results import Measure, Status
 from reportgen.results.cohort_tables import says_nothing
 from reportgen.scoring import calibration, intervals
 from reportgen.scoring.calibration import CalibrationLine
@@ -92,9 +92,8 @@ class Judgement:
     def sentence(self, where: str) -> str:
         """`where` ends in 'the' or is 'The'."""
         first, (predicted, observed) = self.scored.forecasts[0], self.means
-        slope = f"the calibration slope is {self.line.slope.with_interval()}, where 1 is ideal"
-        slope = slope if self.is_printed("slope") else "there are too few cases to estimate the calibration slope"
-        level = f"the predictions average {first.text(predicted)} against {first.text(observed)} observed"
+        slope = f"The calibration slope is {self.line.slope.with_interval()}, where 1 is ideal."
+        slope = slope if self.is_printed("slope") else "There are too few cases to estimate the calibration slope."
+        level = f"The predictions average {first.text(predicted)}, against {first.text(observed)} observed."
         facts = [level, slope] if self.verdict[1].endswith(("too high", "too low")) else [slope, level]
-        noun = first.noun(self.scored.target.positive)
-        return f"{where} model’s {noun} {self.verdict[1]}. {capitalised(', and '.join(facts))}."
+        return f"{where} model’s {first.noun(self.scored.target.positive)} {self.verdict[1]}. {' '.join(facts)}"

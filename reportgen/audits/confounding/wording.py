@@ -105,7 +105,8 @@ def _detail(effect: BatchEffect, measures: dict[str, Measure]) -> str:
     said = [f"The authors did not name {name} as a batch, but {listed(batching.signs)}."] if batching.signs else []
     said.append(
         f"For the association between {name} and the outcome, {effect.strength_name} is {effect.strength:.2f} "
-        f"({p_text(effect.link_p)}). That column alone scores {measures['alone'].text()}."
+        f"({p_text(effect.link_p)}). That column alone scores "
+        f"{number(measures['alone'].value, effect.study.estimate.digits)}."
     )
     if across := measures.get("across"):
         said.append(f"Within {batching.plural} left out of training, the model scores {across.with_interval()}.")

@@ -82,10 +82,10 @@ AUDIT = Audit(
     "clearly has little or none, or if the other features merely reflect them. With --covariate and the authors’ own "
     "model, adding nothing warns, and too few rows to tell is open. The corrected score is that at equal covariates. A "
     "stand-in is not flagged where a forest, or a model of a few selected features, finds what it missed.",
-    limits="A marker may track age because it is how age causes the disease; it still adds nothing to age. The "
-    "covariates do not interact, and rows that lack one are left out. Age and sex are recognised by column name. A "
-    "model that picks columns in its own code is taken to read every feature, and ready-made predictions every "
-    "covariate.",
+    limits="A marker may track age because it is how age causes the disease; it still adds nothing to age. "
+    "Interactions between covariates are not modelled, and incomplete rows are left out. Age and sex are recognised by "
+    "column name. A model that picks columns in its own code is taken to read every feature, and ready-made "
+    "predictions every covariate.",
     check=check,
     needs=(COVARIATES,),
     tasks=MATCHINGS,

@@ -46,7 +46,7 @@ def disguised_cells(study: Study, numbers: NumericColumns) -> tuple[Defect | Non
     if not is_disguised.any():
         return None, is_disguised
     spelled = [number(code, 0).replace(",", "") for code in np.unique(codes[~np.isnan(codes)])]
-    what = listed((["zeros"] if has_zeros.any() else []) + spelled, 4)
+    what = listed((["0"] if has_zeros.any() else []) + spelled, 4)
     columns, cells = numbers.names(is_disguised.any(axis=0)), int(is_disguised.sum())
 
     # The user's own model may not take missing values.
@@ -60,8 +60,8 @@ def disguised_cells(study: Study, numbers: NumericColumns) -> tuple[Defect | Non
     defect = Defect(
         "numbers that may stand for missing values",
         f"{capitalised(counted(cells, 'cell'))} may stand for missing "
-        f"values{' or an upper limit' if (codes > 0).any() else ''}: the entries ({what}) lie far from the other "
-        f"values of {listed(map(quoted, columns), 5)}.",
+        f"values{' or an upper limit' if (codes > 0).any() else ''}: entries of {what} lie far from the other values "
+        f"of {listed(map(quoted, columns), 5)}.",
         columns,
         cells,
         warns=bool(spelled or is_disguised.any(axis=1).mean() >= FEW_ZEROS),

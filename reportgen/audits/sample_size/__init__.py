@@ -223,10 +223,10 @@ AUDIT = Audit(
     f"the distances between rows are and, above {MANY_FEATURES} features, scores nearest neighbours beside a linear "
     "model.",
     rule=f"Warns with fewer than {FEWEST_CASES} independent cases of a class or events, or {FEWEST_UNITS} units for "
-    f"regression. It is open with under a third of Riley’s minimum and an interval at least {WIDE} wide. Otherwise it "
-    "is avoided when features outnumber units, since training scores then mean nothing. Merely missing Riley’s minimum "
-    "passes: that makes the model unstable, but does not bias the estimate. For ready-made predictions it is open with "
-    f"under {TO_VALIDATE} cases and such an interval.",
+    f"regression. It is open with under a third of Riley’s minimum and a confidence interval at least {WIDE} wide. "
+    "Otherwise it is avoided when features outnumber units, since training scores then mean nothing. Merely missing "
+    "Riley’s minimum passes: that makes the model unstable, but does not bias the estimate. For ready-made predictions "
+    f"it is open with under {TO_VALIDATE} cases and such an interval.",
     limits="Riley’s formulas are for unpenalised regression, and need a signal strength from earlier studies. They ask "
     "too much of a penalised model on correlated features, and too little of a flexible one.",
     check=check,

@@ -22,7 +22,7 @@ USUAL_RUNS = 20  # Judgement: for the time left.
 RUN_COST = 20  # Judgement: a run of a script, in fits of the model.
 SCRIPT = Need(
     lambda study: study.settings.script is not None,
-    'Give the paper’s own analysis to rerun it on shuffled labels, as in --script "Rscript analysis.R".',
+    'No script was given. To rerun the paper’s own analysis on shuffled labels, use --script "Rscript analysis.R".',
 )
 log = logging.getLogger("reportgen")
 
@@ -82,13 +82,13 @@ AUDIT = Audit(
     title="The authors’ script",
     section="Evaluation",
     question="Does the paper’s own analysis score at chance when the labels are shuffled?",
-    method="Reruns the command given with --script in a scratch copy of its folder: on the true labels, without "
-    "labels to prove that it reads the copy, and then with the outcome shuffled between whole units. From the "
-    f"{FEWEST_RUNS}th shuffle on, a sequential t-test compares the mean score with the best that guessing can "
-    "expect. If that finds a leak where rows are not independent, a shuffle of single rows tells which kind.",
+    method="Reruns the command given with --script in a scratch copy of its folder: on the true labels, without labels "
+    "to prove that it reads the copy, and then with the outcome shuffled between whole units. From the "
+    f"{FEWEST_RUNS}th shuffle on, a sequential t-test compares the mean score with the best that guessing can expect. "
+    "If that finds a leak where rows are not independent, shuffling single rows identifies the kind of leak.",
     rule=f"Fails when the mean is clearly better than chance, by {LEAK} or more, and warns from {MATTERS}; errors and "
-    f"losses are taken as a share of the guess’s. Passes when a gain of {LEAK} is ruled out. It is open when neither "
-    "is shown, when the score has an innocent explanation such as another metric, and when only the order of the rows "
+    f"losses are measured relative to guessing. Passes when a gain of {LEAK} is ruled out. It is open when neither is "
+    "shown, when the score has an innocent explanation such as another metric, and when only the order of the rows "
     "gives the gain. A script that fails, or does not read the copy, is skipped.",
     limits="It cannot see steps that ignore the outcome, such as scaling on all rows, nor what was done before the "
     "file was saved or chosen by hand and then written into the script. The gain on shuffled labels is not "

@@ -107,15 +107,15 @@ AUDIT = Audit(
     title="Traces of earlier processing",
     section="Data",
     question="Was the table oversampled, filtered, corrected, encoded or filled in before any split?",
-    method="Looks in each class for rows between two neighbours, or with more decimals than another class has, as "
-    "SMOTE makes them. Tests whether the features’ t statistics cluster above a threshold more than sampling allows. "
-    "Finds the columns that the authors’ model reads by changing them, ranks a fixed list among all columns, and "
-    "scores the model with as many selected inside each fold. Looks for batches that are more alike at equal outcome "
-    "than chance allows, for values that are the mean outcome of the rows that share them, for a spike at a column’s "
-    "mean or median, and for exact means, SDs and ranges.",
-    rule=f"Fails for {interpolation.LINED_FAILS:.0%} of synthetic rows in some classes but not all, for clustered t "
-    f"statistics (p ≤ {preselection.CHANCE}), for unbalanced batches that were corrected with the outcome, for target "
-    "encoding of small categories that clearly raises the score, and for cells filled in by class in "
+    method="SMOTE leaves rows between two neighbours, or extra decimals in one class. Selection leaves t statistics "
+    "clustered above a threshold. A model’s fixed list of features, found by perturbing columns, is ranked among all "
+    "columns and compared with selection inside each fold. Batch correction that used the outcome leaves batches more "
+    "alike than chance allows. Target encoding leaves values equal to their rows’ mean outcome. Imputation leaves a "
+    "spike at a column’s mean or median, and scaling leaves exact means, SDs or ranges. The audit looks for each "
+    "trace.",
+    rule=f"Fails for {interpolation.LINED_FAILS:.0%} synthetic rows in some classes only, for clustered t statistics "
+    f"(p ≤ {preselection.CHANCE}), for unbalanced batches that were corrected with the outcome, for target encoding of "
+    "small categories that clearly raises the score, and for cells filled in by class in "
     f"{imputation_and_scaling.FILLED_BY_CLASS_FAILS:.0%} of rows. Warns for weaker forms of these (clustering at p ≤ "
     f"{preselection.DOUBT}), and for a fixed list of this table’s top features that loses most of its skill when "
     "reselected inside the folds. Open for another high-ranking list that beats reselection, for extra decimals that "

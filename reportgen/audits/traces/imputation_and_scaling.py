@@ -17,7 +17,7 @@ SPIKE = 3  # Simulation: an imputed value is this many times as common as any ot
 MOST_CELLS = 500_000  # Budget.
 FEWEST_FILLED_COLUMNS = 0.01  # Judgement: a share, because among thousands of columns a few spike by chance.
 FILLED_BY_CLASS_FAILS = 0.05  # Judgement: the share of rows with a cell that was imputed by class.
-TOO_FEW = skipped("no continuous column")
+TOO_FEW = skipped("too few continuous columns")
 
 
 class Spikes(NamedTuple):
