@@ -159,7 +159,7 @@ def render(report: Path, config: Path | None, **flags: Any) -> None:
 @click.argument("report", type=FILE)
 @click.argument("data", type=FILE)
 def verify(report: Path, data: Path, **flags: Any) -> None:
-    """Rerun a report.pdf or report.json on DATA and list what differs."""
+    """Rerun a report (PDF, HTML or JSON) on DATA, and list what differs."""
     _run("verify", report, data, _given(flags), starts_workers=_will_use_every_core(flags))
 
 

@@ -48,7 +48,7 @@ def _embedded(path: Path) -> bytes:
     if found := re.search(rb'"data:application/json;base64,((?:[\w+/=]{4})*+)"', path.read_bytes()):
         with suppress(ValueError):
             return b64decode(found[1])
-    raise InputError(f"{path.name} carries no {ATTACHMENT}. Give the PDF, or the {ATTACHMENT} from its folder.")
+    raise InputError(f"{path.name} carries no {ATTACHMENT}, as earlier versions put none there. Give the PDF.")
 
 
 def _attachment(path: Path) -> bytes:

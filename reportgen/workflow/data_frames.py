@@ -39,7 +39,8 @@ def _types_in(frame: pd.DataFrame) -> dict[str, str]:
 def load_as_audited(data: Path, settings: Settings, stored: Result) -> Source:
     """The files, with the types that the frames had, and with labels that were given apart."""
     source = load(data, settings)
-    if (recorded := stored.run.column_types) and not settings.transpose:
+    recorded = {role: types for role, types in stored.run.column_types.items() if role not in stored.run.files}
+    if recorded and not settings.transpose:
         texts = [name for types in recorded.values() for name, kind in types.items() if kind == "text"]
         # As labels, 007 keeps its zeros.
         tables = (load(data, replace(settings, categorical=(*settings.categorical, *texts))) if texts else source).files

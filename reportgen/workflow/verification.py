@@ -144,7 +144,7 @@ def _about_inputs(stored: Result, fresh: Result) -> list[str]:
     files = [role for role in stored.inputs if role in stored.run.files]
     lines = [f"The same files: SHA-256 of the {listed(files)}."] if files else []
     if others := _other_tables(stored, fresh):
-        return [*lines, f"Not checked: the SHA-256 of the {listed(others)}, which the authors gave as a data frame."]
+        return [*lines, f"The authors gave the {listed(others)} as a data frame, so no file’s SHA-256 can be checked."]
     return lines + ["Your file holds the same table as the authors’ data frame."] * ("data" not in files)
 
 
@@ -192,18 +192,20 @@ def _about_pages(pages: PageCheck | None) -> list[str]:
         return ["The pages show what the report.json inside them holds: words, statuses, numbers and figures."]
     if pages.were_compared and not pages.changes:
         lines.insert(0, "The words, statuses and numbers on the pages are those of the report.json inside them.")
-    return [*lines, "For pages that are drawn from that report.json alone, run: reportgen render REPORT --out FOLDER"]
+    return [*lines, "To read pages drawn from that report.json alone, run: reportgen render REPORT --out FOLDER"]
 
 
 def _why_results_differ(stored: Result, fresh: Result, found: Differences) -> str:
     """Forests, boosting and nearest neighbours can turn a difference in the last digit into another prediction."""
     if stored.run.build != fresh.run.build:
-        return "the versions’ methods differ, so other results are expected. Verify it with the authors’ version."
+        return "another version wrote the report, so differences are expected. Verify it with the authors’ version."
     is_scripts = any(change.place.startswith("audits.script") for changes in found for change in changes)
     causes = {
         "the changed versions (install the report’s and try again)": _changed_versions(stored, fresh),
         "the other kind of machine, which rounds differently": _machine(stored) != _machine(fresh),
-        "what a file does not keep of a data frame (ask for a Parquet file)": _other_tables(stored, fresh),
+        "a file that does not hold the authors’ data frame exactly (ask for it as Parquet)": _other_tables(
+            stored, fresh
+        ),
         "a script that sets no seed, or its packages": is_scripts,
     }
     if possible := [cause for cause, applies in causes.items() if applies]:

@@ -77,10 +77,11 @@ def test_a_style_that_hides_text_is_found_in_the_html(result, page, tmp_path, cs
     assert check_pages(saved("html", styled(page, css), result, tmp_path), result).changes
 
 
-def test_text_that_is_white_or_off_the_page_is_found_whatever_the_breaks(result, page, tmp_path):
+def test_text_that_is_white_covered_or_off_the_page_is_found_whatever_the_breaks(result, page, tmp_path):
     css = "h1 { color: white !important } #methods h2 { text-indent: -50cm }"
+    css += "#results h2::after { content: ''; position: absolute; left: 0; width: 9cm; height: 1cm; background: #fff }"
     changes = check_pages(saved("pdf", styled(with_other_breaks(page), css), result, tmp_path), result).changes
-    assert len([change for change in changes if "hidden" in change]) == 2
+    assert len([change for change in changes if "hidden" in change]) == 3
 
 
 def with_a_white_box(writer):
