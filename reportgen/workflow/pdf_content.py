@@ -87,7 +87,8 @@ class _Reader:
         elif operator in TEXTS:
             self._set_text(operands[-1] if operator == b"TJ" else operands[-1:])
         elif operator in FILLS:
-            self.read.inks.append(f"a shape {self.state.style.get('fill')}")
+            # Backgrounds come before a page's text, and only what comes after can cover it.
+            self.read.inks.append(f"a {'shape' if self.read.layout else 'background'} {self.state.style.get('fill')}")
         elif operator in STROKES or operator in PICTURES:
             self.read.inks.append("a line" if operator in STROKES else "a picture")
         else:
