@@ -28,7 +28,7 @@ class Sentence(NamedTuple):
         return self.before + self.stressed + self.after
 
 
-class Doubt(NamedTuple):
+class Caveat(NamedTuple):
     finding: Finding
     clause: str
     is_of_the_score: bool
@@ -61,7 +61,7 @@ def first_questions(result: Result) -> list[str]:
     return list(asked)[:MOST_DOUBTS]
 
 
-def doubts(result: Result) -> list[Doubt]:
+def doubts(result: Result) -> list[Caveat]:
     """Those of the score first, and among them the worst."""
     known, found = clauses().score | clauses().limits, []
     for finding in result.audits:
@@ -71,7 +71,7 @@ def doubts(result: Result) -> list[Doubt]:
             is_bypassed = finding.id == "split" and result.estimate.design != "given"
             is_of_the_score = (key in clauses().score or finding.corrected is not None) and not is_bypassed
             order = (not is_of_the_score, finding.rank, list(known).index(key))
-            found.append((order, Doubt(finding, known[key], is_of_the_score)))
+            found.append((order, Caveat(finding, known[key], is_of_the_score)))
     return [doubt for _, doubt in sorted(found, key=lambda pair: pair[0])]
 
 
@@ -131,7 +131,7 @@ def _no_fault(result: Result) -> Sentence:
     return Sentence("", "No audit found a fault that inflates this score", ending)
 
 
-def _but(found: list[Doubt], lead: str) -> str:
+def _but(found: list[Caveat], lead: str) -> str:
     return (lead + ", and ".join(doubt.clause for doubt in found[:MOST_DOUBTS]) if found else "") + "."
 
 
