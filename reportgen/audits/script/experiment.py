@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.arrays import Floats, Integers, Labels
 from reportgen.audits.script import chance, doubts, sequential
 from reportgen.audits.script.command import Command
-from reportgen.audits.script.doubts import Doubt, Probe
+from reportgen.audits.script.doubts import Explanation, Probe
 from reportgen.audits.script.errors import UntestableError
 from reportgen.audits.script.first_run import started
 from reportgen.audits.script.printed import Reader
@@ -140,7 +140,7 @@ class Experiment:
         """A doubt that a probe can settle stands only if the probe fails."""
         metric, labels = self.reader.metric, self.shuffler.labels
 
-        def excuses(scores: Floats) -> list[Doubt]:
+        def excuses(scores: Floats) -> list[Explanation]:
             found = doubts.excuses(self.study, self.reader, self.shuffler, design, scores)
             return [doubt for doubt in found if doubt.probe not in dispelled]
 
@@ -176,7 +176,7 @@ class Experiment:
         self,
         order: Callable[[int], Integers],
         level: Callable[[Labels], float],
-        excuses: Callable[[Floats], list[Doubt]],
+        excuses: Callable[[Floats], list[Explanation]],
     ) -> SequentialTest:
         """The answer is sought after each run in turn, so it does not depend on how many run at once."""
         metric, seconds = self.reader.metric, self.study.settings.script_timeout

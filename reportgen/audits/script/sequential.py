@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from reportgen.arrays import Floats
-from reportgen.audits.script.doubts import Doubt
+from reportgen.audits.script.doubts import Explanation
 from reportgen.results import Measure
 from reportgen.scoring import Metric
 from reportgen.scoring.intervals import MATTERS
@@ -26,7 +26,7 @@ class SequentialTest:
     scores: Floats
     chance: float
     is_final: bool
-    doubt: Doubt | None = None
+    doubt: Explanation | None = None
     failed: int = 0  # Runs that gave no score.
 
     @property
@@ -44,7 +44,9 @@ def _reach(scores: Floats, tail: float) -> float:
     return float(stats.t.isf(tail, len(scores) - 1) * scores.std(ddof=1) / np.sqrt(len(scores)))
 
 
-def judge(metric: Metric, scores: Floats, chance: float, excuses: Callable[[], Iterable[Doubt]]) -> SequentialTest:
+def judge(
+    metric: Metric, scores: Floats, chance: float, excuses: Callable[[], Iterable[Explanation]]
+) -> SequentialTest:
     mean, unit = float(scores.mean()), yardstick(metric, chance)
     gain, wide, narrow = metric.sign * (mean - chance), _reach(scores, ACCUSING), _reach(scores, CLEARING)
     if gain > wide and gain >= MATTERS * unit:
