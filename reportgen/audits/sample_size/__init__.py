@@ -87,7 +87,7 @@ def check(study: Study) -> Finding:
     if cases < fewest_cases:
         status = "warn"
         summary = (
-            f"The sample is very small. With only {scarce}, the 95% confidence interval of the score runs from "
+            f"The sample is very small. With only {scarce}, the score could be anywhere from "
             f"{study.estimate.interval()}."
         )
         advice = f"Present the result as a pilot, quote the interval, and confirm it on new {noun}s."
