@@ -54,10 +54,8 @@ def _classes(study: Study) -> Finding:
     elif cases < FEWEST_MINORITY_CASES:
         status = "warn"
         noun, units = design.unit, int(design.units_per_class[rare])
-        summary = (
-            f"Class {quoted(target.classes[rare])} has only {counted(units, noun)}, too few to score it reliably. "
-            f"{summary}"
-        )
+        details.append(summary)
+        summary = f"Class {quoted(target.classes[rare])} has only {counted(units, noun)}, too few to score it reliably."
         advice = f"Quote the confidence interval with every score, and collect more {noun}s of the rare class."
     else:
         status = "avoided"
