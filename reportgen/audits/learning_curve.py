@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from msgspec import structs
 
 from reportgen.audits.audit import Audit, skipped, work_on
 from reportgen.designs.design import Fold, Splits, each_fold
@@ -37,17 +38,15 @@ class ErrorSplit:
 
 
 def check(whole: Study) -> Finding:
-    repeated = whole.two_sided.for_comparisons()
-    study = repeated.sparing()
+    study = whole.two_sided.for_comparisons().sparing()
     design = study.design
     if np.mean([fold.training.unit_count for fold in design.splits[0]]) < FEWEST_TRAINING_UNITS:
         return skipped(f"A curve needs at least {FEWEST_TRAINING_UNITS} {design.unit}s in each training fold.")
-    by_share = _curve(study)
+    by_share = _curve(study, _shares(study))
     if not {0.5, 1.0} <= by_share.keys():
         return skipped("The model cannot be fitted on half of a training fold. More rows would allow a curve.")
-    if study is not repeated and len(design.rows) == len(whole.design.rows):
-        # The verdict rests on the last point, for which the estimate already has every round.
-        by_share[1.0] = replace(by_share[1.0], validation=whole.predictions)
+    if study.is_costly() and len(design.rows) == len(whole.design.rows):
+        by_share = _steadied(whole.two_sided, by_share)
     points, full, half = list(by_share.values()), by_share[1.0], by_share[0.5]
     training, validation = float(np.mean(full.training)), study.score(full.validation)
     rise = study.gap(full.validation, half.validation, RISE)
@@ -87,11 +86,21 @@ def _shares(study: Study) -> tuple[float, ...]:
     return SHARES_IF_COSTLY if study.is_costly() else SHARES
 
 
-def _curve(study: Study) -> dict[float, CurvePoint]:
-    by_share = [each_fold(study.design.splits, partial(Fold.smaller, share=share)) for share in _shares(study)]
+def _curve(study: Study, shares: tuple[float, ...]) -> dict[float, CurvePoint]:
+    by_share = [each_fold(study.design.splits, partial(Fold.smaller, share=share)) for share in shares]
     trials = [Trial(study.model, each_fold(splits, _tested_on_training_too)) for splits in by_share]
-    tried = zip(_shares(study), by_share, study.engine.attempt(trials), strict=True)
+    tried = zip(shares, by_share, study.engine.attempt(trials), strict=True)
     return {share: _point(study, splits, both) for share, splits, both in tried if both}
+
+
+def _steadied(whole: Study, by_share: dict[float, CurvePoint]) -> dict[float, CurvePoint]:
+    """The verdict rests on the full size and on half of it, which get every round if it is near a limit."""
+    full, training = replace(by_share[1.0], validation=whole.predictions), np.array(by_share[1.0].training)
+    ends = training.mean() + np.array([-2, 2]) * training.std() / np.sqrt(max(1, len(training) - 1))
+    rise = whole.gap(full.validation, by_share[0.5].validation, RISE)
+    rises = [structs.replace(rise, counts=end >= rise.limit) for end in rise.bounds]
+    is_near = len({_diagnose(whole, end, whole.estimate, each)[0] for end in ends for each in rises}) > 1
+    return by_share | (_curve(whole, (0.5, 1.0)) if is_near else {1.0: full})
 
 
 def _tested_on_training_too(fold: Fold) -> Fold:
@@ -144,6 +153,8 @@ def _figure(study: Study, whole: Study, points: list[CurvePoint]) -> Figure:
         "The score as the training set grows. The training band holds the middle 80% of fits, and the test band is the "
         f"95% confidence interval.{study.reduction(whole)}"
     )
+    if len(points[-1].validation.repeats) > study.design.repeats:
+        caption += " The scores that decide the verdict use more rounds."
     return Figure("learning_curve", caption, [Lines(f"Training {unit}s", capitalised(study.metric.label), lines)])
 
 
