@@ -25,7 +25,9 @@ def work_on(sample: Study, whole: Study, fits: int, share: float = 1, weight: fl
 
 def _little(whole: Study) -> Work:
     study = whole.for_comparisons()
-    return work_on(study, whole, study.design.fits, weight=LIGHT_IF_SLOW if whole.model.is_slow else LIGHT)
+    # Where rows are tied, an audit or two repeat the estimate on leaky folds.
+    if_slow = LIGHT_IF_SLOW * (1 if whole.design.rows_are_independent else 3)
+    return work_on(study, whole, study.design.fits, weight=if_slow if whole.model.is_slow else LIGHT)
 
 
 @dataclass(frozen=True)

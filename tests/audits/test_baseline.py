@@ -88,6 +88,12 @@ def test_the_p_value_without_refits_is_twice_the_median_of_mann_and_whitney_s():
     assert without_refits(study).p_value == pytest.approx(2 * np.median(exact) + 1 / 200, abs=0.015)
 
 
+def test_two_folds_settle_a_signal_that_five_are_too_small_for():
+    fits, test = refits_and_test(simulated(40, features=2, signal=1.1, seed=1))
+    assert (fits, test.study.design.fold_count) == (2 * 5, 2)
+    assert test.p_value <= 0.01
+
+
 def test_a_slow_model_stops_at_a_plain_result_and_says_how_coarse_the_p_value_is():
     table = simulated(24, signal=4)
     fits, test = refits_and_test(table)

@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtr
 
 from reportgen.audits.audit import Audit, work_on
 from reportgen.audits.baseline.permutation_tests import (
     FAIL_FROM,
+    FAR_TAIL,
     FEWEST_AT_ONCE,
     SHOWN_BELOW,
+    STOP_FROM,
     PermutationTest,
     permutation_test,
     statistic_for,
@@ -125,8 +128,8 @@ def _detail(test: PermutationTest, whole: Study) -> str:
     if test.model is None:
         p_value = "approximate" if test.reached else "twice the median of the folds’ own p-values, which is cautious"
         return (
-            f"{outcome} The labels were permuted within each test fold{sample}. The result was clear without "
-            f"refitting the model. The p-value is {p_value}."
+            f"{outcome} The labels were permuted within each of {design.fold_count} test folds{sample}. The result "
+            f"was clear without refitting the model. The p-value is {p_value}."
         )
     forest = f", with a forest of {FEW_TREES} trees" if test.model != whole.model.uncorrected else ""
     ending = " The test stopped once the result was clear." * (len(test.shuffled) < whole.effort.permutations)
@@ -156,11 +159,20 @@ def forecast(whole: Study) -> Work:
     if not model.can_refit or (without_refits(whole.two_sided) if whole.engine.fits else effort.stops_early):
         return Work(0, 0)
     study = whole.for_comparisons(effort.permutation_rows)
-    permutations = 2 * FEWEST_AT_ONCE if whole.is_costly() else effort.permutations
+    p_value = _rough_p_value(whole.two_sided) if whole.engine.fits else 0.0
+    is_plain = whole.is_costly() and p_value < FAR_TAIL
+    permutations = FEWEST_AT_ONCE if is_plain else round(effort.permutations * STOP_FROM / max(STOP_FROM, p_value))
     # A linear model's shuffles share the work on a wide table's columns.
     share = min(1, len(study.design.rows) / whole.dataset.matrix.shape[1]) if model.is_linear else 1
-    share *= model.uncorrected.learner.fits_per_search / (3 if model.with_fewer_trees != model else 1)
+    is_lighter = p_value < FAR_TAIL and model.with_fewer_trees != model
+    share *= model.uncorrected.learner.fits_per_search / (3 if is_lighter else 1)
     return work_on(study, whole, permutations * study.design.fold_count, weight=share)
+
+
+def _rough_p_value(study: Study) -> float:
+    ranking = replace(study, metric=statistic_for(study, study.predictions))
+    low, high = ranking.estimate.bounds
+    return float(ndtr((ranking.guess - ranking.estimate.value) / ((high - low) / 4)))
 
 
 AUDIT = Audit(

@@ -1,5 +1,6 @@
 """Permutation tests of skill, from the cheapest to the most sensitive. The first that settles the matter stands."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -60,52 +61,60 @@ def _samples(study: Study) -> tuple[Study, Study]:
 
 
 def without_refits(study: Study) -> PermutationTest | None:
-    """None unless the estimate's own predictions settle it. In ordered rows, a test fold depends on its neighbours."""
+    """None unless predictions for the true labels settle it. In ordered rows, a test fold depends on its neighbours."""
     if not study.effort.stops_early or is_small(study.design) or study.design.splitter.is_ordered:
         return None
 
-    def look() -> PermutationTest | None:
-        smaller, larger = _samples(study)
-        first = (
-            _in_test_folds(study, smaller, is_last=False)
-            if smaller.design.rows.size < larger.design.rows.size
-            else None
-        )
-        return first or _in_test_folds(study, larger, is_last=True)
-
-    return study.engine.once((without_refits, study.model, study.design), look)
+    return study.engine.once(
+        (without_refits, study.model, study.design), lambda: next(filter(None, _looks(study)), None)
+    )
 
 
-def _in_test_folds(whole: Study, sample: Study, is_last: bool) -> PermutationTest | None:
+def _looks(study: Study) -> Iterator[PermutationTest | None]:
+    smaller, larger = _samples(study)
+    # A cheap model is refitted for the sake of a finer p-value.
+    level = SHOWN_BELOW - TIE if study.is_costly() else SETTLED_AT_FIRST_LOOK
+    if len(smaller.design.rows) < len(larger.design.rows):
+        yield _in_test_folds(smaller, study.predictions, level)
+    yield _in_test_folds(larger, study.predictions, level, may_fail=study.is_costly())
+    if study.is_costly() and larger.design.fold_count > 2:
+        # Two folds take few fits, and have more test rows each.
+        halved = larger.on(replace(larger.design, folds=2))
+        (predictions,) = study.engine.attempt([Trial(study.model.uncorrected, halved.design.splits)])
+        if predictions:
+            yield _in_test_folds(halved, predictions, SETTLED_AT_FIRST_LOOK)
+
+
+def _in_test_folds(
+    study: Study, predictions: Predictions, level: float, may_fail: bool = False
+) -> PermutationTest | None:
     """A fold's model never saw its test labels, so permuting those is an exact test that needs no fit.
 
     The folds train on each other's rows, so their tests depend on each other. Twice their median p-value is valid
-    whatever that dependence (Rüger 1978).
+    whatever that dependence (Rüger 1978). None unless it reaches the level or, where it may, plainly fails.
     """
-    true = whole.predictions.among(sample.design.rows)
-    statistic, folds = statistic_for(whole, true), true.repeats[0]
+    true = predictions.among(study.design.rows)
+    statistic, folds = statistic_for(study, true), true.repeats[0]
     observed, own = statistic.value(true), statistic.values(folds)
     if len(own) < len(folds):
         return None
-    planned, enough = 2 * whole.effort.permutations + 1, round(STOP_FROM * (whole.effort.permutations + 1))
-    # A cheap model is refitted for the sake of a finer p-value.
-    level = SHOWN_BELOW - TIE if whole.is_costly() else SETTLED_AT_FIRST_LOOK
+    planned, enough = 2 * study.effort.permutations + 1, round(STOP_FROM * (study.effort.permutations + 1))
     reached, shuffled, as_good = np.zeros(len(folds), dtype=int), [], 0
-    for labels in islice(permuted_labels(sample.design, whole.target.values, [f.rows for f in folds]), planned):
+    for labels in islice(permuted_labels(study.design, study.target.values, [f.rows for f in folds]), planned):
         sums = np.array([row_terms.summed(statistic.terms(replace(f, observed=labels[f.rows]))) for f in folds])
         # A shuffle for which the statistic is undefined counts against the model.
         reached += ~(statistic.of_sums(sums) < own - TIE)
         shuffled.append(float(np.nan_to_num(statistic.of_sums(sums.sum(axis=0)), nan=observed)))
         as_good += shuffled[-1] >= observed - TIE
-        p_value = 2 * (int(np.sort(reached)[len(folds) // 2]) + 1) / (planned + 1)
-        may_fail = is_last and whole.is_costly() and enough / len(shuffled) >= FAIL_FROM
+        p_value = 2 * (int(np.sort(reached)[(len(folds) - 1) // 2]) + 1) / (planned + 1)
+        may_fail &= enough / len(shuffled) >= FAIL_FROM
         if may_fail and as_good == enough:
             # Refits would widen the null distribution, and so give no smaller a p-value.
-            return PermutationTest(sample, None, statistic, observed, np.array(shuffled), enough / len(shuffled))
+            return PermutationTest(study, None, statistic, observed, np.array(shuffled), enough / len(shuffled))
         if p_value > level and not may_fail:
             return None
     # The other repeats have a say too, so that no lucky round decides.
-    return None if as_good else PermutationTest(sample, None, statistic, observed, np.array(shuffled), p_value)
+    return None if as_good else PermutationTest(study, None, statistic, observed, np.array(shuffled), p_value)
 
 
 def _with_refits(study: Study, model: Predictor, stop_above: float) -> PermutationTest:

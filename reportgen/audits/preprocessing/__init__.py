@@ -120,9 +120,13 @@ def _table(biases: list[StepBias], whole: Study) -> Table:
 def forecast(whole: Study) -> Work:
     study, model = whole.for_comparisons(), whole.model
     if not model.is_slow:
-        return work_on(study, whole, USUAL_TRIALS * study.design.fits)
+        return work_on(study, whole, USUAL_TRIALS * study.design.fits, weight=0.5 if whole.is_costly() else 1)
     # The default model stands in for the authors' own, but for the steps of their pipeline.
-    fits = (USUAL_TRIALS if model.editable else len(model.authors_steps) + 1) * study.sparing().design.fits
+    fits = (
+        (USUAL_TRIALS if model.editable else len(model.authors_steps) + 1)
+        * study.design.fold_count
+        * min(2, study.design.repeats)
+    )
     return work_on(study, whole, fits)
 
 
