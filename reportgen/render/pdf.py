@@ -1,6 +1,7 @@
 """The HTML page as a PDF."""
 
 import io
+import re
 import shutil
 import sys
 from contextlib import redirect_stdout, suppress
@@ -8,6 +9,7 @@ from datetime import date, datetime, time
 
 from reportgen.results.stored import ATTACHMENT
 
+LAST_SPACE = re.compile(r"(?<=[^\s>])\s+(?=<(?:a|b|span)\b)")
 LINUX_COMMANDS = {
     "apt-get": "sudo apt-get install -y libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
     "dnf": "sudo dnf install -y pango",
@@ -44,6 +46,8 @@ def to_pdf(page: str, report_json: bytes, date: date) -> bytes:
     except OSError:
         remedy = f"Run `{pango_command()}` and try again."
         raise PangoMissingError(f"The HTML report is written, but the PDF needs the Pango library. {remedy}") from None
+    # Where text fits its line but its last space does not, WeasyPrint breaks the line after the first word.
+    page = LAST_SPACE.sub("<span> </span>", page)
     document = HTML(string=page, url_fetcher=URLFetcher(allowed_protocols={"data"}))
     day = datetime.combine(date, time())
     about = {"name": ATTACHMENT, "description": "Every number in this report", "relationship": "Data"}

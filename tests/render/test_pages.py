@@ -4,6 +4,7 @@ import io
 import json
 import re
 import subprocess
+from datetime import date
 from functools import cache
 
 import numpy as np
@@ -201,3 +202,11 @@ def test_page_one_holds_the_cohorts_or_else_their_range(tmp_path, count):
     assert f"in {count} held-out cohorts it is {min(scores):.2f} to {max(scores):.2f}" in first
     assert result.sites.pooled in [dot.measure for dot in result.ladder.panels[0].dots]
     assert second.startswith("Reviewer’s checklist")
+
+
+def test_a_line_that_just_fits_before_a_link_is_not_broken_after_its_first_word():
+    text = 'Many short words fill this line to its end, see <a href="#x">Balance</a>.'
+    page = "".join(f'<p style="font: 10pt sans-serif; width: {width}pt">{text}</p>' for width in range(170, 250))
+    pdf = PdfReader(io.BytesIO(to_pdf(page, b"{}", date(2020, 1, 1))))
+    lines = [line.split() for sheet in pdf.pages for line in sheet.extract_text().splitlines()]
+    assert [len(line) > 5 for line in lines if line[:1] == ["Many"]] == [True] * 80

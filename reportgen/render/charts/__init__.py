@@ -15,12 +15,12 @@ from reportgen.render.charts.dots import dot_chart
 from reportgen.render.charts.style import fitted, styled, width_of
 from reportgen.results import AtRisk, Bars, Chart, Density, Dots, Forest, Histogram, Lines, Matrix
 
-FULL = 6.5  # Layout: the width of the text, in inches.
-ALONE = 3.7  # Layout: of a chart alone, which a phone shows at nearly full size.
+ALONE = 3.7  # Layout: the width in inches of a chart alone, which a phone shows at nearly full size.
 HALF = 3.2  # Layout: of one panel of two.
 THIRD = 2.15  # Layout: of one panel of three.
 SQUARE = 2.45  # Layout: of a panel with a square plot.
 MARGINS = 0.54, 0.11, 0.4, 0.22  # Layout: to the left of that plot, to its right, below it and above it.
+MATRIX = 4.2  # Layout: the largest side, beyond which it would leave much of the page before it empty.
 HEIGHT = 1.85  # Layout.
 
 
@@ -86,7 +86,7 @@ def _size(chart: Chart, panels: int) -> tuple[float, float]:
             return ALONE, 0.45 + 0.18 * len(chart.counts)
         case Matrix():
             margin = min(max(map(width_of, chart.labels)), plots.CLASS_LABELS) / 72
-            side = min(plots.CELL / 72 * len(chart.labels) + 0.65, FULL - 1.9)
+            side = min(plots.CELL / 72 * len(chart.labels) + 0.65, MATRIX)
             return side + margin, side + (0.7 * margin if plots.is_crowded(chart) else 0)
     return ALONE, HEIGHT
 
