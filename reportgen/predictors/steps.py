@@ -81,9 +81,10 @@ class Imputer:
         return self.transform(features)
 
     def transform(self, features: Floats) -> Floats:
-        is_missing = np.isnan(features)
-        if not is_missing.any():
+        # One missing cell makes the least value missing.
+        if not np.isnan(features.min(initial=0)):
             return features
+        is_missing = np.isnan(features)
         needed, fills = is_missing.any(axis=0), np.zeros(features.shape[1])
         if self.strategy == "mean":
             fills[needed] = np.nanmean(self.training[:, needed], axis=0)
@@ -104,7 +105,7 @@ class ConstantRemover:
         return self.transform(features)
 
     def transform(self, features: Floats) -> Floats:
-        return features[:, self.kept]
+        return features if isinstance(self.kept, slice) else features.take(self.kept, axis=1)
 
 
 class Scaler:
@@ -120,7 +121,9 @@ class Scaler:
         return centred
 
     def transform(self, features: Floats) -> Floats:
-        return np.asarray((features - self.mean) / self.spread)
+        centred: Floats = features - self.mean
+        centred /= self.spread
+        return centred
 
 
 class RowSpace:

@@ -116,6 +116,14 @@ def test_logistic_regression_with_too_many_weights_for_newton(rows, width, class
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X - 50), atol=2e-3)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_logistic_regression_on_scaled_bits(classes):
+    bits = np.random.default_rng(0).random((400, 250)) < 0.04
+    X, y = StandardScaler().fit_transform(bits), np.minimum(bits[:, :30].sum(axis=1), classes - 1)
+    ours, theirs = NewtonLogistic().set_params(C=0.1).fit(X, y), exact_logistic(C=0.1).fit(X, y)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=2e-3)
+
+
 def test_rotation_keeps_the_inner_products_of_rows_that_repeat():
     random = np.random.default_rng(0)
     X, new, weights = np.tile(random.normal(size=(6, 40)), (2, 1)), random.normal(size=(3, 40)), np.ones((1, 12))

@@ -56,11 +56,12 @@ def test_a_refit_reuses_only_a_choice_that_never_saw_its_test_rows():
         np.testing.assert_allclose(ours.folds[0].scores, plain.predict_proba(X[fold.test]), atol=1e-5)
 
 
-@pytest.mark.parametrize("own_spread", [0, 0.05, 10], ids=["low rank", "nearly collinear", "independent"])
+@pytest.mark.parametrize("own_spread", [0, 0.05, 10, None], ids=["low rank", "nearly collinear", "independent", "bits"])
 def test_a_large_table_gets_the_penalty_that_ridge_scores_best_on_the_inner_folds(own_spread):
     random = np.random.default_rng(0)
     shared, own = random.normal(size=(600, 8)) @ random.normal(size=(8, 300)), random.normal(size=(600, 300))
-    X, y = 5 + shared + own_spread * own, np.column_stack([own[:, :20].sum(axis=1), shared[:, 0] / 3 + own[:, 50]])
+    X = 5.0 + (own > 1.7 if own_spread is None else shared + own_spread * own)
+    y = np.column_stack([own[:, :20].sum(axis=1), shared[:, 0] / 3 + own[:, 50]])
     fold = study_of(simulated(600, 2), repeats=1).design.splits[0][0]
     X, y, folds = X[fold.train], y[fold.train], inner_folds(fold)
     ours, (alpha, error) = penalty.best_ridge(X, y, folds), best_ridge(X, y, folds())

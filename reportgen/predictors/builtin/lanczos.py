@@ -4,19 +4,22 @@ Adding a penalty leaves the Krylov space of XᵀX as it is, so one run of Lanczo
 the outcome's columns run side by side, and each step reads the table twice.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from reportgen.arrays import Floats
+from reportgen.predictors.builtin.compact import Compact
 from reportgen.predictors.inner_folds import Folds
 
 SOLVED = 3e-3  # Simulation: the normal equations' residual under the strongest penalty, over their right-hand side.
 
 
-def held_out_errors(rows: Floats, outcomes: Floats, penalties: Floats, folds: Folds) -> Iterator[tuple[Floats, Floats]]:
+def held_out_errors(
+    table: Compact, outcomes: Floats, penalties: Floats, folds: Folds
+) -> Iterator[tuple[Floats, Floats]]:
     """After each step and for each penalty: the mean squared error, and whether its equations are solved."""
-    is_known = np.zeros((len(folds), 1, len(rows)))
+    is_known = np.zeros((len(folds), 1, table.length))
     for own, (train, _) in zip(is_known, folds, strict=True):
         own[0, train] = 1
     means = is_known / is_known.sum(axis=2, keepdims=True)
@@ -26,12 +29,11 @@ def held_out_errors(rows: Floats, outcomes: Floats, penalties: Floats, folds: Fo
     def centred(values: Floats) -> Floats:
         return np.asarray(values - np.vecdot(values, means)[..., None])
 
-    def times(vectors: Floats, matrix: Floats) -> Floats:
-        product = vectors.reshape(-1, len(matrix)).astype(matrix.dtype).dot(matrix)
-        return np.asarray(product.reshape(len(folds), outcomes.shape[1], -1), dtype=float)
+    def times(vectors: Floats, product: Callable[[Floats], Floats]) -> Floats:
+        return product(vectors.reshape(-1, vectors.shape[2])).astype(float).reshape(*vectors.shape[:2], -1)
 
     wanted = centred(outcomes.T)
-    vector, length = _unit(times(wanted * is_known, rows))
+    vector, length = _unit(times(wanted * is_known, table.sums))
     misses = np.repeat(wanted[fold_of, :, tested][..., None], len(penalties), axis=2)
     # The tridiagonal system is eliminated as it grows, as in Saad's D-Lanczos, but for the test rows' predictions only.
     earlier, direction = np.zeros_like(vector), np.zeros_like(misses)
@@ -39,8 +41,8 @@ def held_out_errors(rows: Floats, outcomes: Floats, penalties: Floats, folds: Fo
     # Under a weaker penalty, the same residual hides a larger error.
     limit = SOLVED * length * np.sqrt(penalties / penalties.max())
     while True:
-        scores = centred(times(vector, rows.T))
-        following = times(scores * is_known, rows) - links * earlier
+        scores = centred(times(vector, table.scores))
+        following = times(scores * is_known, table.sums) - links * earlier
         diagonal = np.vecdot(following, vector)[..., None]
         pivots = diagonal + penalties - links**2 / pivots
         direction = (scores[fold_of, :, tested][..., None] - links[fold_of] * direction) / pivots[fold_of]

@@ -21,36 +21,35 @@ LEVEL = 0.5  # Simulation: a step ends where the loss's slope has shrunk to this
 
 def lbfgs(table: Compact, members: Labels, penalty: float, row_weights: Floats | None = None) -> Floats:
     """As `multinomial_newton`. For two classes, `members` has a row for the second alone, and so has the result."""
-    rows, centre, squares = table
-    ridge = np.append(np.full(len(centre), penalty), 0)
-    shares, targets = np.average(members, axis=1, weights=row_weights), members.astype(rows.dtype)
+    ridge = np.append(np.full(len(table.centre), penalty), 0)
+    shares, targets = np.average(members, axis=1, weights=row_weights), members.astype(np.float32)
     residuals_at = partial(_residuals, targets, row_weights)
 
     def gradient_at(weights: Floats, residuals: Floats) -> Floats:
-        return np.asarray(residuals.dot(rows) + ridge * weights)
+        return np.asarray(table.sums(residuals) + ridge * weights)
 
     weights = np.zeros((len(members), len(ridge)))
     weights[:, -1] = logit(shares) if len(members) == 1 else np.log(shares)
-    scores = np.repeat(weights[:, -1:].astype(rows.dtype), len(rows), axis=1)
+    scores = table.scores(weights)
     residuals = residuals_at(scores)
     gradient = gradient_at(weights, residuals)
     mass = np.mean(shares * (1 - shares)) * (1 if row_weights is None else row_weights.mean())
-    diagonal = np.tile(mass * squares + ridge, len(members))
+    diagonal = np.tile(mass * table.squares + ridge, len(members))
     # Under a weak penalty the loss has flat directions, which the estimated decrement misses.
-    limit = CONVERGED * len(rows) * np.sqrt(penalty / diagonal.mean())
+    limit = CONVERGED * table.length * np.sqrt(penalty / diagonal.mean())
     history: deque[tuple[Floats, Floats]] = deque(maxlen=REMEMBERED)
     for _ in range(MOST_STEPS):
         step = -_inverse_hessian(diagonal, history)(gradient.ravel()).reshape(weights.shape)
         if (decrement := -float(np.vdot(gradient, step))) < limit:
             weights += step
             break
-        shift = step.astype(rows.dtype).dot(rows.T)
+        shift = table.scores(step)
         bend = float(np.vdot(ridge * step, step))
         length, scores, residuals = _line_search(residuals_at, scores, residuals, shift, decrement, bend)
         weights += length * step
         earlier, gradient = gradient, gradient_at(weights, residuals)
         history.append((length * step.ravel(), (gradient - earlier).ravel()))
-    weights[:, -1] -= weights[:, :-1] @ centre
+    weights[:, -1] -= weights[:, :-1] @ table.centre
     return weights
 
 

@@ -22,6 +22,7 @@ from reportgen.scoring.follow_up import FollowUp
 MOST_WEIGHTS = 200  # Budget: above this, forming the Hessian costs more than L-BFGS does.
 MOST_CLASSES = 12  # Budget: the same, as the Hessian has a block for each pair of classes.
 WEAKEST_PENALTY = 0.01  # Judgement: separable classes would otherwise get none.
+LEAST_VARIANCE = 1e-12  # Judgement: constant features would otherwise get no penalty.
 WELL_SEPARATED = 0.5  # Simulation: the variance that least squares explains, summed over the classes' contrasts.
 WORTH_REFITTING = 0.7  # Budget: as a share of the present penalty.
 LOG_ODDS_VARIANCE = 4.0  # Simulation: what the features are expected to explain, before any label is seen.
@@ -66,7 +67,9 @@ class NewtonLogistic(Linear):
         has_many = len(members) > MOST_CLASSES or (len(self.classes_) - 1) * features.shape[1] > MOST_WEIGHTS
         if has_many or sample_weight is not None:
             table = compact(features)
-            weights = lbfgs(table, members, self._penalty(lambda: table.total_variance), sample_weight)
+            weights = lbfgs(
+                table, members, self._penalty(lambda: max(table.total_variance, LEAST_VARIANCE)), sample_weight
+            )
         else:
             penalty = self._penalty(lambda: _total_variance(features))
             weights = (newton if len(members) == 1 else multinomial_newton)(features, members.squeeze(), penalty)
@@ -149,4 +152,4 @@ def _relaxed(penalty: float, features: Floats, labels: Labels, replication: floa
 def _total_variance(features: Floats) -> float:
     """After standard scaling, the number of features."""
     mean = features.mean(axis=0)
-    return max(float(np.einsum("ij,ij->", features, features) / len(features) - mean @ mean), 1e-12)
+    return max(float(np.einsum("ij,ij->", features, features) / len(features) - mean @ mean), LEAST_VARIANCE)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.predictors.builtin.compact import compact
+from reportgen.predictors.builtin.compact import Compact, compact
 from reportgen.predictors.builtin.lanczos import held_out_errors
 from reportgen.predictors.inner_folds import Folds, InnerFolds
 from reportgen.predictors.solvers import BLOCK_ROWS
@@ -38,16 +38,17 @@ def best_ridge(features: Floats, outcomes: Floats, inner_folds: InnerFolds) -> C
         return None
     large = LARGE_IF_INDEPENDENT if inner_folds.rows_are_independent else LARGE
     is_large = min(features.shape) >= max(large, LARGE_PER_OUTCOME * outcomes.shape[1])
-    centred = compact(features).rows if is_large else features - features.mean(axis=0)
-    squares = compact(features).squares[:-1].sum() if is_large else np.einsum("ij,ij->", centred, centred)
+    table = compact(features) if is_large else None
+    centred = features if table else features - features.mean(axis=0)
+    squares = table.total_variance * len(features) if table else np.einsum("ij,ij->", centred, centred)
     penalties = SHARES * squares / min(features.shape)
     if not squares:
         return None
     if inner_folds.rows_are_independent and not is_large:
         errors = _leave_one_out(centred, outcomes - outcomes.mean(axis=0), penalties)
     elif folds := _last_few(inner_folds()):
-        iterated = _iterated(centred, outcomes, penalties, folds) if is_large else None
-        errors = _on_folds(features, outcomes, penalties, folds) if iterated is None else iterated
+        iterated = _iterated(table, outcomes, penalties, folds) if table else None
+        errors = _on_folds(centred, outcomes, penalties, folds) if iterated is None else iterated
     else:
         return None
     best = _best(errors, len(features))
@@ -93,10 +94,10 @@ def _on_folds(features: Floats, outcomes: Floats, penalties: Floats, folds: Fold
     return np.asarray(errors / (sum(len(test) for _, test in folds) * outcomes.shape[1]))
 
 
-def _iterated(rows: Floats, outcomes: Floats, penalties: Floats, folds: Folds) -> Floats | None:
+def _iterated(table: Compact, outcomes: Floats, penalties: Floats, folds: Folds) -> Floats | None:
     """The same, solved as far as one penalty past the best. None once a decomposition would have been cheaper."""
-    steps = held_out_errors(rows, outcomes, penalties, folds)
-    for errors, is_solved in islice(steps, FEWEST_STEPS, min(rows.shape)):
+    steps = held_out_errors(table, outcomes, penalties, folds)
+    for errors, is_solved in islice(steps, FEWEST_STEPS, min(table.length, len(table.centre))):
         if is_solved[: errors.argmin() + 2].all():
             return errors
     return None
