@@ -14,7 +14,7 @@ from reportgen.predictors.solvers import Solve, bfgs_update
 REMEMBERED = 6  # Budget: earlier steps that shape the next one.
 MOST_STEPS = 5_000  # Budget.
 MOST_TRIALS = 30  # Budget: lengths tried for one step.
-CONVERGED = 1e-7  # Simulation: the squared Newton decrement, for each row, that leaves risks right to about 0.001.
+CONVERGED = 1e-7  # Simulation: the squared Newton decrement, for each row, that leaves risks right to about 0.002.
 LOWEST_LOG = -60  # Judgement: well above the log of the least normal number in single precision.
 LEVEL = 0.5  # Simulation: a step ends where the loss's slope has shrunk to this share.
 
