@@ -76,16 +76,16 @@ def check(whole: Study) -> Finding:
     scanned = SCANS[study.target.task](study.dataset, study.design)
     removal = _removal(scanned, whole.for_comparisons(REFIT_ROWS))
     alone = _alone(study, sorted(scanned.columns, key=lambda column: column.name not in removal.names)[:SHOWN])
-    if removal.suspects and (finding := _priced(whole, removal, alone)):
+    if removal.suspects and (finding := _finding(whole, removal, alone)):
         return finding
     best = max(alone, key=lambda name: whole.metric.sign * alone[name].value)
     return Finding(
         status="pass",
-        summary=f"No sign that a feature gives the outcome away ({whole.dataset.features.shape[1]:,} checked). The "
-        f"strongest, {quoted(best)}, scores {number(alone[best].value, whole.estimate.digits)} alone; the model scores "
-        f"{whole.estimate.text()}.",
-        detail="That column was picked with hindsight, which flatters its score. Only the authors can confirm that "
-        "every feature is known before the outcome is.",
+        summary=f"No feature seems to give the outcome away ({whole.dataset.features.shape[1]:,} checked). The "
+        f"strongest, {quoted(best)}, scores {number(alone[best].value, whole.estimate.digits)} alone, and the model "
+        f"scores {whole.estimate.text()}.",
+        detail="That column was picked with hindsight, so its score is a little too high. Only the authors can confirm "
+        "that every feature is known before the outcome is.",
         measures={"alone": alone[best]},
     )
 
@@ -115,7 +115,7 @@ def _status(whole: Study, removal: Removal) -> Status:
     return "open" if removal.is_at_stake or (has_follow_up and names_event_flag(whole.target.name)) else "pass"
 
 
-def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Finding | None:
+def _finding(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Finding | None:
     """None where a column is merely strong, and others can stand in for it."""
     study, names, first, status = removal.study, removal.names, removal.suspects[0], _status(whole, removal)
     if status == "pass" and first.is_only_strong:
@@ -131,24 +131,25 @@ def _priced(whole: Study, removal: Removal, alone: dict[str, Measure]) -> Findin
             scores += ", and ROC AUC from {:.2f} to {:.2f}".format(*aucs)
     is_priced = removal.is_costly or removal.is_at_stake
     if not is_priced and first.is_copy:
-        scores += ", but another model could read the answer off"
+        scores += ", but another model could learn the answer from it"
     elif not is_priced and before != after:
         scores += ", which is no clear loss"
     others = listed((quoted(name) for name in names if name not in first.columns), at_most=3)
-    summary = f"{_described(first)}{f'; also in question: {others}' if others else ''}. Without {them}, {scores}."
+    also = f" The same doubt applies to {others}." if others else ""
+    summary = f"{_described(first)}.{also} Without {them}, {scores}."
     detail = "".join(f"{_described(suspect)}. " for suspect in removal.suspects[1:SHOWN])
-    detail += f"The gap is {gap.with_interval()}. These columns stay in this report’s estimate until they are dropped."
+    detail += f"The difference is {gap.with_interval()}. This report’s estimate still uses {them}."
     if removal.wider:
         doubtful = listed((quoted(name) for name in removal.wider.names if name not in names), at_most=3)
         lowest = measures["without_doubtful"] = study.score(removal.wider.predictions)
-        detail += f" Weaker signs point to {doubtful}; if that goes too, the score is {lowest.with_interval()}."
+        detail += f" Weaker signs point to {doubtful}. With that left out too, the score is {lowest.with_interval()}."
     if status == "pass":
         return Finding(status, summary, detail, measures=measures)
     named = listed(map(quoted, names), at_most=3)
     reason = f"without {named if len(named) <= LONGEST_NAMES else counted(len(names), 'suspect column')}"
     dots = [Dot("All columns", study.estimate), Dot(capitalised(reason), without, "alert")]
     dots += [Dot(f"{quoted(name)} alone", score, "muted") for name, score in alone.items()]
-    caption = "Scores with 95% intervals with and without those columns, and of a linear model given one column."
+    caption = "The score with and without the suspect columns, and of single columns, with 95% confidence intervals."
     question = f" {'Is it' if len(names) == 1 else 'Are they'} known before the outcome?"
     return Finding(
         status=status,
