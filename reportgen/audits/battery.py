@@ -34,6 +34,8 @@ ORDER = (
 CORE = ("balance", "baseline", "groups", "preprocessing", "resampling", "learning_curve")
 SHORTCUTS = ("groups", "duplicates", "order", "homology", "split", "preprocessing", "tuning")
 """The audits whose rungs are scores that a paper might have reported."""
+LEAKS = ("target_leakage", "traces", "confounding")
+"""The audits whose faults stay in the estimate, so that a claim gains nothing by agreeing with it."""
 
 log = logging.getLogger("reportgen")
 
@@ -42,13 +44,17 @@ def _shortcuts(study: Study) -> list[Dot]:
     return [rung for name in SHORTCUTS for rung in _once(BATTERY[name], study).rungs]
 
 
+def _leaks(study: Study) -> list[Finding]:
+    return [_once(BATTERY[name], study) for name in LEAKS]
+
+
 def _once(audit: Audit, study: Study) -> Finding:
     return study.engine.once((audit.id, study.model, study.metric), lambda: audit.run(study))
 
 
 AUDITS: list[Audit] = [
     *(import_module(f"reportgen.audits.{name}").AUDIT for name in ORDER),
-    claim.against(_shortcuts, script.claim_of),
+    claim.against(_shortcuts, _leaks, script.claim_of),
 ]
 BATTERY = {audit.id: audit for audit in AUDITS}
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeAlias
 
 from reportgen.audits.audit import Audit, skipped
 from reportgen.audits.comparisons.ready_made import doubted
@@ -19,6 +20,12 @@ NEAR = 0.05  # Judgement: a claim this close to a score is borne out by it, and 
 NO_CLAIM = "Give the paper’s figure to compare it, as in --claimed roc_auc=0.91."
 ADVICE = "Audit the paper’s own model (--model), and say how its split differs from this one."
 ABOUT_PREDICTIONS = "Say which predictions, rows and cut-off gave the paper’s figure."
+
+
+# The battery supplies these, as no audit imports another.
+Shortcuts: TypeAlias = Callable[[Study], list[Dot]]  # Scores that a paper might have reported. They decide no status.
+Leaks: TypeAlias = Callable[[Study], list[Finding]]  # Of the audits whose faults stay in the estimate.
+Printed: TypeAlias = Callable[[Study], str | None]  # The score of the authors' script, which stands in for --claimed.
 
 
 @dataclass(frozen=True)
@@ -41,11 +48,7 @@ def read(text: str, target: Target) -> Claim:
     return Claim(metric, value)
 
 
-def check(whole: Study, shortcuts: Callable[[Study], list[Dot]], printed: Callable[[Study], str | None]) -> Finding:
-    """`shortcuts` gives the scores that a paper might have reported. They name the nearest, and decide no status.
-
-    `printed` gives the score of the authors' script, which stands in for --claimed.
-    """
+def check(whole: Study, shortcuts: Shortcuts, leaks: Leaks, printed: Printed) -> Finding:
     if (text := whole.settings.claimed or printed(whole)) is None:
         return skipped(NO_CLAIM)
     claim, whose = read(text, whole.target), "paper’s" if whole.settings.claimed else "script’s"
@@ -86,6 +89,8 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]], printed: Callab
         summary += " The table is too small to confirm the figure or rule it out. What else supports it?"
     if status == "warn" and _cut_off_is_ours(study):
         status, summary = "open", f"{summary} {study.cut_off} Which cut-off did the paper use?"
+    if status == "pass" and study.model.can_refit and (doubt := _shared_doubt(claim, study, leaks(study))):
+        status, summary = "open", f"{summary} {doubt} Does the paper’s figure share that fault?"
     detail = "A similar score does not prove that the paper used the same method."
     if study.model.kind == "stand-in":
         detail += f" This report scores {study.model.name}, and the paper’s own model may be better or worse."
@@ -104,6 +109,14 @@ def check(whole: Study, shortcuts: Callable[[Study], list[Dot]], printed: Callab
         figures=[Figure("claim", caption, [Dots(capitalised(claim.metric.label), dots, claim.value)])],
     )
     return doubted(finding, whole)
+
+
+def _shared_doubt(claim: Claim, study: Study, leaks: list[Finding]) -> str:
+    """Why agreeing with the estimate is no support, if that is so."""
+    for finding in leaks:
+        if finding.corrected and _excess(claim, finding.corrected, study) > NEAR:
+            return f"But the score is {finding.corrected.text()} {finding.corrected.reason}."
+    return "But a leak in the table spoils that score." * any(f.status == "fail" and not f.corrected for f in leaks)
 
 
 def _cut_off_is_ours(study: Study) -> bool:
@@ -140,7 +153,7 @@ def _flatters(rung: Dot, study: Study) -> bool:
     return rung.tone == "alert" and study.metric.sign * (rung.measure.value - study.estimate.value) > 0
 
 
-def against(shortcuts: Callable[[Study], list[Dot]], printed: Callable[[Study], str | None]) -> Audit:
+def against(shortcuts: Shortcuts, leaks: Leaks, printed: Printed) -> Audit:
     return Audit(
         id="claim",
         title="The paper’s figure",
@@ -150,8 +163,8 @@ def against(shortcuts: Callable[[Study], list[Dot]], printed: Callable[[Study], 
         "interval in the same metric. A sound held-out set takes the estimate’s place. The nearest score is named.",
         rule="Warns when the figure is better than the whole interval. With a stand-in, the figure must also beat both "
         f"the stand-in and a random forest by over {NEAR}. Open when the figure is within the interval but over {NEAR} "
-        "better than the score.",
+        "better than the score, or than a score corrected for a leak.",
         limits="A warning accuses no one: a better model than the one audited would cause it too.",
-        check=partial(check, shortcuts=shortcuts, printed=printed),
+        check=partial(check, shortcuts=shortcuts, leaks=leaks, printed=printed),
         takes_predictions=True,
     )

@@ -10,7 +10,7 @@ from reportgen.checklists import facts, wording
 from reportgen.checklists.questions import question_about, questions, worth_asking
 from reportgen.results import Dots, Finding, Result, Status, counted, number
 
-MOST_DOUBTS = 2  # Layout: in one sentence. It is also the number of questions.
+MOST_CAVEATS = 2  # Layout: in one sentence. It is also the number of questions.
 OPENINGS: dict[Status, str] = {
     "fail": "This score should not be trusted",
     "warn": "There is evidence that this score misleads",
@@ -41,7 +41,7 @@ class _Clauses(msgspec.Struct, frozen=True):
 
 @cache
 def clauses() -> _Clauses:
-    return msgspec.toml.decode(Path(__file__).with_name("doubts.toml").read_bytes(), type=_Clauses)
+    return msgspec.toml.decode(Path(__file__).with_name("caveats.toml").read_bytes(), type=_Clauses)
 
 
 def sentences(result: Result) -> list[Sentence]:
@@ -50,18 +50,18 @@ def sentences(result: Result) -> list[Sentence]:
 
 def first_questions(result: Result) -> list[str]:
     """From the reviewer's list: what the verdict rests on, then what could explain a higher score in the paper."""
-    grave = [doubt.finding for doubt in doubts(result) if doubt.is_of_the_score]
+    grave = [caveat.finding for caveat in caveats(result) if caveat.is_of_the_score]
     of_the_paper = [
         finding for finding in worth_asking(result) if finding.id in ("claim", "script") or finding.status == "avoided"
     ]
-    ranked = [*grave[:1], *of_the_paper[:1], *grave, *of_the_paper, *(doubt.finding for doubt in doubts(result))]
+    ranked = [*grave[:1], *of_the_paper[:1], *grave, *of_the_paper, *(caveat.finding for caveat in caveats(result))]
     asked = dict.fromkeys([*(question_about(finding, result) for finding in ranked), *questions(result)])
     if (claim := result.finding("claim")) and not claim.needs_attention:
         del asked[question_about(claim, result)]
-    return list(asked)[:MOST_DOUBTS]
+    return list(asked)[:MOST_CAVEATS]
 
 
-def doubts(result: Result) -> list[Caveat]:
+def caveats(result: Result) -> list[Caveat]:
     """Those of the score first, and among them the worst."""
     known, found = clauses().score | clauses().limits, []
     for finding in result.audits:
@@ -72,7 +72,7 @@ def doubts(result: Result) -> list[Caveat]:
             is_of_the_score = (key in clauses().score or finding.corrected is not None) and not is_bypassed
             order = (not is_of_the_score, finding.rank, list(known).index(key))
             found.append((order, Caveat(finding, known[key], is_of_the_score)))
-    return [doubt for _, doubt in sorted(found, key=lambda pair: pair[0])]
+    return [caveat for _, caveat in sorted(found, key=lambda pair: pair[0])]
 
 
 def _score(result: Result) -> Sentence:
@@ -100,7 +100,7 @@ def _elsewhere(result: Result) -> str:
 
 
 def _verdict(result: Result) -> Sentence:
-    grave = [doubt for doubt in doubts(result) if doubt.is_of_the_score]
+    grave = [caveat for caveat in caveats(result) if caveat.is_of_the_score]
     if not grave:
         return _no_fault(result)
     worst = grave[0].finding
@@ -116,13 +116,12 @@ def _verdict(result: Result) -> Sentence:
 
 def _no_fault(result: Result) -> Sentence:
     """An all-clear says what it could not see."""
-    limits = [doubt.clause for doubt in doubts(result)]
-    low, high = result.estimate.bounds
-    if result.estimate.guess is not None and low <= result.estimate.guess <= high:
+    limits = [caveat.clause for caveat in caveats(result)]
+    if result.estimate.guess is not None and result.estimate.holds(result.estimate.guess):
         limits.insert(0, "its confidence interval includes guessing")
     if result.model.kind == "predictions":
-        limits[MOST_DOUBTS - 1 :] = ["no audit can see whether the model was trained on these rows"]
-    ending = f", but {', and '.join(limits[:MOST_DOUBTS])}." if limits else "."
+        limits[MOST_CAVEATS - 1 :] = ["no audit can see whether the model was trained on these rows"]
+    ending = f", but {', and '.join(limits[:MOST_CAVEATS])}." if limits else "."
     crashed = {finding.id for finding in result.audits if finding.status == "error"}
     if missing := len(result.turned_off | crashed):
         return Sentence(
@@ -132,7 +131,7 @@ def _no_fault(result: Result) -> Sentence:
 
 
 def _but(found: list[Caveat], lead: str) -> str:
-    return (lead + ", and ".join(doubt.clause for doubt in found[:MOST_DOUBTS]) if found else "") + "."
+    return (lead + ", and ".join(caveat.clause for caveat in found[:MOST_CAVEATS]) if found else "") + "."
 
 
 def _claim(result: Result) -> Sentence:
@@ -143,7 +142,10 @@ def _claim(result: Result) -> Sentence:
     opening = f"The {whose} score of {number(claimed.value, max(measured.digits, claimed.decimals_given))} "
     if finding.status == "warn":
         return Sentence(opening, "is better than this audit supports", ".", "warn")
-    if any(doubt.is_of_the_score for doubt in doubts(result)):
+    corrected, is_comparable = result.corrected, measured.value == result.estimate.value
+    if finding.status == "pass" and is_comparable and corrected and corrected.holds(claimed.value):
+        return Sentence(opening, "agrees with that corrected score", ".")
+    if any(caveat.is_of_the_score for caveat in caveats(result)):
         return Sentence(opening, "is open to the same doubt", ".")
     if finding.status == "open":
         return Sentence(opening, "is neither confirmed nor ruled out", " by this audit.", "open")

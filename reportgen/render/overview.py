@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from reportgen.checklists import facts, wording
-from reportgen.checklists.bottom_line import doubts
+from reportgen.checklists.bottom_line import caveats
 from reportgen.render.glossary import term_in
 from reportgen.results import (
     UNREAD,
@@ -109,7 +109,7 @@ def featured(result: Result, with_passes: bool = True) -> list[Finding]:
     # A script that could not be judged is said to be so, with the reason.
     shown += [f for f in result.audits if f.id == "script" and "script" in result.inputs and f not in shown]
     shown = [finding for finding in shown if with_passes or finding.needs_attention]
-    ranked = [*(doubt.finding.id for doubt in doubts(result)), *(finding.id for finding in shown)]
+    ranked = [*(caveat.finding.id for caveat in caveats(result)), *(finding.id for finding in shown)]
     return sorted(shown, key=lambda finding: (finding.rank, finding.id != "claim", ranked.index(finding.id)))
 
 

@@ -37,6 +37,9 @@ class Measure(Struct, frozen=True, omit_defaults=True):
         """Of a figure that someone typed, which is quoted as they wrote it."""
         return len(f"{self.value:.4f}".rstrip("0").partition(".")[2])
 
+    def holds(self, value: float) -> bool:
+        return self.bounds[0] <= value <= self.bounds[1]
+
     def text(self) -> str:
         return number(self.value, self.digits)
 

@@ -17,7 +17,7 @@ def ladder(study: Study, findings: list[Finding], cohorts: list[Cohort], sites: 
     dots += _rungs(study, findings, ROOM - len(dots))
     caption = "Bars are 95% confidence intervals."
     if any(dot.against is not None for dot in dots):
-        caption += " Each mistake is shown against (“vs”) the same step done properly."
+        caption += " A hollow mark (“vs”) is the same step done properly."
     if any(dot.tone == "alert" for dot in dots):
         caption += " Orange marks a difference that matters."
     return Figure("ladder", caption, [Dots(capitalised(study.metric.label), dots, reference=study.estimate.value)])

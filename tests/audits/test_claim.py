@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 from sklearn.svm import LinearSVC
-from support import cohort, finding_of, public, simulated, study_of
+from support import cohort, finding_of, plain_logistic, public, simulated, study_of
 
 import reportgen
 from reportgen.audits.battery import BATTERY
@@ -71,3 +73,17 @@ def test_a_claim_that_a_small_table_can_neither_confirm_nor_rule_out_is_open():
 )
 def test_the_headline_takes_the_claims_metric_where_it_can(options, headline):
     assert reportgen.audit(simulated(), only="claim", repeats=1, jobs=1, **options).result.estimate.metric == headline
+
+
+@pytest.mark.parametrize(("share_of_the_leak", "status"), [(1, "open"), (0, "pass")])
+def test_agreeing_with_a_leaky_estimate_is_no_pass(share_of_the_leak, status):
+    honest = simulated(300, signal=0.6)
+    leaky = honest.assign(discharge=2.5 * honest.y + np.random.default_rng(1).normal(size=300))
+    low, high = (
+        cross_val_score(plain_logistic(), table.drop(columns="y"), table.y, scoring="roc_auc").mean()
+        for table in (honest, leaky)
+    )
+    claimed = f"roc_auc={low + share_of_the_leak * (high - low):.2f}"
+    finding = finding_of(AUDIT, leaky, target="y", claimed=claimed, repeats=1)
+    assert finding.status == status
+    assert ("without “discharge”" in finding.summary) == (status == "open")

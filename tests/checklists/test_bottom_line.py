@@ -48,8 +48,8 @@ def test_a_sound_study_is_told_in_four_sentences(sound):
 @pytest.mark.parametrize("status", ["open", "warn", "fail"])
 def test_no_finding_that_needs_attention_leaves_a_plain_all_clear(sound, audit, status):
     result = having(sound, **{audit: status})
-    (doubt,) = bottom_line.doubts(result)
-    assert doubt.clause[1:] in told(result)[2]
+    (caveat,) = bottom_line.caveats(result)
+    assert caveat.clause[1:] in told(result)[2]
     assert set(bottom_line.first_questions(result)) <= set(questions(result))
 
 
