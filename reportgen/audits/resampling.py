@@ -87,7 +87,8 @@ def check(whole: Study) -> Finding:
     if across:
         measures |= {"loo_sd_datasets": Measure(across.loo), "k_fold_sd_datasets": Measure(across.k_fold)}
     # A stand-in's luck is no fault of the authors.
-    is_own, is_changed = study.model.kind != "stand-in", contrast.changes_conclusion
+    is_own = study.model.kind != "stand-in"
+    is_changed = contrast.changes_conclusion and not _is_sampled(study, contrast)
     return Finding(
         status="pass" if not is_changed else "warn" if is_own else "open",
         summary=_summary(study, whole, contrast)
@@ -155,9 +156,15 @@ def _leave_one_out(study: Study, by_count: dict[int, Predictions]) -> AgainstKFo
         contrast = AgainstKFold(
             study.on(design.among(loo.rows)), _left_out(study, loo), k_fold.among(loo.rows), study.guess
         )
-        if not contrast.differs or all(contrast.beat_guessing):
+        if not (contrast.differs and _would_change_conclusion(study, k_fold, contrast.gap)):
             return contrast
         count *= GROWTH
+
+
+def _would_change_conclusion(study: Study, k_fold: Predictions, gap: Gap) -> bool:
+    """If a sample's difference held for every row."""
+    score, shifts = study.score(k_fold), (0, study.metric.sign * gap.value)
+    return len({study.clearly_beats(score, study.guess - shift) for shift in shifts}) > 1
 
 
 def _left_out(study: Study, predictions: Predictions) -> Predictions:
@@ -201,8 +208,9 @@ def _summary(study: Study, whole: Study, contrast: AgainstKFold) -> str:
         f"{name} gives {'' if study.metric == whole.metric else study.metric.label + ' '}{loo} and {k_fold} {usual}"
     )
     if _is_sampled(study, contrast):
-        scores += f", for the same {counted(design.unit_count, 'sampled ' + design.unit)}"
-    elif len(design.rows) < len(whole.design.rows):
+        sampled = counted(design.unit_count, f"sampled {design.unit}")
+        return f"The scheme does not change the conclusion: {scores}, for the same {sampled}."
+    if len(design.rows) < len(whole.design.rows):
         scores += f", on a subsample of {counted(len(design.rows), 'row')}"
     if contrast.changes_conclusion:
         return f"Only {name if contrast.beat_guessing[0] else k_fold} clearly beats guessing: {scores}."
