@@ -4,6 +4,9 @@ Every metric is a function of sums of these terms. Adding them up by fold, by re
 scores, pooled scores and the jackknife from the same few lines.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 from scipy.stats import rankdata
 
@@ -94,6 +97,22 @@ def placements(part: Predicted) -> Floats:
                 terms[is_side] = _averaged(beaten / len(others)) / len(own)
             sides.append(terms)
     return np.hstack(sides)
+
+
+def relabelled(terms: Callable[[Predicted], Floats], part: Predicted) -> Callable[[Labels], Floats]:
+    """The terms' sums for the same predictions under other labels. An AUC needs the scores ranked only once."""
+    if terms is not placements:
+        return lambda labels: summed(terms(replace(part, observed=labels)))
+    ranks = rankdata([part.ranking(label) for label in range(part.classes)], axis=1)
+
+    def sums(labels: Labels) -> Floats:
+        members = np.bincount(labels, minlength=part.classes)
+        rank_sums = np.bincount(labels, ranks[labels, np.arange(len(labels))], part.classes)
+        pairs = members * (len(labels) - members)
+        areas = (rank_sums - members * (members + 1) / 2) / np.maximum(pairs, 1)
+        return np.tile(np.column_stack([areas, pairs > 0]), 2)[int(part.classes == 2) :].ravel()
+
+    return sums
 
 
 def precisions(part: Predicted) -> Floats:

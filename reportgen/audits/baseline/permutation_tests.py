@@ -100,8 +100,9 @@ def _in_test_folds(
         return None
     planned, enough = 2 * study.effort.permutations + 1, round(STOP_FROM * (study.effort.permutations + 1))
     reached, shuffled, as_good = np.zeros(len(folds), dtype=int), [], 0
+    relabelled = [row_terms.relabelled(statistic.terms, fold) for fold in folds]
     for labels in islice(permuted_labels(study.design, study.target.values, [f.rows for f in folds]), planned):
-        sums = np.array([row_terms.summed(statistic.terms(replace(f, observed=labels[f.rows]))) for f in folds])
+        sums = np.array([under(labels[fold.rows]) for fold, under in zip(folds, relabelled, strict=True)])
         # A shuffle for which the statistic is undefined counts against the model.
         reached += ~(statistic.of_sums(sums) < own - TIE)
         shuffled.append(float(np.nan_to_num(statistic.of_sums(sums.sum(axis=0)), nan=observed)))
