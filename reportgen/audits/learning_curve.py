@@ -10,7 +10,7 @@ from reportgen.audits.audit import Audit, skipped, work_on
 from reportgen.designs.design import Fold, Splits, each_fold
 from reportgen.engine.engine import Trial
 from reportgen.engine.study import Study
-from reportgen.results import Figure, Finding, Gap, Line, Lines, Measure, Status, Table, Tone, Work
+from reportgen.results import Figure, Finding, Gap, Line, Lines, Measure, Status, Table, Tone, Work, counted
 from reportgen.results.phrases import capitalised, number, percent
 from reportgen.scoring import RMSE, Metric, Predictions
 
@@ -55,7 +55,7 @@ def check(whole: Study) -> Finding:
     scores = "scores" if study.metric == whole.metric else f"has a {study.metric.label} of"
     summary = (
         f"{diagnosis}. The model {scores} {number(training, validation.digits)} on its training rows and "
-        f"{validation.text()} on test rows, and doubling the training {design.unit}s to {full.units:,.0f} "
+        f"{validation.text()} on test rows, and doubling the training set to {counted(round(full.units), design.unit)} "
         f"{_change(rise, study.metric)}."
     )
     measures = {"training": Measure(training), "validation": validation, "rise": rise.plain()}

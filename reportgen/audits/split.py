@@ -78,9 +78,9 @@ def check(whole: Study) -> Finding:
     summary += f" {capitalised(who)} scores {theirs} on those folds, and {own.sound.text()} on this report’s folds."
     if status != "pass" and inflation.probe.gap.counts and not own.gap.counts:
         summary += f" A model that memorises rows gains {inflation.probe.gap.size()} from the authors’ folds."
-    label = "The authors’ own folds" if whole.model.can_refit else "Stand-in: The authors’ folds"
+    label = "The authors’ own folds" if whole.model.can_refit else "The authors’ folds, for a stand-in"
     is_corrected = status != "pass" and not whole.model.can_refit and own.gap.value >= own.gap.limit
-    reason = f"for a stand-in on {study.design.description.unseen}, from {theirs}"
+    reason = f"on {study.design.description.unseen}, for a stand-in that scores {theirs} on the authors’ folds"
     return Finding(
         status=status,
         summary=summary + question,

@@ -8,7 +8,8 @@ import msgspec
 
 from reportgen.checklists import facts, wording
 from reportgen.checklists.questions import question_about, questions, worth_asking
-from reportgen.results import Dots, Finding, Result, Status, counted, number
+from reportgen.results import Dot, Finding, Result, Status, counted, number
+from reportgen.results.phrases import uncapitalised
 
 MOST_CAVEATS = 2  # Layout: in one sentence. It is also the number of questions.
 OPENINGS: dict[Status, str] = {
@@ -52,7 +53,7 @@ def first_questions(result: Result) -> list[str]:
     """From the reviewer's list: what the verdict rests on, then what could explain a higher score in the paper."""
     grave = [caveat.finding for caveat in caveats(result) if caveat.is_of_the_score]
     of_the_paper = [
-        finding for finding in worth_asking(result) if finding.id in ("claim", "script") or finding.status == "avoided"
+        finding for finding in worth_asking(result) if finding.id in ("claim", "script") or _shortcuts([finding])
     ]
     ranked = [*grave[:1], *of_the_paper[:1], *grave, *of_the_paper, *(caveat.finding for caveat in caveats(result))]
     asked = dict.fromkeys([*(question_about(finding, result) for finding in ranked), *questions(result)])
@@ -108,7 +109,9 @@ def _verdict(result: Result) -> Sentence:
         return Sentence(
             "", "The model is not shown to do better than guessing", _but(grave[1:], ", and "), worst.status
         )
-    ending = _but(grave, ": ")
+    ending = _but(
+        [caveat for caveat in grave if caveat.finding.status == worst.status or caveat.finding.corrected], ": "
+    )
     if corrected := result.corrected:
         ending = f"{ending[:-1]}; the score would be {corrected.with_interval()} {corrected.reason}."
     return Sentence("", OPENINGS[worst.status], ending, worst.status)
@@ -138,8 +141,14 @@ def _claim(result: Result) -> Sentence:
     if (finding := result.finding("claim")) is None:
         return _no_claim(result)
     claimed, measured = finding.measures["claimed"], finding.measures["estimate"]
-    whose = "paper’s" if result.settings.get("claimed") else "script’s"
-    opening = f"The {whose} score of {number(claimed.value, max(measured.digits, claimed.decimals_given))} "
+    if result.settings.get("claimed"):
+        opening = f"The paper’s score of {number(claimed.value, max(measured.digits, claimed.decimals_given))} "
+    else:
+        opening = f"The script’s score of {number(claimed.value, measured.digits)} "
+    if (script := result.finding("script")) and script.status == "fail":
+        return Sentence(
+            opening, "cannot be trusted", ": the authors’ script beats guessing even on shuffled outcomes.", "fail"
+        )
     if finding.status == "warn":
         return Sentence(opening, "is better than this audit supports", ".", "warn")
     corrected, is_comparable = result.corrected, measured.value == result.estimate.value
@@ -156,12 +165,13 @@ def _no_claim(result: Result) -> Sentence:
     """Says what to look out for in the paper."""
     is_given = result.settings.get("claimed")
     text = f"The paper’s own score was not {'compared' if is_given else 'given for comparison'}"
-    dots = [dot for chart in result.ladder.panels if isinstance(chart, Dots) for dot in chart.dots]
-    gains = {
-        dot: abs(dot.measure.value - dot.against) for dot in dots if dot.against is not None and dot.tone == "alert"
-    }
-    if not gains or result.model.kind == "predictions":
+    if not (shortcuts := _shortcuts(result.audits)) or result.model.kind == "predictions":
         return Sentence(f"{text}.")
-    dot = max(gains, key=gains.__getitem__)
+    dot = max(shortcuts, key=lambda dot: abs(dot.measure.value - result.estimate.value))
     score = number(dot.measure.value, result.estimate.digits)
-    return Sentence(f"{text}; with a common mistake ({dot.label[0].lower()}{dot.label[1:]}) it could read {score}.")
+    return Sentence(f"{text}; with a common mistake ({uncapitalised(dot.label)}) it could read {score}.")
+
+
+def _shortcuts(findings: list[Finding]) -> list[Dot]:
+    """The mistakes that would inflate a score on this table."""
+    return [dot for finding in findings for dot in finding.rungs if dot.against is not None and dot.tone == "alert"]

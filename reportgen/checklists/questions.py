@@ -14,6 +14,7 @@ from reportgen.results import Finding, Measure, Result
 from reportgen.results.phrases import counted, listed, number, percent, quoted, shortened
 
 NAMED_COLUMNS = 4  # Layout.
+TYPED_DECIMALS = 3  # Layout: a script may print many more.
 NAME_WIDTH = 40  # Layout: characters.
 EARLIER = "Before this table was saved, was anything filtered, selected, corrected or filled in using all of its rows?"
 
@@ -84,6 +85,7 @@ class _Number:
         if style == "count" and not value:
             raise KeyError(style)  # A count of nothing is no reason to ask.
         styles = {"": number(value, self.digits), "own": self.measure.text(), "count": number(value, 0)}
+        styles["typed"] = number(value, min(TYPED_DECIMALS, max(self.digits, self.measure.decimals_given)))
         return (styles | {"percent": percent(value)}).get(style) or format(value, style).replace("-", "−")
 
 

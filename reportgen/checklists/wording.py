@@ -95,6 +95,8 @@ Words = TypeVar("Words", TaskWords, ModelWords, DesignWords)
 def origin(result: Result) -> str:
     data = result.data
     source = f" from {counted(data.groups, result.estimate.unit)}" if data.groups else ""
+    if result.estimate.unit == "distinct row":
+        source = f", {data.groups:,} of them distinct"
     return f"{counted(data.rows, 'row')}{source}"
 
 

@@ -39,7 +39,8 @@ class Splitter:
             how = {"stratified": "stratified by outcome", "shuffled": "on shuffled rows"}[kind]
             return Description(kind, f"{folds}, {how}{repeated}", "unseen rows", "leave-one-out", "", "rows")
         how = "with each group kept whole" if unit == "group" else f"grouped by {unit}"
-        unseen = "unseen pairs, whose members may have been seen" if unit == "pair" else f"unseen {unit}s"
+        plainer = {"pair": "unseen pairs, whose members may have been seen", "distinct row": "unseen rows"}
+        unseen = plainer.get(unit, f"unseen {unit}s")
         loo, moved = f"leave-one-{unit.split()[-1]}-out", f"moved between whole {unit}s"
         return Description("grouped", f"{folds}, {how}{repeated}", unseen, loo, moved, f"{unit}s")
 

@@ -21,7 +21,7 @@ from reportgen.render.build import build
 from reportgen.render.charts import Drawing, draw
 from reportgen.render.fonts import in_reading_order
 from reportgen.render.glossary import link_terms
-from reportgen.results import SECTIONS, STATUS_MEANINGS, Figure, Result, Table
+from reportgen.results import SECTIONS, Figure, Result, Table
 
 NOT_IN_NAMES = re.compile(r"[^a-z0-9]")
 PHONE = 54  # Layout: the characters across a table, at a width of 360 px.
@@ -71,7 +71,6 @@ def _environment() -> Environment:
         "fit": page_fit,
         "drawn_by": f"{version('matplotlib')}, FreeType {ft2font.__freetype_version__}, build {build()}",
         "sections": SECTIONS,
-        "meanings": STATUS_MEANINGS,
         "fonts": {weight: path.read_bytes() for weight, path in FONTS.items()},
     }
     return environment

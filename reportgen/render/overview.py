@@ -1,17 +1,21 @@
 """The sentences that page one and the terminal share."""
 
+import re
+
 from msgspec import structs
 
 from reportgen.checklists import facts, wording
 from reportgen.checklists.bottom_line import caveats
 from reportgen.render.glossary import term_in
 from reportgen.results import (
+    STATUS_MEANINGS,
     UNREAD,
     Figure,
     Finding,
     Result,
     Status,
     Table,
+    capitalised,
     counted,
     listed,
     number,
@@ -19,12 +23,14 @@ from reportgen.results import (
     time_text,
 )
 from reportgen.results.cohort_tables import says_nothing, short_names, side_by_side
+from reportgen.results.phrases import uncapitalised
 
 GROUPS: dict[str, tuple[Status, ...]]
 GROUPS = {
     "What needs attention": ("fail", "error", "warn", "open", "avoided"),
     "What passed, and what was not checked": ("pass", "skipped"),
 }
+FIRST_SENTENCE = re.compile(r"(?:“[^”]*”|[^“])*?\.(?= [A-Z“]|$)")
 NAMES_PER_REASON = 5  # Layout.
 MOST_COHORTS = 10  # Layout.
 AT_THE_CUT_OFF = {"sensitivity": "sensitivity", "specificity": "specificity", "precision": "PPV"}
@@ -35,7 +41,7 @@ AT_THE_HORIZON = {"roc_auc": "ROC AUC", "calibration_slope": "calibration slope"
 def chart(result: Result) -> Figure:
     """Its caption defines the metric, so that page one can be read alone."""
     term = term_in(result.estimate.label)
-    meaning = f"{term.name}: {term.meaning[0].lower()}{term.meaning[1:]} " if term else ""
+    meaning = f"{term.name}: {uncapitalised(term.meaning)} " if term else ""
     return structs.replace(result.ladder, caption=meaning + result.ladder.caption)
 
 
@@ -98,7 +104,7 @@ def scoring(result: Result) -> dict[str, str]:
     """By heading: what the bottom line leaves out of how the score was got."""
     lines = {"Outcome": f"{quoted(result.data.target)}: {wording.of_task(result).outcome}"}
     lines |= {"Model": caveat} if (caveat := wording.of_model(result).on_page_one) else {}
-    return lines | {"Design": result.estimate.scheme} | about_the_score(result)
+    return lines | {"Design": capitalised(result.estimate.scheme)} | about_the_score(result)
 
 
 def featured(result: Result, with_passes: bool = True) -> list[Finding]:
@@ -111,6 +117,18 @@ def featured(result: Result, with_passes: bool = True) -> list[Finding]:
     shown = [finding for finding in shown if with_passes or finding.needs_attention]
     ranked = [*(caveat.finding.id for caveat in caveats(result)), *(finding.id for finding in shown)]
     return sorted(shown, key=lambda finding: (finding.rank, finding.id != "claim", ranked.index(finding.id)))
+
+
+def line_of(finding: Finding) -> str:
+    """A core audit that found nothing gives only its conclusion, which is its first sentence."""
+    if finding.needs_attention or not finding.is_core:
+        return finding.summary
+    return match[0] if (match := FIRST_SENTENCE.match(finding.summary)) else finding.summary
+
+
+def legend(result: Result) -> dict[str, str]:
+    statuses = {finding.status for finding in result.audits}
+    return {status.capitalize(): meaning for status, meaning in STATUS_MEANINGS.items() if status in statuses}
 
 
 def others(result: Result, with_passes: bool = True) -> dict[Status, list[Finding]]:

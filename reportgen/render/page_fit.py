@@ -20,6 +20,7 @@ LARGE = 10  # Layout: type size in points, as in report.css.
 SMALL = 8.5  # Layout.
 TEXT_POINTS = 470  # Layout.
 CHARACTER_EMS = 0.43  # Layout: the mean width of a character.
+LEGEND_NOTE = 80  # Layout: the characters of the sentence that ends the key to the statuses.
 DIGIT_EMS = 0.42  # Layout: the same in a number with its interval.
 
 
@@ -62,17 +63,21 @@ def held(result: Result) -> list[str]:
 def _summary_height(result: Result, blocks: list[str], size: float) -> float:
     """`size` is that of the findings' type."""
     chart, cohorts = overview.chart(result), overview.cohorts(result)
-    height = 156 + _height([chart.caption], SMALL)
+    legend = " ".join([*overview.legend(result), *overview.legend(result).values(), "x" * LEGEND_NOTE])
+    headings = sum(any(f.status in statuses for f in result.audits) for statuses in overview.GROUPS.values())
+    height = 70 + 26 * headings + _height([chart.caption, legend], SMALL)
     height += 16 * sum(len(panel.dots) for panel in chart.panels if isinstance(panel, Dots))
     height += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
     height += _height(filter(None, [result.authors.publication.get("title")]), LARGE)
     asked = "Ask the authors: (1) " + " (2) ".join(bottom_line.first_questions(result))
     height += _height([*map(str, bottom_line.sentences(result)), asked], LARGE, 0.96, 2)
-    found = [f"{finding.title}. {finding.summary}" for finding in overview.featured(result, "passes" in blocks)]
+    found = [
+        f"{finding.title}. {overview.line_of(finding)}" for finding in overview.featured(result, "passes" in blocks)
+    ]
     found += [", ".join(f.title for f in findings) for findings in overview.others(result, "passes" in blocks).values()]
-    height += _height(found, size, 0.89, 6 if size == LARGE else 3)
+    height += _height(found, size, 0.89 if size == LARGE else 0.95, 6 if size == LARGE else 3)
     if "cohorts" in blocks and cohorts:
-        height += 38 + len(cohorts.rows) * (27 if is_crowded(cohorts) else 15) + _height([cohorts.caption], SMALL)
+        height += 30 + len(cohorts.rows) * (27 if is_crowded(cohorts) else 15) + _height([cohorts.caption], SMALL)
     height += _height(overview.scoring(result).values(), SMALL, 0.9) * ("scoring" in blocks)
     return height + _height([" ".join(overview.notes(result))], SMALL, 0.9) * ("notes" in blocks)
 

@@ -36,6 +36,10 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]
+
+
 def shortened(label: str, width: int) -> str:
     """Cut from the middle, as long names tend to differ at an end."""
     label = " ".join(label.split())

@@ -1,11 +1,15 @@
 """Page one's chart: every score that a reader should compare, on one axis."""
 
+from msgspec.structs import replace
+
 from reportgen.audits import claim
 from reportgen.engine.study import Study
 from reportgen.results import Cohort, Dot, Dots, Figure, Finding, Measure, capitalised
 from reportgen.results.cohort_tables import short_names
+from reportgen.results.phrases import uncapitalised
 from reportgen.results.validation import Sites
 
+SHORTCUT = "Shortcut: "
 ROOM = 6  # Layout: lines, beyond which harmless shortcuts are left out.
 MOST_COHORTS = 4  # Layout: of more, the worst and the best are drawn.
 
@@ -16,6 +20,8 @@ def ladder(study: Study, findings: list[Finding], cohorts: list[Cohort], sites: 
     dots += [*_corrected(findings), *_elsewhere(study, cohorts, sites), *_claimed(study, findings)]
     dots += _rungs(study, findings, ROOM - len(dots))
     caption = "Bars are 95% confidence intervals."
+    if any(dot.label.startswith(SHORTCUT) for dot in dots):
+        caption += " A shortcut is a common mistake, tried here on purpose."
     if any(dot.against is not None for dot in dots):
         caption += " A hollow mark (“vs”) is the same step done properly."
     if any(dot.tone == "alert" for dot in dots):
@@ -24,7 +30,9 @@ def ladder(study: Study, findings: list[Finding], cohorts: list[Cohort], sites: 
 
 
 def _corrected(findings: list[Finding]) -> list[Dot]:
-    scores = [finding.corrected for finding in findings if finding.corrected]
+    """One that a rung is drawn against is on the chart already."""
+    drawn = {rung.against for finding in findings for rung in finding.rungs}
+    scores = [score for finding in findings if (score := finding.corrected) and score.value not in drawn]
     return [Dot(capitalised(score.reason), Measure(score.value, score.low, score.high), "alert") for score in scores]
 
 
@@ -55,7 +63,13 @@ def _claimed(study: Study, findings: list[Finding]) -> list[Dot]:
 
 
 def _rungs(study: Study, findings: list[Finding], room: int) -> list[Dot]:
-    offered = [rung for finding in findings for rung in finding.rungs]
+    offered = [
+        rung
+        if rung.against is None or finding.id == "split"
+        else replace(rung, label=SHORTCUT + uncapitalised(rung.label))
+        for finding in findings
+        for rung in finding.rungs
+    ]
     room = max(room, sum(rung.tone != "muted" for rung in offered))
     kept = sorted(offered, key=lambda rung: rung.tone == "muted")[:room]
     return sorted(kept, key=lambda rung: study.metric.sign * rung.measure.value)

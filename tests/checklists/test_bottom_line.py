@@ -81,8 +81,8 @@ def test_a_leak_gives_the_verdict_the_corrected_score_and_the_first_question(nam
 
 def test_a_shortcut_is_drawn_against_its_own_proper_score_and_named_where_no_claim_is_given():
     result = run(cohort(40, signal=0.3, likeness=4, features=30), only="groups,preprocessing")
-    measures, (shortcut,) = result.finding("groups").measures, result.finding("groups").rungs
-    assert dots(result)[shortcut.label].against == measures["grouped"].value
+    measures = result.finding("groups").measures
+    assert dots(result)["Shortcut: random split that ignores patients"].against == measures["grouped"].value
     assert f"it could read {measures['stratified'].value:.2f}" in told(result)[3]
     assert all(rung.against is not None for rung in result.finding("preprocessing").rungs)
 

@@ -46,7 +46,11 @@ def test_a_question_names_the_columns_and_the_scores_at_stake(cohort_report):
         ("groups", {"gap": -0.05}, "Did every split"),
         ("holdout", {"shared_groups": 0, "shared_rows": 1200}, "Some held-out rows (1,200) are copies"),
         ("holdout", {"shared_groups": 0, "shared_rows": 0, "score": 0.6}, "The held-out score is 0.60, against"),
-        ("claim", {"claimed": 0.934, "estimate": 0.8}, "The authors report a score of 0.934, and the comparable score"),
+        (
+            "claim",
+            {"claimed": 0.934, "estimate": 0.8},
+            "The authors report a score of 0.934, and the nearest sound score",
+        ),
     ],
 )
 def test_only_a_number_that_bears_on_the_question_is_quoted(cohort_report, audit, measures, start):

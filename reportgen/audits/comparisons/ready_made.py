@@ -23,9 +23,8 @@ def doubted(finding: Finding, study: Study) -> Finding:
     """A pass that rests on the estimate is not earned by predictions from leaky folds."""
     if finding.status != "pass" or not folds_leak(study):
         return finding
-    question = (
-        f"However, the authors’ folds separate related rows. Does the result hold on {study.design.description.unseen}?"
-    )
+    question = "However, the authors’ folds put related rows in both training and test sets. "
+    question += f"Does the result hold on {study.design.description.unseen}?"
     return replace(finding, status="open", summary=f"{finding.summary} {question}")
 
 
@@ -47,11 +46,13 @@ def attributed(finding: Finding, study: Study, ties_rows: bool = False) -> Findi
 def _of_the_stand_in(finding: Finding, study: Study) -> Finding:
     whose = f"The scores in this finding are those of a stand-in ({study.model.name}) on this report’s own folds."
     if corrected := finding.corrected:
-        corrected = replace(corrected, reason=f"for a stand-in {corrected.reason}, from {study.estimate.text()}")
+        corrected = replace(
+            corrected, reason=f"{corrected.reason}, for a stand-in that otherwise scores {study.estimate.text()}"
+        )
     return replace(
         finding,
         summary=f"With a stand-in: {finding.summary}",
         detail=f"{whose} {finding.detail}".strip(),
-        rungs=[replace(rung, label=f"Stand-in: {rung.label}") for rung in finding.rungs if rung.tone == "alert"],
+        rungs=[replace(rung, label=f"{rung.label}, for a stand-in") for rung in finding.rungs if rung.tone == "alert"],
         corrected=corrected,
     )

@@ -75,8 +75,10 @@ def _summary(biases: list[StepBias], costly: list[StepBias]) -> str:
     stand_in = f", with {scaling.model}" if scaling.model else ""
     about_scaling = f"Scaling before the split {verdict} ({' against '.join(scaling.scores)}{stand_in})"
     others = [bias for bias in costly if bias is not scaling]
+    if not costly:
+        return f"No step that was tried clearly inflates the score when done before the split. {about_scaling}."
     if not others:
-        return f"{about_scaling}. No other step that was tried clearly inflates the score."
+        return f"{about_scaling}. No other step that was tried clearly does."
     worst, *rest = others
     before, inside = worst.scores
     also = f" The score would also be inflated by {listed(bias.name for bias in rest)}." if rest else ""
