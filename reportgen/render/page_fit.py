@@ -13,8 +13,11 @@ from reportgen.render import overview
 from reportgen.results import Dots, Result, Table
 from reportgen.results.cohort_tables import NAME_WIDTH
 
-BLOCKS = ("passes", "cohorts", "notes", "scoring")
-"""What page one holds if it has room, by priority. Passes shrink to their titles; the rest move to the Results."""
+BLOCKS = ("passes", "titles", "cohorts", "notes", "scoring")
+"""What page one holds if it has room, by priority.
+
+Without room, the lines of passes shrink to titles, titles shrink to a count, and the rest move to the Results.
+"""
 PAGE_POINTS = {"a4": 728, "letter": 678}  # Layout.
 LARGE = 10  # Layout: type size in points, as in report.css.
 SMALL = 8.5  # Layout.
@@ -65,7 +68,7 @@ def _summary_height(result: Result, blocks: list[str], size: float) -> float:
     chart, cohorts = overview.chart(result), overview.cohorts(result)
     legend = " ".join([*overview.legend(result), *overview.legend(result).values(), "x" * LEGEND_NOTE])
     headings = sum(any(f.status in statuses for f in result.audits) for statuses in overview.GROUPS.values())
-    height = 70 + 26 * headings + _height([chart.caption, legend], SMALL)
+    height = 78 + 26 * headings + _height([chart.caption, legend], SMALL)
     height += 16 * sum(len(panel.dots) for panel in chart.panels if isinstance(panel, Dots))
     height += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
     height += _height(filter(None, [result.authors.publication.get("title")]), LARGE)
@@ -74,7 +77,10 @@ def _summary_height(result: Result, blocks: list[str], size: float) -> float:
     found = [
         f"{finding.title}. {overview.line_of(finding)}" for finding in overview.featured(result, "passes" in blocks)
     ]
-    found += [", ".join(f.title for f in findings) for findings in overview.others(result, "passes" in blocks).values()]
+    found += [
+        ", ".join(f.title for f in findings) if "titles" in blocks else "A count."
+        for findings in overview.others(result, "passes" in blocks).values()
+    ]
     height += _height(found, size, 0.89 if size == LARGE else 0.95, 6 if size == LARGE else 3)
     if "cohorts" in blocks and cohorts:
         height += 30 + len(cohorts.rows) * (27 if is_crowded(cohorts) else 15) + _height([cohorts.caption], SMALL)
