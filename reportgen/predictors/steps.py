@@ -18,6 +18,9 @@ from reportgen.arrays import Floats, Labels
 from reportgen.predictors.inner_folds import InnerFolds, governed
 from reportgen.predictors.labels import CODES, LabelCoding
 
+MANY_ROWS = 300  # Budget: from here on, a rotation costs more than several iterative fits.
+WORTH_ROTATING = 1.5  # Budget: it then pays only above so many columns for each row.
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -134,7 +137,7 @@ class RowSpace:
 
     def fit_transform(self, features: Floats, labels: object = None) -> Floats:
         self.training: Floats | None = None
-        if features.shape[1] <= len(features):
+        if features.shape[1] <= len(features) * (WORTH_ROTATING if len(features) >= MANY_ROWS else 1):
             return features
         products = features.dot(features.T)
         factor, order, rank, _ = dpstrf(products.T, tol=1e-12 * products.trace(), lower=True, overwrite_a=True)
