@@ -40,7 +40,7 @@ class Classifier(Learner):
         tested = np.concatenate([test for _, test in folds])
         if any(len(np.unique(labels[rows])) < len(present) for rows in (tested, *(train for train, _ in folds))):
             return None
-        fits = ((deepcopy(self.template).fit(features[train], labels[train]), test) for train, test in folds)
+        fits = ((_fit_among(deepcopy(self.template), features, labels, train), test) for train, test in folds)
         margins = np.vstack([margins_of(fitted, features[test]) for fitted, test in fits])
         held_out = labels[tested]
         scored = present[-margins.shape[1] :]
@@ -104,6 +104,12 @@ class FittedClassifier(FittedLearner):
             margins = margins_of(self.estimator, features)
             return margins * [-1, 1] if margins.shape[1] == 1 else margins, False
         return None, False
+
+
+def _fit_among(estimator: Any, features: Floats, labels: Labels, rows: Integers) -> Any:
+    if hasattr(estimator, "fit_among"):
+        return estimator.fit_among(features, labels, rows)
+    return estimator.fit(features[rows], labels[rows])
 
 
 def margins_of(estimator: Any, features: Any) -> Floats:

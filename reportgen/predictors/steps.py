@@ -129,15 +129,18 @@ class Scaler:
         return centred
 
 
+@dataclass
 class RowSpace:
     """Rotates a wide matrix onto the space that its rows span, which leaves an L2-penalised linear model unchanged.
 
     The Cholesky factor of the rows' inner products holds the rotated rows. Pivoting finds rows that span the space.
     """
 
+    least_ratio: float = 1  # Of columns to rows, up to which a table of many rows is left as it is.
+
     def fit_transform(self, features: Floats, labels: object = None) -> Floats:
         self.training: Floats | None = None
-        if features.shape[1] <= len(features) * (WORTH_ROTATING if len(features) >= MANY_ROWS else 1):
+        if features.shape[1] <= len(features) * (self.least_ratio if len(features) >= MANY_ROWS else 1):
             return features
         products = features.dot(features.T)
         factor, order, rank, _ = dpstrf(products.T, tol=1e-12 * products.trace(), lower=True, overwrite_a=True)
@@ -170,6 +173,7 @@ SCALE = Step("standard scaling", Scaler(), uses_labels=False)
 STANDARDISE = DROP_CONSTANT, SCALE
 MIN_MAX = Step("min-max scaling", MinMaxScaler(), uses_labels=False)
 ROW_SPACE = Step("rotation onto the row space", RowSpace(), uses_labels=False)
+ROW_SPACE_IF_MUCH_WIDER = replace(ROW_SPACE, template=RowSpace(WORTH_ROTATING))
 
 
 class Training(NamedTuple):

@@ -124,6 +124,13 @@ def test_logistic_regression_on_scaled_bits(classes):
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=2e-3)
 
 
+def test_logistic_regression_on_some_rows_of_a_large_table():
+    table, rows = simulated(300, 350), np.arange(240)
+    X, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
+    ours, theirs = NewtonLogistic().set_params(C=0.1).fit_among(X, y, rows), exact_logistic(C=0.1).fit(X[rows], y[rows])
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=2e-3)
+
+
 def test_rotation_keeps_the_inner_products_of_rows_that_repeat():
     random = np.random.default_rng(0)
     X, new, weights = np.tile(random.normal(size=(6, 40)), (2, 1)), random.normal(size=(3, 40)), np.ones((1, 12))

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, softmax
 
-from reportgen.arrays import Floats, Labels
+from reportgen.arrays import Floats, Integers, Labels
 from reportgen.predictors.builtin.compact import compact
 from reportgen.predictors.builtin.lbfgs import lbfgs
 from reportgen.predictors.builtin.penalty import best_ridge
@@ -64,8 +64,7 @@ class NewtonLogistic(Linear):
     def fit(self, features: Floats, labels: Labels, sample_weight: Floats | None = None) -> Self:
         self.classes_ = np.flatnonzero(np.bincount(labels))
         members = labels == self.classes_[len(self.classes_) == 2 :, None]
-        has_many = len(members) > MOST_CLASSES or (len(self.classes_) - 1) * features.shape[1] > MOST_WEIGHTS
-        if has_many or sample_weight is not None:
+        if _is_beyond_newton(features, len(self.classes_)) or sample_weight is not None:
             table = compact(features)
             weights = lbfgs(
                 table, members, self._penalty(lambda: max(table.total_variance, LEAST_VARIANCE)), sample_weight
@@ -76,6 +75,12 @@ class NewtonLogistic(Linear):
         weights = np.atleast_2d(weights)
         self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
         return self
+
+    def fit_among(self, features: Floats, labels: Labels, rows: Integers) -> Self:
+        """On some rows, which hold every class. Giving the others no weight spares a large table's copy."""
+        if self.C and _is_beyond_newton(features, len(np.unique(labels))):
+            return self.fit(features, labels, np.bincount(rows, minlength=len(labels)).astype(float))
+        return self.fit(features[rows], labels[rows])
 
     def _penalty(self, total_variance: Callable[[], float]) -> float:
         return 1 / self.C if self.C else total_variance() / LOG_ODDS_VARIANCE
@@ -133,6 +138,10 @@ class NewtonCox(Linear):
     def risks_by(self, features: Floats, time: float) -> Floats:
         log_hazards = self.predict(features) + self.likelihood_.log_baseline(time)
         return np.asarray(-np.expm1(-np.exp(np.minimum(log_hazards, 50))))
+
+
+def _is_beyond_newton(features: Floats, classes: int) -> bool:
+    return classes > MOST_CLASSES or (classes - 1) * features.shape[1] > MOST_WEIGHTS
 
 
 def _relaxed(penalty: float, features: Floats, labels: Labels, replication: float) -> float:

@@ -12,7 +12,7 @@ from reportgen.dataset.dataset import Dataset
 from reportgen.predictors.learner import FittedLearner
 from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.search import Axis, search_over
-from reportgen.predictors.steps import IMPUTE, ROW_SPACE, SCALE, Step
+from reportgen.predictors.steps import IMPUTE, ROW_SPACE, ROW_SPACE_IF_MUCH_WIDER, SCALE, Step
 from reportgen.predictors.summary import summarise
 from reportgen.results import ModelSummary
 from reportgen.scoring import Metric
@@ -68,7 +68,8 @@ class LinearModel(BuiltIn):
 
     @property
     def _last_steps(self) -> tuple[Step, ...]:
-        return (ROW_SPACE,)
+        # A classifier's iterative solver minds a few more columns less than the others' Hessians do.
+        return (ROW_SPACE_IF_MUCH_WIDER if self.learner.classes else ROW_SPACE,)
 
 
 class Guesser(BuiltIn):
