@@ -14,6 +14,7 @@ LIGHT_IF_SLOW = 0.03  # Simulation: the same beside a slow model, which few of t
 FIXED_ROWS = 300  # Simulation: what a fit costs whatever its size, in rows.
 
 
+NOT_SEEN = "This cannot be checked from the authors’ predictions."
 OF_STAND_IN = "Not checked for the authors’ model; this describes only the stand-in."
 
 
@@ -78,7 +79,11 @@ class Audit:
         need = REFIT if self.is_about_the_model else FEATURES
         if not need.is_met(study):
             return skipped(need.otherwise)
-        return attributed(self.check(study.refittable), study, self.ties_rows)
+        finding = attributed(self.check(study.refittable), study, self.ties_rows)
+        # How a stand-in was prepared and tuned clears nothing that the authors did.
+        if self.section == "Optimization" and finding.status == "pass":
+            return structs.replace(finding, status="skipped", summary=f"{NOT_SEEN} {finding.summary}")
+        return finding
 
 
 def skipped(reason: str) -> Finding:

@@ -17,9 +17,9 @@ from reportgen.results.finding import Status
 from reportgen.scoring import Metric, intervals, row_terms
 
 NEAR = 0.05  # Judgement: a claim this close to a score is borne out by it, and a stand-in may well be that much worse.
-NO_CLAIM = "Give the paper’s figure to compare it, as in --claimed roc_auc=0.91."
+NO_CLAIM = "Give the paper’s score to compare it, as in --claimed roc_auc=0.91."
 ADVICE = "Audit the paper’s own model (--model), and say how its split differs from this one."
-ABOUT_PREDICTIONS = "Say which predictions, rows and cut-off gave the paper’s figure."
+ABOUT_PREDICTIONS = "Say which predictions, rows and cut-off gave the paper’s score."
 
 
 # The battery supplies these, as no audit imports another.
@@ -75,7 +75,7 @@ def check(whole: Study, shortcuts: Shortcuts, leaks: Leaks, printed: Printed) ->
     # A figure that prints as an end of the interval is not called outside it.
     is_inside = min(low, round(low, digits)) <= claim.value <= max(high, round(high, digits))
     is_higher = not is_inside and study.metric.sign * (claim.value - reference.measure.value) > 0
-    where = "within" if is_inside else "better than" if is_higher else "worse than"
+    where = "within" if is_inside else "beyond" if is_higher else "worse than"
     summary = (
         f"The {whose} {claim.metric.label} of {number(claim.value, max(digits, typed))} "
         f"is {where} the confidence interval of {reference.label}, {reference.measure.with_interval()}."
@@ -86,20 +86,20 @@ def check(whole: Study, shortcuts: Shortcuts, leaks: Leaks, printed: Printed) ->
     is_far = _excess(claim, reference.measure, study) > NEAR
     status: Status = "warn" if is_higher and (is_far or not study.with_reference) else "open" if is_far else "pass"
     if status == "open":
-        summary += " The table is too small to confirm the figure or rule it out. What else supports it?"
+        summary += " The table is too small to confirm that score or rule it out. What else supports it?"
     if status == "warn" and _cut_off_is_ours(study):
         status, summary = "open", f"{summary} {study.cut_off} Which cut-off did the paper use?"
     if status == "pass" and study.model.can_refit and (doubt := _shared_doubt(claim, study, leaks(study))):
-        status, summary = "open", f"{summary} {doubt} Does the paper’s figure share that fault?"
+        status, summary = "open", f"{summary} {doubt} Does the paper’s score share that fault?"
     detail = "A similar score does not prove that the paper used the same method."
     if study.model.kind == "stand-in":
         detail += f" This report scores {study.model.name}, and the paper’s own model may be better or worse."
     if study.model != whole.model:
         detail += " The decision threshold here is the one that favours the claim, so the score differs from Results."
-    claimed = Dot("The paper’s figure", Measure(claim.value), "claim")
+    claimed = Dot("The paper’s score", Measure(claim.value), "claim")
     dots = [Dot(capitalised(reference.label), reference.measure), *rungs, claimed]
-    caption = f"The paper’s figure beside the scores measured here, in {claim.metric.label}, with 95% CIs."
-    caption += " The line marks the paper’s figure."
+    caption = f"The paper’s score beside the scores measured here, in {claim.metric.label}, with 95% CIs."
+    caption += " The line marks the paper’s score."
     finding = Finding(
         status=status,
         summary=summary,
@@ -156,7 +156,7 @@ def _flatters(rung: Dot, study: Study) -> bool:
 def against(shortcuts: Shortcuts, leaks: Leaks, printed: Printed) -> Audit:
     return Audit(
         id="claim",
-        title="The paper’s figure",
+        title="The paper’s score",
         section="Evaluation",
         question="Is the score in the paper compatible with this one?",
         method="Compares the figure given with --claimed, or else printed by --script, with the estimate’s confidence "

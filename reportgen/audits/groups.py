@@ -104,7 +104,10 @@ def _why_not(study: Study) -> str:
     if columns := study.dataset.possible_subjects:
         named = listed(map(quoted, columns), 4)
         return f"The values of {named} may identify subjects. If so, name the column with --group."
-    return "No repeated subjects were found. If rows share a patient, animal or family, name that column with --group."
+    return (
+        "No repeated subjects were found, so this does not apply. If rows share a patient, animal or family, name that "
+        "column with --group."
+    )
 
 
 AUDIT = Audit(

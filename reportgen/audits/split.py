@@ -80,7 +80,7 @@ def check(whole: Study) -> Finding:
         summary += f" A model that memorises rows gains {inflation.probe.gap.size()} from the authors’ folds."
     label = "The authors’ own folds" if whole.model.can_refit else "The authors’ folds, for a stand-in"
     is_corrected = status != "pass" and not whole.model.can_refit and own.gap.value >= own.gap.limit
-    reason = f"on {study.design.description.unseen}, for a stand-in that scores {theirs} on the authors’ folds"
+    reason = f"for a simple stand-in model on {study.design.description.unseen}, down from that model’s {theirs}"
     return Finding(
         status=status,
         summary=summary + question,

@@ -51,7 +51,7 @@ def sentences(result: Result) -> list[Sentence]:
 
 def first_questions(result: Result) -> list[str]:
     """From the reviewer's list: what the verdict rests on, then what could explain a higher score in the paper."""
-    grave = [caveat.finding for caveat in caveats(result) if caveat.is_of_the_score]
+    grave = [caveat.finding for caveat in _grave(result)]
     of_the_paper = [
         finding for finding in worth_asking(result) if finding.id in ("claim", "script") or _shortcuts([finding])
     ]
@@ -76,13 +76,17 @@ def caveats(result: Result) -> list[Caveat]:
     return [caveat for _, caveat in sorted(found, key=lambda pair: pair[0])]
 
 
+def _grave(result: Result) -> list[Caveat]:
+    return [caveat for caveat in caveats(result) if caveat.is_of_the_score]
+
+
 def _score(result: Result) -> Sentence:
     estimate = result.estimate
     whose, rows = ("Their", "these rows") if result.model.kind == "predictions" else ("Its", estimate.unseen)
     guess = "" if estimate.guess is None else f", against {number(estimate.guess, estimate.digits)} for guessing"
-    return Sentence(
-        f"{whose} ", f"{estimate.label} is {estimate.with_interval()}", f" on {rows}{guess}{_elsewhere(result)}."
-    )
+    score, ending = f"{estimate.label} is {estimate.with_interval()}", f" on {rows}{guess}{_elsewhere(result)}."
+    # Readers copy the number that is stressed.
+    return Sentence(f"{whose} {score}{ending}") if _grave(result) else Sentence(f"{whose} ", score, ending)
 
 
 def _elsewhere(result: Result) -> str:
@@ -90,7 +94,7 @@ def _elsewhere(result: Result) -> str:
     metric, digits = result.estimate.metric, result.estimate.digits
     if held_out := facts.only_held_out_score(result):
         score, overlaps = held_out
-        return f"; in the held-out set{', which overlaps training,' * overlaps} it is {score.with_interval()}"
+        return f"; in a separate, held-out set{', which overlaps training,' * overlaps} it is {score.with_interval()}"
     if scores := [cohort.metrics[metric].value for cohort in result.cohorts if metric in cohort.metrics]:
         span = " to ".join(dict.fromkeys(number(value, digits) for value in (min(scores), max(scores))))
         return f"; in {counted(len(scores), 'held-out cohort')} it is {span}"
@@ -101,40 +105,39 @@ def _elsewhere(result: Result) -> str:
 
 
 def _verdict(result: Result) -> Sentence:
-    grave = [caveat for caveat in caveats(result) if caveat.is_of_the_score]
-    if not grave:
+    if not (grave := _grave(result)):
         return _no_fault(result)
     worst = grave[0].finding
     if worst.id == "baseline":
-        return Sentence(
-            "", "The model is not shown to do better than guessing", _but(grave[1:], ", and "), worst.status
-        )
-    ending = _but(
-        [caveat for caveat in grave if caveat.finding.status == worst.status or caveat.finding.corrected], ": "
-    )
+        others = [caveat.clause for caveat in grave[1:]]
+        return Sentence("", wording.of_model(result).no_skill, f"{_joined(', and ', others)}.", worst.status)
+    told = [caveat.clause for caveat in grave if caveat.finding.status == worst.status or caveat.finding.corrected]
+    ending = _joined(": ", told)
     if corrected := result.corrected:
-        ending = f"{ending[:-1]}; the score would be {corrected.with_interval()} {corrected.reason}."
-    return Sentence("", OPENINGS[worst.status], ending, worst.status)
+        ending += f"; the score would be {corrected.with_interval()} {corrected.reason}"
+        ending += ", which may still be too high" * (worst.corrected is None)
+    return Sentence("", OPENINGS[worst.status], f"{ending}.", worst.status)
 
 
 def _no_fault(result: Result) -> Sentence:
     """An all-clear says what it could not see."""
-    limits = [caveat.clause for caveat in caveats(result)]
-    if result.estimate.guess is not None and result.estimate.holds(result.estimate.guess):
-        limits.insert(0, "its confidence interval includes guessing")
-    if result.model.kind == "predictions":
-        limits[MOST_CAVEATS - 1 :] = ["no audit can see whether the model was trained on these rows"]
-    ending = f", but {', and '.join(limits[:MOST_CAVEATS])}." if limits else "."
+    estimate, limits = result.estimate, [caveat.clause for caveat in caveats(result)]
+    if estimate.guess is not None and estimate.holds(estimate.guess):
+        limits = ["its confidence interval reaches down to guessing", *limits]
+        return Sentence("", "This score is too uncertain to rely on", f"{_joined(': ', limits)}.", "open")
+    if unseen := wording.of_model(result).unseen:
+        limits[MOST_CAVEATS - 1 :] = [unseen]
+    ending = f"{_joined(', but ', limits)}."
     crashed = {finding.id for finding in result.audits if finding.status == "error"}
     if missing := len(result.turned_off | crashed):
         return Sentence(
-            "", f"{counted(missing, 'audit')} did not run", f"; the rest found no fault in this score{ending}"
+            "", f"{missing} of this audit’s checks did not run", f"; the rest found no fault in the score{ending}"
         )
-    return Sentence("", "No audit found a fault that inflates this score", ending)
+    return Sentence("", "This audit found no fault that inflates the score", ending)
 
 
-def _but(found: list[Caveat], lead: str) -> str:
-    return (lead + ", and ".join(caveat.clause for caveat in found[:MOST_CAVEATS]) if found else "") + "."
+def _joined(opening: str, some: list[str]) -> str:
+    return opening + ", and ".join(some[:MOST_CAVEATS]) if some else ""
 
 
 def _claim(result: Result) -> Sentence:
@@ -146,16 +149,16 @@ def _claim(result: Result) -> Sentence:
     else:
         opening = f"The script’s score of {number(claimed.value, measured.digits)} "
     if (script := result.finding("script")) and script.status == "fail":
-        return Sentence(
-            opening, "cannot be trusted", ": the authors’ script beats guessing even on shuffled outcomes.", "fail"
-        )
+        why = ": the script scores well even when the outcomes are shuffled, which shows data leakage."
+        return Sentence(opening, "cannot be trusted", why, "fail")
     if finding.status == "warn":
-        return Sentence(opening, "is better than this audit supports", ".", "warn")
+        return Sentence(opening, "is not supported", " by this audit.", "warn")
     corrected, is_comparable = result.corrected, measured.value == result.estimate.value
     if finding.status == "pass" and is_comparable and corrected and corrected.holds(claimed.value):
         return Sentence(opening, "agrees with that corrected score", ".")
-    if any(caveat.is_of_the_score for caveat in caveats(result)):
-        return Sentence(opening, "is open to the same doubt", ".")
+    if grave := _grave(result):
+        status = grave[0].finding.status
+        return Sentence(opening, "cannot be trusted either" if status == "fail" else "is in doubt too", ".", status)
     if finding.status == "open":
         return Sentence(opening, "is neither confirmed nor ruled out", " by this audit.", "open")
     return Sentence(opening, "is supported", " by this audit.")

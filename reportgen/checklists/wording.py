@@ -17,7 +17,8 @@ class TaskWords(NamedTuple):
 
 class ModelWords(NamedTuple):
     audited: str
-    on_page_one: str
+    unseen: str  # What an all-clear could not see.
+    no_skill: str
     in_methods: str
     algorithm: str
     untuned: str
@@ -51,7 +52,8 @@ MODELS: dict[ModelKind, ModelWords] = {
     "stand-in": ModelWords(
         audited="This audit did not see the authors’ model: it uses a stand-in, {model}, to predict {target} from "
         "{features} in {rows}.",
-        on_page_one="",
+        unseen="",
+        no_skill="No model tried here is shown to do better than guessing",
         in_methods="{model}, as a stand-in for the study’s own model,",
         algorithm="This audit uses a standard method, {model}, as a stand-in for the authors’ model.",
         untuned="Hyperparameters are fixed defaults, not tuned on these rows.",
@@ -61,7 +63,8 @@ MODELS: dict[ModelKind, ModelWords] = {
     "own": ModelWords(
         audited="This audit refitted the authors’ own model ({model}), which predicts {target} from {features} in "
         "{rows}.",
-        on_page_one="This audit cannot see whether its {unchecked} were chosen on these rows",
+        unseen="it cannot see whether the model’s {unchecked} were chosen on these rows",
+        no_skill="The model is not shown to do better than guessing",
         in_methods="our model ({model})",
         algorithm="This audit uses the authors’ model, whose final estimator is {model}.",
         untuned="Hyperparameters are as the authors supplied them.",
@@ -70,7 +73,8 @@ MODELS: dict[ModelKind, ModelWords] = {
     ),
     "predictions": ModelWords(
         audited="This audit scores the authors’ own predictions of {target} for {rows}, and did not see their model.",
-        on_page_one="This audit cannot see how the predictions were made, nor whether the model had seen these rows",
+        unseen="it cannot see whether the model was trained on these rows",
+        no_skill="The predictions are not shown to be better than guessing",
         in_methods="our model’s predictions",
         algorithm="",
         untuned="",
@@ -120,7 +124,7 @@ def _follow_up(data: DataSummary) -> str:
 
 def of_model(result: Result) -> ModelWords:
     data, model = result.data, result.model
-    unchecked = "features" if model.is_tuned else "hyperparameters or features"
+    unchecked = "features" if model.is_tuned else "settings or features"
     encoded = f" ({data.encoded_features:,} after one-hot encoding)" if data.categorical_features else ""
     names = {"model": model.name, "Model": capitalised(model.name), "rows": origin(result)}
     names |= {"features": counted(data.features, "feature"), "target": of_task(result).predicted}

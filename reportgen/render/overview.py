@@ -58,7 +58,7 @@ def about_the_score(result: Result) -> dict[str, str]:
             if name in metrics and not says_nothing(name, metrics[name], True)
         )
         lines["Horizon"] = (
-            f"At {time_text(result.data.horizon)} in {quoted(result.data.duration)}: {at_horizon or 'no score'}"
+            f"When {quoted(result.data.duration)} reaches {time_text(result.data.horizon)}: {at_horizon or 'no score'}"
         )
     if result.estimate.cut_off:
         figures = listed(
@@ -81,7 +81,9 @@ def cohorts(result: Result) -> Table | None:
         structs.replace(cohort, name=name + " †" * cohort.overlaps + " *" * cohort.allows_for_sites)
         for cohort, name in zip(result.cohorts[:MOST_COHORTS], short_names(result.cohorts), strict=False)
     ]
-    ratio = ", as is observed over expected" if result.data.positive else ", and the ideal intercept 0"
+    ratio = (
+        ", as is observed over expected" if "observed_over_expected" in own.metrics else ", and the ideal intercept 0"
+    )
     is_calibrated = any("calibration_slope" in cohort.metrics for cohort in [own, *shown])
     notes = ["With 95% intervals.", *[f"The ideal calibration slope is 1{ratio}."] * is_calibrated]
     notes += ["* Its intervals allow for sites."] * any(cohort.allows_for_sites for cohort in shown)
@@ -103,7 +105,6 @@ def cohort_lines(result: Result) -> list[str]:
 def scoring(result: Result) -> dict[str, str]:
     """By heading: what the bottom line leaves out of how the score was got."""
     lines = {"Outcome": f"{quoted(result.data.target)}: {wording.of_task(result).outcome}"}
-    lines |= {"Model": caveat} if (caveat := wording.of_model(result).on_page_one) else {}
     return lines | {"Design": capitalised(result.estimate.scheme)} | about_the_score(result)
 
 

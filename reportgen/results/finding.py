@@ -17,7 +17,7 @@ STATUS_MEANINGS: dict[Status, str] = {
     "open": "the table cannot settle it, so ask the authors; this accuses no one",
     "avoided": "a common mistake would inflate the score here; this audit did not make it, but the paper may have",
     "pass": "checked, and nothing that matters was found",
-    "skipped": "not checked",
+    "skipped": "not checked, or does not apply",
 }
 """Worst first."""
 SECTIONS: tuple[Section, ...] = ("Data", "Optimization", "Model", "Evaluation")

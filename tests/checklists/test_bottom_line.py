@@ -39,7 +39,7 @@ def test_a_sound_study_is_told_in_four_sentences(sound):
     assert "did not see the authors’ model" in what
     assert "“y” from 6 features in 400 rows" in what
     assert f"ROC AUC is {sound.estimate.with_interval()} on unseen rows, against 0.50 for guessing" in score
-    assert verdict == "No audit found a fault that inflates this score."
+    assert verdict == "This audit found no fault that inflates the score."
     assert claim == "The paper’s score of 0.75 is supported by this audit."
     assert dots(sound)["The paper’s score"].measure.value == 0.75
 
@@ -49,12 +49,12 @@ def test_a_sound_study_is_told_in_four_sentences(sound):
 def test_no_finding_that_needs_attention_leaves_a_plain_all_clear(sound, audit, status):
     result = having(sound, **{audit: status})
     (caveat,) = bottom_line.caveats(result)
-    assert caveat.clause[1:] in told(result)[2]
+    assert caveat.clause.removeprefix("the model is not ") in told(result)[2]
     assert set(bottom_line.first_questions(result)) <= set(questions(result))
 
 
 def test_an_all_clear_says_what_did_not_run(sound):
-    assert told(having(sound, traces="error"))[2].startswith("1 audit did not run")
+    assert told(having(sound, traces="error"))[2].startswith("1 of this audit’s checks did not run")
     assert "did not run" in told(run(simulated(), only="balance"))[2]
 
 
@@ -91,7 +91,8 @@ def test_it_says_whose_model_it_is_and_how_it_does_elsewhere():
     own = run(simulated(), model=LogisticRegression(), test=simulated(seed=1), only="holdout")
     held_out = own.cohorts[0].metrics["balanced_accuracy"]
     assert "the authors’ own model" in told(own)[0]
-    assert f"in the held-out set it is {held_out.with_interval()}" in told(own)[1]
+    assert f"in a separate, held-out set it is {held_out.with_interval()}" in told(own)[1]
+    assert "settings or features were chosen on these rows" in told(own)[2]
     assert dots(own)["The held-out set"].measure == held_out
 
 
@@ -105,3 +106,18 @@ def test_every_clause_belongs_to_an_audit():
     known = bottom_line.clauses()
     for audit, _, kind in (key.partition(".") for key in known.score | known.limits):
         assert kind in ("", "open", "warn", "fail", *BATTERY[audit].causes)
+
+
+def test_a_score_that_may_be_luck_is_not_called_faultless(sound):
+    unsure = replace(sound, estimate=replace(sound.estimate, low=0.48))
+    assert told(unsure)[2].startswith("This score is too uncertain to rely on")
+
+
+def test_a_score_in_doubt_is_not_the_number_in_bold(sound):
+    stressed = [bottom_line.sentences(result)[1].stressed for result in (sound, having(sound, traces="fail"))]
+    assert stressed == [f"ROC AUC is {sound.estimate.with_interval()}", ""]
+
+
+def test_a_stand_in_earns_the_authors_predictions_no_pass_for_tuning():
+    result = run(clinics().drop(columns="site"), score="risk", only="preprocessing,tuning")
+    assert {finding.status for finding in result.audits} == {"skipped"}

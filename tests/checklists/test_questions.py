@@ -49,7 +49,7 @@ def test_a_question_names_the_columns_and_the_scores_at_stake(cohort_report):
         (
             "claim",
             {"claimed": 0.934, "estimate": 0.8},
-            "The authors report a score of 0.934, and the nearest sound score",
+            "The authors report a score of 0.934. Which model",
         ),
     ],
 )

@@ -156,6 +156,6 @@ def test_an_answer_stands_under_its_finding_and_changes_no_status(run, table_fil
 def test_the_questions_are_clean_text_with_the_claim_and_the_open_topics(run, table_file):
     run("audit", table_file, "--only", "claim", "--claimed", "log_loss=0.01", "--format", "json", "--jobs", "1")
     text = Path("study-audit/questions.md").read_text()
-    assert "1. The authors report a score of 0.01, and the nearest sound score in this audit is 0." in text
+    assert "1. The authors report a score of 0.01. Which model" in text
     assert "open DOME topics: provenance," in text
     assert "See " not in text

@@ -47,11 +47,11 @@ def _of_the_stand_in(finding: Finding, study: Study) -> Finding:
     whose = f"The scores in this finding are those of a stand-in ({study.model.name}) on this report’s own folds."
     if corrected := finding.corrected:
         corrected = replace(
-            corrected, reason=f"{corrected.reason}, for a stand-in that otherwise scores {study.estimate.text()}"
+            corrected, reason=f"for a simple stand-in model {corrected.reason}, from its {study.estimate.text()}"
         )
     return replace(
         finding,
-        summary=f"With a stand-in: {finding.summary}",
+        summary=f"With a stand-in model: {finding.summary}",
         detail=f"{whose} {finding.detail}".strip(),
         rungs=[replace(rung, label=f"{rung.label}, for a stand-in") for rung in finding.rungs if rung.tone == "alert"],
         corrected=corrected,

@@ -55,7 +55,8 @@ def shortcuts(whole: Study) -> Iterator[Shortcut]:
     fewest_rows = min(len(fold.train) for repeat in study.design.splits for fold in repeat)
     if kept := min(SELECTED, width // 2):
         selector = SelectKBest(dataset.target.f_test, k=kept)
-        yield _added(routine, model, "selection", Step(f"selecting {kept} of {width:,} features", selector))
+        noun = "encoded features" if whole.dataset.categorical else "features"
+        yield _added(routine, model, "selection", Step(f"selecting {kept} of {width:,} {noun}", selector))
     if components := min(COMPONENTS, width // 2, fewest_rows // 2):
         pca = Step("principal components", PCA(components, random_state=seed), uses_labels=False)
         yield _added(study, model, "pca", pca)

@@ -69,7 +69,7 @@ def dot_chart(chart: Dots, is_narrow: bool, least_height: float = 0) -> Figure:
 def _mark(axes: Axes, dot: Dot, place: float) -> None:
     colour, score = COLOURS[dot.tone], dot.measure
     axes.plot(score.bounds, [place, place], color=colour, linewidth=1.4, solid_capstyle="butt")
-    axes.plot(score.value, place, color=colour, clip_on=False, **(CLAIM if dot.tone == "claim" else SCORE))
+    axes.plot(score.value, place, color=colour, clip_on=False, zorder=3, **(CLAIM if dot.tone == "claim" else SCORE))
     if dot.against is not None:
-        axes.plot([dot.against, score.value], [place, place], color=colour, linewidth=0.6)
+        axes.plot([dot.against, score.value], [place, place], color=colour, linewidth=0.8, linestyle=":")
         axes.plot(dot.against, place, color=colour, **PROPER)
