@@ -13,7 +13,7 @@ from reportgen.render import overview
 from reportgen.results import Dots, Result, Table
 from reportgen.results.cohort_tables import NAME_WIDTH
 
-BLOCKS = ("passes", "titles", "cohorts", "notes", "scoring")
+BLOCKS = ("passes", "notes", "cohorts", "titles", "scoring")
 """What page one holds if it has room, by priority.
 
 Without room, the lines of passes shrink to titles, titles shrink to a count, and the rest move to the Results.
