@@ -33,12 +33,12 @@ def test_also_when_a_worker_dies_midway(cluster, tmp_path):
     home, log, grave = os.getpid(), tmp_path / "fits", tmp_path / "died"
 
     class Mortal(GaussianNB):
-        """Kills one worker, after twenty fits."""
+        """Kills one worker, after ten fits."""
 
         def fit(self, X, y):
             with log.open("a") as file:
                 file.write(".")
-            if os.getpid() != home and log.stat().st_size > 20:
+            if os.getpid() != home and log.stat().st_size > 10:
                 with suppress(FileExistsError):
                     grave.touch(exist_ok=False)
                     os._exit(1)
