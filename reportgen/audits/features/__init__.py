@@ -3,13 +3,14 @@
 import numpy as np
 
 from reportgen.arrays import Labels
-from reportgen.audits.audit import Audit, Need, skipped
+from reportgen.audits.audit import Audit, Need, skipped, work_on
 from reportgen.audits.features.rankings import MOST_SHUFFLED, ranking_of
 from reportgen.engine.study import Study
-from reportgen.results import Finding, Measure, Table, capitalised, counted, listed, number, quoted
+from reportgen.results import Finding, Measure, Table, Work, capitalised, counted, listed, number, quoted
 
 TOP = 5  # Judgement: a feature leads in a fold when it is among the first so many.
 NAMED = 3  # Layout.
+SHUFFLING = 2.5  # Simulation: what a fit and its shuffled predictions cost, in fits.
 ADVICE = "Do not present the leading features as a signature without new data."
 CAVEAT = (
     "An important feature need not be a cause, and correlated features can hide each other. The folds share most of "
@@ -94,6 +95,11 @@ def nogueira(kept: Labels) -> float:
     return float(1 - kept.var(axis=0, ddof=1).mean() / (share * (1 - share))) if 0 < share < 1 else 1.0
 
 
+def forecast(whole: Study) -> Work:
+    study = whole.for_comparisons().one_round
+    return work_on(study, whole, study.design.fits, weight=SHUFFLING)
+
+
 AUDIT = Audit(
     id="features",
     title="Features",
@@ -113,4 +119,5 @@ AUDIT = Audit(
     check=check,
     is_about_the_model=True,
     needs=(SEVERAL,),
+    forecast=forecast,
 )
