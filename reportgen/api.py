@@ -15,7 +15,7 @@ from reportgen.io.source import Data, File, load, with_target
 from reportgen.predictors.choice import model_name
 from reportgen.render import output
 from reportgen.render.terminal import site_key, summary
-from reportgen.results import Finding, PageLayout, Result, Statement
+from reportgen.results import Figure, PageLayout, Result, Statement
 from reportgen.settings import FORMATS, Settings
 from reportgen.workflow import runner
 from reportgen.workflow.config import Config, read_config
@@ -123,12 +123,12 @@ def request(data: Data | None, target: Any, model: Any, config: File | None, opt
     return Request(data, labels, model, Settings.from_options(**merged), stored.statement)
 
 
-def run(asked: Request, on_finding: Callable[[Finding], None] = lambda finding: None) -> Report:
+def run(asked: Request, on_figures: Callable[[list[Figure]], None] = lambda figures: None) -> Report:
     source, settings = load(asked.data, asked.settings), asked.settings
     if asked.labels is not None:
         source, name = with_target(source, asked.labels)
         settings = replace(settings, target=name)
-    result, predictions, sites = runner.run(source, settings, asked.model, not settings.quiet, on_finding)
+    result, predictions, sites = runner.run(source, settings, asked.model, not settings.quiet, on_figures)
     result = laid_out(result, asked.statement, settings)
     return Report(result, predictions, tuple(source.paths.values()), settings.format, sites)
 

@@ -203,22 +203,23 @@ def _is_sampled(study: Study, contrast: AgainstKFold) -> bool:
 def _summary(study: Study, whole: Study, contrast: AgainstKFold) -> str:
     design, digits = contrast.study.design, contrast.scores[1].digits
     name, k_fold = design.description.leave_one_out, f"{study.design.fold_count}-fold cross-validation"
+    both = f"{capitalised(name)} and {k_fold}"
     loo, usual = (number(score.value, digits) for score in contrast.scores)
     scores = (
         f"{name} gives {'' if study.metric == whole.metric else study.metric.label + ' '}{loo} and {k_fold} {usual}"
     )
     if _is_sampled(study, contrast):
         sampled = counted(design.unit_count, f"sampled {design.unit}")
-        return f"The scheme does not change the conclusion: {scores}, for the same {sampled}."
+        return f"{both} lead to the same conclusion. For the same {sampled}, {scores}."
     if len(design.rows) < len(whole.design.rows):
         scores += f", on a subsample of {counted(len(design.rows), 'row')}"
     if contrast.changes_conclusion:
         return f"Only {name if contrast.beat_guessing[0] else k_fold} clearly beats guessing: {scores}."
     if not contrast.differs:
-        return f"The scheme makes no clear difference: {scores}."
+        return f"{both} do not clearly differ. {capitalised(scores)}."
     if contrast.is_fair:
-        return f"The scheme changes the score but not the conclusion: {scores}."
-    return f"The schemes differ, as is expected for a concordance: {scores}."
+        return f"{both} give different scores but the same conclusion. {capitalised(scores)}."
+    return f"{both} differ, as is expected for a concordance. {capitalised(scores)}."
 
 
 def _detail(

@@ -1,4 +1,4 @@
-"""Drawing the pages in a second process, which loads its libraries and draws the findings while the audits run.
+"""Drawing the pages in a second process, which loads its libraries and draws the figures while the audits run.
 
 It only saves time: whatever goes wrong there, the pages are drawn here instead. This module imports nothing heavy, so
 that the process can start while the command loads.
@@ -16,7 +16,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from reportgen.render.files import Pages
-    from reportgen.results import Finding, Result
+    from reportgen.results import Figure, Result
 
 
 class Background(ExitStack):
@@ -41,8 +41,8 @@ class Background(ExitStack):
     def prepare(self, formats: Collection[str]) -> None:
         self._send("prepare", formats)
 
-    def draw(self, finding: Finding) -> None:
-        self._send("draw", finding.figures)
+    def draw(self, figures: list[Figure]) -> None:
+        self._send("draw", figures)
 
     def pages(self, result: Result, formats: Collection[str]) -> Pages:
         from reportgen.render import files

@@ -26,8 +26,25 @@ SETS = pd.CategoricalDtype(["cv", "test"])
 DISCLOSED_OPTIONS = ("folds", "repeats", "seed", "effort", "keep", "missing")
 
 
+def result_figures(study: Study, salvage: Salvage) -> list[Figure]:
+    """They need only the estimate, so they can be drawn while the audits run."""
+    predictions, attempt = study.predictions, salvage.attempt
+    averaged = f", averaged over {len(predictions.repeats)} repeats" if len(predictions.repeats) > 1 else ""
+    figures = [
+        attempt("the figures of results", lambda: study.target.figures(predictions, averaged, study.cut_off)),
+        *(attempt("a held-out figure", partial(cohort_exhibits.figures, study, each)) for each in holdouts_of(study)),
+    ]
+    return [figure for some in figures for figure in some or []]
+
+
 def assemble(
-    study: Study, findings: list[Finding], notes: list[str], source: Source, salvage: Salvage, **provenance: Any
+    study: Study,
+    findings: list[Finding],
+    figures: list[Figure],
+    notes: list[str],
+    source: Source,
+    salvage: Salvage,
+    **provenance: Any,
 ) -> Result:
     """`provenance` holds the model's summary, the inputs and the run. Only the estimate and the findings are vital."""
     target, predictions, attempt = study.target, study.predictions, salvage.attempt
@@ -37,11 +54,7 @@ def assemble(
     holdouts = holdouts_of(study)
     cohorts = attempt("the held-out scores", lambda: [cohort_exhibits.summary(study, each) for each in holdouts]) or []
     own = attempt("the held-out scores", lambda: cohort_exhibits.own_rows(study, measured)) if cohorts else None
-    averaged = f", averaged over {len(predictions.repeats)} repeats" if len(predictions.repeats) > 1 else ""
-    figures = [
-        attempt("the figures of results", lambda: target.figures(predictions, averaged, study.cut_off)),
-        *(attempt("a held-out figure", partial(cohort_exhibits.figures, study, each)) for each in holdouts),
-    ]
+
     tables = [
         attempt("the table of metrics", lambda: [_performance(study, measured)]),
         attempt("the tables of results", lambda: target.tables(predictions, study.design)),
@@ -68,7 +81,7 @@ def assemble(
         notes=[*salvage.notes, *notes, *_departures(settings), *_convergence(study)],
         lost=salvage.lost,
         ladder=overview or Figure("ladder", "The estimate.", [alone]),
-        figures=[figure for some in figures for figure in some or []],
+        figures=figures,
         tables=[table for some in tables for table in some or []],
         audits=findings,
         **provenance,

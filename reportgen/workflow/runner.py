@@ -36,10 +36,10 @@ from reportgen.predictors.predictor import Predictor
 from reportgen.predictors.stored import Stored
 from reportgen.render.build import build
 from reportgen.render.progress import Progress
-from reportgen.results import Finding, ModelSummary, Result, Run, Work
+from reportgen.results import Figure, ModelSummary, Result, Run, Work
 from reportgen.scoring.metrics import ROC_AUC, SPEARMAN, Metric
 from reportgen.settings import Settings
-from reportgen.workflow.assembly import assemble, prediction_table
+from reportgen.workflow.assembly import assemble, prediction_table, result_figures
 from reportgen.workflow.data_frames import column_types
 from reportgen.workflow.salvage import Salvage
 
@@ -59,7 +59,7 @@ def run(
     settings: Settings,
     model: Any,
     show_progress: bool,
-    on_finding: Callable[[Finding], None] = lambda finding: None,
+    on_figures: Callable[[list[Figure]], None] = lambda figures: None,
 ) -> Outcome:
     """`model` is as the user gave it."""
     battery.chosen(settings)
@@ -106,16 +106,19 @@ def run(
             study = study.sped_up(choice.model)
             # How much the permutation test has to do depends on the estimate.
             progress.expect(battery.forecasts(study))
+        on_figures(figures := result_figures(study, salvage))
         findings = []
         for audit in battery.AUDITS:
             with progress.stage(audit.id):
                 findings.append(battery.run(audit, study))
-            on_finding(findings[-1])
+            on_figures(findings[-1].figures)
         record = _record(study.model.literal, files, choice.name, engine, progress.seconds | timing)
         record = structs.replace(record, column_types=column_types(source))
         notes = [*dataset.notes, *choice.notes, *model_notes, *design_notes]
         table = salvage.attempt("the rows of predictions.csv", lambda: prediction_table(study))
-        result = assemble(study, findings, notes, source, salvage, model=description, inputs=hashes, run=record)
+        result = assemble(
+            study, findings, figures, notes, source, salvage, model=description, inputs=hashes, run=record
+        )
         return Outcome(result, pd.DataFrame() if table is None else table, site_key(study) if result.sites else {})
 
 

@@ -27,7 +27,7 @@ def test_the_files_are_the_same_and_the_process_ends(result, expected, monkeypat
     with Background() as background:
         background.start()
         for finding in result.audits:
-            background.draw(finding)
+            background.draw(finding.figures)
         assert background.pages(result, ["html"]) == expected
         (process,) = drawing()
     assert not process.is_running()

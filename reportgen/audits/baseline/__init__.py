@@ -69,9 +69,9 @@ def check(whole: Study) -> Finding:
         advice = "Check the decision threshold or the strength of regularisation before relying on the predictions."
     else:
         status, advice = "pass", ""
-        summary = f"The model beats guessing: {scores} (permutation test, {p})."
-        if not study.has_skill:
-            summary += " The confidence interval includes the score of guessing, so the advantage may be slight."
+        verdict = "beats guessing" if study.has_skill else "finds a signal, but its advantage may be slight"
+        summary = f"The model {verdict}: {scores} (permutation test, {p})."
+        summary += " The confidence interval includes the score of guessing." * (not study.has_skill)
 
     figure = _figure(test, study, guess.name)
     return Finding(status, summary, _detail(test, study), advice, measures=measures, figures=[figure])
