@@ -49,7 +49,7 @@ def test_a_mistyped_keyword_suggests_the_nearest():
 
 def test_a_notebook_shows_the_page(cohort_report):
     assert "Reviewer’s checklist" in cohort_report._repr_html_()
-    assert repr(cohort_report).startswith("Balanced accuracy")
+    assert f"balanced accuracy is {cohort_report.result.estimate.text()}" in repr(cohort_report)
 
 
 def test_held_out_rows_are_in_the_predictions_and_on_page_one():
@@ -58,7 +58,8 @@ def test_held_out_rows_are_in_the_predictions_and_on_page_one():
     held = report.predictions.query("set == 'test'")
     assert list(held["row"]) == list(range(3, 121, 3))
     assert list(held["observed"].astype(int)) == list(table["y"][2::3])
-    assert f"On the held-out set: {balanced_accuracy_score(held['observed'], held['predicted']):.2f}" in repr(report)
+    score = balanced_accuracy_score(held["observed"], held["predicted"])
+    assert f"held-out set it is {score:.2f}" in " ".join(repr(report).split())
 
 
 def test_metadata_and_held_out_rows_may_be_frames():

@@ -90,7 +90,7 @@ def check(whole: Study, shortcuts: Shortcuts, leaks: Leaks, printed: Printed) ->
     if status == "warn" and _cut_off_is_ours(study):
         status, summary = "open", f"{summary} {study.cut_off} Which cut-off did the paper use?"
     if status == "pass" and study.model.can_refit and (doubt := _shared_doubt(claim, study, leaks(study))):
-        status, summary = "open", f"{summary} {doubt} Does the paper’s score share that fault?"
+        status, summary = "open", f"{summary} {doubt} Does the same apply to the paper’s score?"
     detail = "A similar score does not prove that the paper used the same method."
     if study.model.kind == "stand-in":
         detail += f" This report scores {study.model.name}, and the paper’s own model may be better or worse."

@@ -30,7 +30,7 @@ def test_grouped_rows_leave_one_patient_out():
     predicted = cross_val_predict(model, X, y, groups=table["patient_id"], cv=LeaveOneGroupOut())
     finding = finding_of(AUDIT, table, model=model, repeats=1)
     assert finding.measures["loo"].value == pytest.approx(r2_score(y, predicted))
-    assert "leave-one-patient-out gives" in finding.summary
+    assert "Leave-one-patient-out gives" in finding.summary
 
 
 def test_a_large_table_is_subsampled_and_says_so():

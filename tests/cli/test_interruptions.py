@@ -11,13 +11,15 @@ from support import BRIEF, ROOT
 
 MODEL = """
 import os, psutil, signal, time
+from contextlib import suppress
 from multiprocessing import parent_process
 from sklearn.naive_bayes import GaussianNB
 
 class Doomed(GaussianNB):
     def fit(self, X, y):
         if parent_process():
-            with open("workers", "a") as file:
+            # The other worker may have been killed already.
+            with open("workers", "a") as file, suppress(psutil.NoSuchProcess):
                 ours = (each for each in psutil.Process().parent().children() if "tracker" not in str(each.cmdline()))
                 print(*(each.pid for each in ours), file=file)
             {blow}

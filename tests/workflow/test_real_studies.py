@@ -75,6 +75,8 @@ def test_a_one_sided_metric_raises_no_false_alarm(audit):
 
 def test_an_honest_precision_at_the_usual_threshold_is_not_questioned():
     table = simulated(600, shares=(0.88, 0.12))
+    # Two features far ahead of the rest would draw a question about leakage, and the claim with them.
+    table[["x2", "x3", "x4"]] += np.outer(table["y"], [1.3, 1.1, 0.9])
     honest = cross_val_score(plain_logistic(), table.drop(columns="y"), table["y"], scoring="precision").mean()
     assert finding_of(BATTERY["claim"], table, claimed=f"precision={honest:.2f}", repeats=1).status == "pass"
 
