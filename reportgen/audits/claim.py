@@ -59,7 +59,8 @@ def check(whole: Study, shortcuts: Shortcuts, leaks: Leaks, printed: Printed) ->
         # The shortcuts were priced on the training rows, so they say nothing about this score.
         reference, rungs = held, [Dot("Cross-validation on training rows", study.estimate)]
     else:
-        reference = Dot("this report’s estimate", study.estimate)
+        name = "this report’s estimate" if study.model == whole.model else "the estimate at its most favourable cut-off"
+        reference = Dot(name, study.estimate)
         rungs = [rung for rung in shortcuts(study) if _flatters(rung, study) and study.model.can_refit]
     flexible = study.with_reference if _excess(claim, reference.measure, study) > NEAR else None
     if flexible and claim.metric.applies_to(flexible.predictions.pooled[0]):

@@ -100,7 +100,7 @@ def hazard_ratio(follow_up: FollowUp, is_high: Labels) -> Measure:
 
 AUDIT = Audit(
     id="cut_point",
-    title="Cut-point",
+    title="Risk groups’ cut-point",
     section="Evaluation",
     question="Would searching for the best cut-point exaggerate the difference between risk groups?",
     method=f"Cuts the risk score in two wherever the log-rank test is strongest, with {SMALLEST_GROUP:.0%} of the rows "

@@ -113,7 +113,7 @@ def _checked_cohort(study: Study, holdout: Holdout) -> Finding:
             f"There are too few {few} to tell whether the drop is due to chance. Does the score hold elsewhere?"
         )
     elif is_shifted:
-        sentences.append("The held-out and training rows differ in their features.")
+        sentences.append("The features’ values are distributed differently in the held-out rows.")
     advice = {
         "worse": "Report the held-out score as the result, and say how the two sets differ.",
         "better": "Say how the held-out rows were chosen, and why they are easier.",

@@ -134,7 +134,11 @@ def _diagnose(study: Study, training: float, validation: Measure, rise: Gap) -> 
         advice = f"{more} will not help much. Either the features say little, or the model is too simple."
         return "warn", "There is underfitting", advice
     is_level = rise.bounds[1] < 3 * rise.limit or learned - kept <= NARROW / 2
-    return "pass", "The learning curve has levelled off" if is_level else "More data gives no clear gain", ""
+    return (
+        "pass",
+        "The learning curve has levelled off" if is_level else "It is unclear whether more data would help",
+        "",
+    )
 
 
 def _figure(study: Study, whole: Study, points: list[CurvePoint]) -> Figure:

@@ -46,7 +46,8 @@ def clauses() -> _Clauses:
 
 
 def sentences(result: Result) -> list[Sentence]:
-    return [Sentence(wording.of_model(result).audited), _score(result), _verdict(result), _claim(result)]
+    script = "; it also reran the authors’ script" * (result.finding("script") is not None)
+    return [Sentence(f"{wording.of_model(result).audited}{script}."), _score(result), _verdict(result), _claim(result)]
 
 
 def first_questions(result: Result) -> list[str]:
@@ -100,7 +101,8 @@ def _elsewhere(result: Result) -> str:
         return f"; in {counted(len(scores), 'held-out cohort')} it is {span}"
     if (sites := result.sites) and sites.pooled:
         how = ", each left out of training in turn," * sites.are_left_out
-        return f"; its mean over {sites.summaries[metric].sites} sites{how} is {sites.pooled.text()}"
+        new_site = f", and a new site may give {sites.new_site.text()}" if sites.new_site else ""
+        return f"; its mean over {sites.summaries[metric].sites} sites{how} is {sites.pooled.text()}{new_site}"
     return "" if result.cohorts or result.model.kind == "predictions" else "; no separate cohort was tested"
 
 
@@ -113,7 +115,10 @@ def _verdict(result: Result) -> Sentence:
         return Sentence("", wording.of_model(result).no_skill, f"{_joined(', and ', others)}.", worst.status)
     told = [caveat.clause for caveat in grave if caveat.finding.status == worst.status or caveat.finding.corrected]
     ending = _joined(": ", told)
-    if corrected := result.corrected:
+    if result.corrected and result.model.kind == "predictions":
+        # The corrected score may be a stand-in's, and here it would be read as the authors'.
+        ending += "; Figure 1 shows how much that can matter"
+    elif corrected := result.corrected:
         ending += f"; the score would be {corrected.with_interval()} {corrected.reason}"
         ending += ", which may still be too high" * (worst.corrected is None)
     return Sentence("", OPENINGS[worst.status], f"{ending}.", worst.status)
@@ -125,8 +130,7 @@ def _no_fault(result: Result) -> Sentence:
     if estimate.guess is not None and estimate.holds(estimate.guess):
         limits = ["its confidence interval reaches down to guessing", *limits]
         return Sentence("", "This score is too uncertain to rely on", f"{_joined(': ', limits)}.", "open")
-    if unseen := wording.of_model(result).unseen:
-        limits[MOST_CAVEATS - 1 :] = [unseen]
+    limits[MOST_CAVEATS - 1 :] = [wording.of_model(result).unseen]
     ending = f"{_joined(', but ', limits)}."
     crashed = {finding.id for finding in result.audits if finding.status == "error"}
     if missing := len(result.turned_off | crashed):
@@ -161,7 +165,7 @@ def _claim(result: Result) -> Sentence:
         return Sentence(opening, "cannot be trusted either" if status == "fail" else "is in doubt too", ".", status)
     if finding.status == "open":
         return Sentence(opening, "is neither confirmed nor ruled out", " by this audit.", "open")
-    return Sentence(opening, "is supported", " by this audit.")
+    return Sentence(opening, "is consistent", " with this audit.")
 
 
 def _no_claim(result: Result) -> Sentence:

@@ -11,6 +11,8 @@ REFERENCES = {
     "sklearn": "Pedregosa F, et al. Scikit-learn: machine learning in Python. J Mach Learn Res 12, 2825 (2011).",
     "overlap": "Nadeau C, Bengio Y. Inference for the generalization error. Mach Learn 52, 239 (2003).",
     "sequential": "Besag J, Clifford P. Sequential Monte Carlo p-values. Biometrika 78, 301 (1991).",
+    "median": "Rüger B. Das maximale Signifikanzniveau des Tests „Lehne H0 ab, wenn k unter n gegebenen Tests zur "
+    "Ablehnung führen“. Metrika 25, 171 (1978).",
     "leakage": "Kapoor S, Narayanan A. Leakage and the reproducibility crisis in machine-learning-based science. "
     "Patterns 4, 100804 (2023).",
     "pitfalls": "Whalen S, et al. Navigating the pitfalls of applying machine learning in genomics. Nat Rev Genet 23, "
@@ -105,9 +107,11 @@ def methods(result: Result) -> Methods:
         )
     if (baseline := result.finding("baseline")) and "p_value" in baseline.measures:
         p = p_text(baseline.measures["p_value"].value)
-        sentences.append(
-            f"A sequential permutation test {cite('sequential')} of the null hypothesis of no signal gave {p}."
-        )
+        if "within_folds" in baseline.measures:
+            test = f"A permutation test within each test fold, with the folds’ p-values combined {cite('median')},"
+        else:
+            test = f"A sequential permutation test {cite('sequential')}"
+        sentences.append(f"{test} gave {p} for the null hypothesis of no signal.")
     if (size := result.finding("sample_size")) and "riley_minimum" in size.measures:
         sentences.append(f"The sample size was compared with Riley’s criteria {cite('riley')}.")
     if script := result.finding("script"):

@@ -51,8 +51,8 @@ TASKS: dict[Task, TaskWords] = {
 MODELS: dict[ModelKind, ModelWords] = {
     "stand-in": ModelWords(
         audited="This audit did not see the authors’ model: it uses a stand-in, {model}, to predict {target} from "
-        "{features} in {rows}.",
-        unseen="",
+        "{features} in {rows}",
+        unseen="it cannot vouch for the authors’ own model",
         no_skill="No model tried here is shown to do better than guessing",
         in_methods="{model}, as a stand-in for the study’s own model,",
         algorithm="This audit uses a standard method, {model}, as a stand-in for the authors’ model.",
@@ -62,7 +62,7 @@ MODELS: dict[ModelKind, ModelWords] = {
     ),
     "own": ModelWords(
         audited="This audit refitted the authors’ own model ({model}), which predicts {target} from {features} in "
-        "{rows}.",
+        "{rows}",
         unseen="it cannot see whether the model’s {unchecked} were chosen on these rows",
         no_skill="The model is not shown to do better than guessing",
         in_methods="our model ({model})",
@@ -72,7 +72,7 @@ MODELS: dict[ModelKind, ModelWords] = {
         known_false=None,
     ),
     "predictions": ModelWords(
-        audited="This audit scores the authors’ own predictions of {target} for {rows}, and did not see their model.",
+        audited="This audit scores the authors’ own predictions of {target} for {rows}, and did not see their model",
         unseen="it cannot see whether the model was trained on these rows",
         no_skill="The predictions are not shown to be better than guessing",
         in_methods="our model’s predictions",

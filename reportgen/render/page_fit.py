@@ -81,6 +81,7 @@ def _summary_height(result: Result, blocks: list[str], size: float) -> float:
         ", ".join(f.title for f in findings) if "titles" in blocks else "A count."
         for findings in overview.others(result, "passes" in blocks).values()
     ]
+    height += SMALL * sum(finding.status == "avoided" for finding in result.audits)  # Its label may take two lines.
     height += _height(found, size, 0.89 if size == LARGE else 0.95, 6 if size == LARGE else 3)
     if "cohorts" in blocks and cohorts:
         height += 30 + len(cohorts.rows) * (27 if is_crowded(cohorts) else 15) + _height([cohorts.caption], SMALL)

@@ -23,7 +23,7 @@ def ladder(study: Study, findings: list[Finding], cohorts: list[Cohort], sites: 
     if any(dot.label.startswith(SHORTCUT) for dot in dots):
         caption += " A shortcut is a common mistake, tried here on purpose."
     if any(dot.against is not None for dot in dots):
-        caption += " A hollow mark (“vs”) is the same step done properly."
+        caption += " After “vs” comes the same step done properly, drawn hollow where it differs."
     if any(dot.tone == "alert" for dot in dots):
         caption += " Orange marks a difference that matters."
     return Figure("ladder", caption, [Dots(capitalised(study.metric.label), dots, reference=study.estimate.value)])

@@ -8,8 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestCentroid
 from support import cohort, finding_of, public, simulated, study_of
 
+import reportgen
 from reportgen.audits.baseline import AUDIT
 from reportgen.audits.baseline.permutation_tests import permutation_test, without_refits
+from reportgen.checklists.methods import methods
 from reportgen.predictors import predictor as model
 from reportgen.settings import EFFORTS
 
@@ -113,3 +115,12 @@ def test_a_signal_that_only_a_forest_finds_is_not_held_against_the_authors():
 def test_a_table_on_which_the_forest_passes_with_other_seeds_does_not_fail(seed):
     options = {"target": "diagnosis", "metadata": public("hmp2_metadata.tsv"), "seed": seed}
     assert finding_of(AUDIT, public("hmp2_taxonomy.tsv"), **options).status != "fail"
+
+
+@pytest.mark.parametrize(("effort", "cited"), [("standard", "Rüger"), ("thorough", "Besag")])
+def test_the_methods_cite_the_permutation_test_that_was_run(effort, cited):
+    result = reportgen.audit(
+        simulated(40 if effort == "thorough" else 200), "y", only="baseline", effort=effort, repeats=1
+    ).result
+    text = methods(result).markdown()
+    assert [name for name in ("Rüger", "Besag") if name in text] == [cited]

@@ -156,7 +156,7 @@ def test_a_shift_is_reported_but_a_change_of_class_shares_is_not_one_of_features
     shifted = finding(TRAIN, TEST.assign(x5=TEST["x5"] + 1.5))
     # Two normal distributions 1.5 standard deviations apart.
     assert shifted.measures["shift"].value == pytest.approx(0.856, abs=0.06)
-    assert "differ in their features" in shifted.summary
+    assert "distributed differently" in shifted.summary
     skewed = finding(simulated(200, signal=3), simulated(400, signal=3, shares=(0.85, 0.15), seed=1))
     assert skewed.measures["label_shift"].value == pytest.approx(0.35)
     # The classes alone would give 0.675.

@@ -39,8 +39,10 @@ def test_a_sound_study_is_told_in_four_sentences(sound):
     assert "did not see the authors’ model" in what
     assert "“y” from 6 features in 400 rows" in what
     assert f"ROC AUC is {sound.estimate.with_interval()} on unseen rows, against 0.50 for guessing" in score
-    assert verdict == "This audit found no fault that inflates the score."
-    assert claim == "The paper’s score of 0.75 is supported by this audit."
+    assert (
+        verdict == "This audit found no fault that inflates the score, but it cannot vouch for the authors’ own model."
+    )
+    assert claim == "The paper’s score of 0.75 is consistent with this audit."
     assert dots(sound)["The paper’s score"].measure.value == 0.75
 
 
@@ -74,7 +76,7 @@ def test_a_leak_gives_the_verdict_the_corrected_score_and_the_first_question(nam
     _, _, verdict, claim = told(result)
     assert verdict.startswith(opening)
     assert verdict.endswith(f"{result.corrected.with_interval()} without “{name}”.")
-    assert "supported" not in claim
+    assert "consistent" not in claim
     assert name in bottom_line.first_questions(result)[0]
     assert dots(result)[f"Without “{name}”"].measure.value == result.corrected.value
 

@@ -45,6 +45,8 @@ def check(whole: Study) -> Finding:
     p = p_text(test.p_value) + f", the smallest possible with {len(test.shuffled)} permutations" * test.is_cut_short
     status: Status
     measures = {"dummy": Measure(dummy), "p_value": Measure(test.p_value), "lead": lead.plain()}
+    if test.model is None:
+        measures["within_folds"] = Measure(float(len(test.shuffled)))
     is_shown = test.p_value < SHOWN_BELOW and lead.value > 0
     if not is_shown and (flexible := _reference(study)) and flexible.has_skill:
         status, measures["reference"] = "pass", flexible.estimate
