@@ -23,6 +23,7 @@ LARGE = 10  # Layout: type size in points, as in report.css.
 SMALL = 8.5  # Layout.
 TEXT_POINTS = 470  # Layout.
 CHARACTER_EMS = 0.43  # Layout: the mean width of a character.
+LABEL_CHARACTERS = 52  # Layout: in a line of a chart's label.
 LEGEND_NOTE = 80  # Layout: the characters of the sentence that ends the key to the statuses.
 DIGIT_EMS = 0.42  # Layout: the same in a number with its interval.
 
@@ -69,7 +70,8 @@ def _summary_height(result: Result, blocks: list[str], size: float) -> float:
     legend = " ".join([*overview.legend(result), *overview.legend(result).values(), "x" * LEGEND_NOTE])
     headings = sum(any(f.status in statuses for f in result.audits) for statuses in overview.GROUPS.values())
     height = 78 + 26 * headings + _height([chart.caption, legend], SMALL)
-    height += 16 * sum(len(panel.dots) for panel in chart.panels if isinstance(panel, Dots))
+    labels = [dot.label for panel in chart.panels if isinstance(panel, Dots) for dot in panel.dots]
+    height += sum(5 + 11 * ceil(len(label) / LABEL_CHARACTERS) for label in labels)
     height += _height([f"Audit of {result.run.files.get('data', '')}"], 21)
     height += _height(filter(None, [result.authors.publication.get("title")]), LARGE)
     asked = "Ask the authors: (1) " + " (2) ".join(bottom_line.first_questions(result))

@@ -10,7 +10,7 @@ from reportgen.results.phrases import uncapitalised
 from reportgen.results.validation import Sites
 
 SHORTCUT = "Shortcut: "
-ROOM = 6  # Layout: lines, beyond which harmless shortcuts are left out.
+ROOM = 5  # Layout: lines, beyond which harmless shortcuts are left out.
 MOST_COHORTS = 4  # Layout: of more, the worst and the best are drawn.
 
 
