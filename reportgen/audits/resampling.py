@@ -22,6 +22,7 @@ GROWTH = 4  # Budget: and so many times more, for as long as the conclusion is i
 OPERATIONS_PER_UNIT = 2e7  # Budget: on a wide table, leave-one-out takes fewer units than the effort allows.
 HALVES_CHEAP = (8, 40)  # Budget: pairs of half-samples, and the most units in a half.
 HALVES_COSTLY = (3, 20)  # Budget: the same, for a model that is slow to fit.
+FEWEST_IN_A_HALF = 6  # Judgement: units of each class. With fewer, the spread is only that of a handful of cases.
 NOT_MEASURED = "–"
 
 
@@ -193,7 +194,7 @@ def _across_datasets(study: Study) -> AcrossDatasets | None:
 
 
 def _can_be_scored(half: Design) -> bool:
-    return half.unit_count >= 10 and half.units_per_class.min() >= 3
+    return half.unit_count >= 10 and half.units_per_class.min() >= FEWEST_IN_A_HALF
 
 
 def _is_sampled(study: Study, contrast: AgainstKFold) -> bool:

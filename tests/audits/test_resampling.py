@@ -70,6 +70,19 @@ def test_the_spread_across_datasets_is_near_the_binomial_one():
     assert 0.5 < measures["k_fold_sd_datasets"].value / np.sqrt(score * (1 - score) / 40) < 2
 
 
+def test_no_spread_across_datasets_is_given_where_each_would_hold_a_few_cases():
+    finding = finding_of(AUDIT, simulated(400, shares=(0.94, 0.06)), repeats=1)
+    assert "SD between datasets" not in finding.tables[0].header
+    assert "between datasets" not in finding.detail
+
+
+def test_a_small_spread_is_not_rounded_to_nothing():
+    (table,) = finding_of(AUDIT, simulated(400, signal=1)).tables
+    spreads = [row[table.header.index("SD between repeats")] for row in table.rows if row[0].endswith("-fold")]
+    assert spreads
+    assert all(0 < float(spread) < 0.05 for spread in spreads)
+
+
 class Fickle(NearestCentroid):
     """Right only when it is trained on an odd number of rows."""
 

@@ -213,11 +213,11 @@ AUDIT = Audit(
     method="Ranks every column by how closely it goes with the outcome, and cross-validates the strongest alone. It "
     "looks for levels that determine the outcome, for numbers that track it almost exactly, for up to "
     f"{scan.LARGEST_SET} columns that determine it together or as a ratio, for values that are spread like a follow-up "
-    "time, for a few columns that lead all others, and for names such as discharge. It takes these out, scans the rest "
-    "again, and refits the model without them all. A much weaker column that is suspect only for a hint in its name, "
-    "its spread or its lead stays in the corrected score, if the others already account for a loss. "
-    "Beside a follow-up time it looks for other endpoints: times that never outlast it, and their flags. For a time "
-    "to an event it also looks for times that often equal the follow-up time, and flags that repeat the event.",
+    "time, for a few columns far stronger than all others, and for names such as discharge. It takes these out, "
+    "scans the rest again, and refits the model without them all. A much weaker column that is suspect only for a "
+    "hint in its name, its spread or its rank stays in the corrected score, if the others already account for a "
+    "loss. Beside a follow-up time it looks for other endpoints: times that never outlast it, and their flags. For a "
+    "time to an event it also looks for times that often equal the follow-up time, and flags that repeat the event.",
     rule=f"Fails for a copy: repeated levels that give the class of {scan.COPY_AGREEMENT:.0%} of rows, classes "
     f"{classes.COPY_DISTANCE:g} standard deviations apart, a rank correlation of {quantity.COPY_CORRELATION}, or the "
     f"target cut into bands. Under {scan.COPY_UNITS} independent units a copy only warns. Other suspects warn when "
