@@ -32,7 +32,7 @@ SLOW = [
 ]
 
 
-@pytest.mark.parametrize(("model", "is_slow"), [(m, False) for m in QUICK] + [(m, True) for m in SLOW], ids=str)
+@pytest.mark.parametrize(("model", "is_slow"), [(m, False) for m in QUICK] + [(m, True) for m in SLOW])
 def test_a_model_is_costly_by_its_kind_unless_the_effort_is_thorough(model, is_slow):
     assert study_of(simulated(), model).is_costly() == is_slow
     assert not study_of(simulated(), model, effort="thorough").is_costly()
