@@ -72,13 +72,14 @@ def check(whole: Study, shortcuts: Shortcuts, leaks: Leaks, printed: Printed) ->
     nearest = min([reference, *rungs], key=lambda dot: abs(dot.measure.value - claim.value))
 
     low, high = reference.measure.bounds
-    digits, typed = reference.measure.digits, Measure(claim.value).decimals_given if whole.settings.claimed else 0
+    digits = reference.measure.digits
+    decimals = Measure(claim.value).decimals_given if whole.settings.claimed else digits
     # A figure that prints as an end of the interval is not called outside it.
     is_inside = min(low, round(low, digits)) <= claim.value <= max(high, round(high, digits))
     is_higher = not is_inside and study.metric.sign * (claim.value - reference.measure.value) > 0
     where = "within" if is_inside else "beyond" if is_higher else "worse than"
     summary = (
-        f"The {whose} {claim.metric.label} of {number(claim.value, max(digits, typed))} "
+        f"The {whose} {claim.metric.label} of {number(claim.value, decimals)} "
         f"is {where} the confidence interval of {reference.label}, {reference.measure.with_interval()}."
     )
     if nearest is not reference and abs(_excess(claim, nearest.measure, study)) <= NEAR:

@@ -95,7 +95,8 @@ def _elsewhere(result: Result) -> str:
     metric, digits = result.estimate.metric, result.estimate.digits
     if held_out := facts.only_held_out_score(result):
         score, overlaps = held_out
-        return f"; in a separate, held-out set{', which overlaps training,' * overlaps} it is {score.with_interval()}"
+        which = "a held-out set that overlaps training" if overlaps else "a separate, held-out set"
+        return f"; in {which} it is {score.with_interval()}"
     if scores := [cohort.metrics[metric].value for cohort in result.cohorts if metric in cohort.metrics]:
         span = " to ".join(dict.fromkeys(number(value, digits) for value in (min(scores), max(scores))))
         return f"; in {counted(len(scores), 'held-out cohort')} it is {span}"
@@ -149,7 +150,7 @@ def _claim(result: Result) -> Sentence:
         return _no_claim(result)
     claimed, measured = finding.measures["claimed"], finding.measures["estimate"]
     if result.settings.get("claimed"):
-        opening = f"The paper’s score of {number(claimed.value, max(measured.digits, claimed.decimals_given))} "
+        opening = f"The paper’s score of {number(claimed.value, claimed.decimals_given)} "
     else:
         opening = f"The script’s score of {number(claimed.value, measured.digits)} "
     if (script := result.finding("script")) and script.status == "fail":
@@ -157,15 +158,28 @@ def _claim(result: Result) -> Sentence:
         return Sentence(opening, "cannot be trusted", why, "fail")
     if finding.status == "warn":
         return Sentence(opening, "is not supported", " by this audit.", "warn")
-    corrected, is_comparable = result.corrected, measured.value == result.estimate.value
-    if finding.status == "pass" and is_comparable and corrected and corrected.holds(claimed.value):
-        return Sentence(opening, "agrees with that corrected score", ".")
-    if grave := _grave(result):
+    grave = _grave(result)
+    if grave and finding.status == "pass" and measured.value == result.estimate.value:
+        # With predictions, the verdict does not give the corrected score.
+        corrected = None if result.model.kind == "predictions" else result.corrected
+        if corrected and corrected.holds(claimed.value):
+            return Sentence(opening, "agrees with that corrected score", ".")
+        if grave[0].finding.id != "baseline" and _is_clearly_worse(claimed.value, result):
+            return Sentence(opening, "is worse than the score in doubt", ", so the doubt may not apply to it.")
+    if grave:
         status = grave[0].finding.status
         return Sentence(opening, "cannot be trusted either" if status == "fail" else "is in doubt too", ".", status)
     if finding.status == "open":
         return Sentence(opening, "is neither confirmed nor ruled out", " by this audit.", "open")
     return Sentence(opening, "is consistent", " with this audit.")
+
+
+def _is_clearly_worse(score: float, result: Result) -> bool:
+    """Whether it lies outside the estimate's interval, on the side of guessing."""
+    estimate = result.estimate
+    if estimate.guess is None or estimate.holds(score):
+        return False
+    return (score < estimate.value) == (estimate.guess < estimate.value)
 
 
 def _no_claim(result: Result) -> Sentence:

@@ -85,7 +85,7 @@ class _Number:
         if style == "count" and not value:
             raise KeyError(style)  # A count of nothing is no reason to ask.
         styles = {"": number(value, self.digits), "own": self.measure.text(), "count": number(value, 0)}
-        styles["typed"] = number(value, min(TYPED_DECIMALS, max(self.digits, self.measure.decimals_given)))
+        styles["typed"] = number(value, min(TYPED_DECIMALS, self.measure.decimals_given))
         return (styles | {"percent": percent(value)}).get(style) or format(value, style).replace("-", "−")
 
 

@@ -34,8 +34,8 @@ class Measure(Struct, frozen=True, omit_defaults=True):
 
     @property
     def decimals_given(self) -> int:
-        """Of a figure that someone typed, which is quoted as they wrote it."""
-        return len(f"{self.value:.4f}".rstrip("0").partition(".")[2])
+        """Of a figure that someone typed, which is quoted with no more precision than they gave it."""
+        return max(self.digits, len(f"{self.value:.4f}".rstrip("0").partition(".")[2]))
 
     def holds(self, value: float) -> bool:
         return self.bounds[0] <= value <= self.bounds[1]

@@ -123,3 +123,18 @@ def test_a_score_in_doubt_is_not_the_number_in_bold(sound):
 def test_a_stand_in_earns_the_authors_predictions_no_pass_for_tuning():
     result = run(clinics().drop(columns="site"), score="risk", only="preprocessing,tuning")
     assert {finding.status for finding in result.audits} == {"skipped"}
+
+
+@pytest.mark.parametrize(
+    ("claimed", "said"), [("0.7", "0.70 is worse than the score in doubt"), ("0.84", "0.84 cannot")]
+)
+def test_a_claim_far_below_a_spoiled_score_does_not_share_its_doubt_or_its_digits(claimed, said):
+    result = having(run(simulated(6_000, signal=1), claimed=f"roc_auc={claimed}", only="claim"), traces="fail")
+    assert result.estimate.digits > 2
+    assert told(result)[3].startswith(f"The paper’s score of {said}")
+    assert f"a score of {said[:4]}." in " ".join(questions(result))
+
+
+def test_a_held_out_set_that_overlaps_training_is_not_called_separate():
+    score = told(run(simulated(), test=simulated(), only="holdout"))[1]
+    assert "in a held-out set that overlaps training" in score
